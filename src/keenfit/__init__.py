@@ -1,0 +1,42 @@
+"""Classical machine learning that is right by default, explains itself, and is fast on a CPU."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `keenfit --help` imports neither Numba nor scikit-learn.
+_HOMES = {
+    "InputError": "errors",
+    "KeenfitWarning": "errors",
+    "ModelFileError": "errors",
+    "load_dataset": "data.datasets",
+    "read_idx": "data.idx",
+    "read_table": "data.table",
+    "KNeighborsClassifier": "models.neighbors.classifier",
+    "KNeighborsRegressor": "models.neighbors.regressor",
+    "LinearRegression": "models.linear.regression",
+    "NearestCentroid": "models.neighbors.centroid",
+    "NearestNeighbors": "models.neighbors.nearest",
+    "PolynomialRegression": "models.linear.polynomial",
+    "load": "store.model_file",
+    "save": "store.model_file",
+    "fit": "study.fit",
+    "Study": "study.fit",
+}
+_MODULES = ("metrics", "plot")
+
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

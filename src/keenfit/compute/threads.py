@@ -1,0 +1,133 @@
+"""Who owns the cores: our workers or BLAS, never both.
+
+Workers live only as long as the call that started them, so a fork inherits none.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from itertools import chain, islice
+from numbers import Integral
+from typing import Any, TypeVar
+
+from keenfit.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_worker = threading.local()  # in a worker, `stop` is the event that cancels its call
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # knows affinity masks and container quotas
+
+    return cpu_count()
+
+
+def thread_count(n_jobs: int | None = None) -> int:
+    """The threads that a call may use.
+
+    `None` means every core, or `OMP_NUM_THREADS` if that is fewer, and -2 means all but one of
+    those. Inside a worker the answer is 1, so nested calls never oversubscribe.
+    """
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    if hasattr(_worker, "stop"):
+        return 1
+    if n_jobs is not None and n_jobs > 0:
+        return int(n_jobs)
+    allowed = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    cores = min(int(allowed), _cores()) if allowed.isdecimal() else _cores()
+    return max(1, cores if n_jobs is None else cores + 1 + int(n_jobs))
+
+
+def checkpoint() -> None:
+    """End this worker's task if its caller has failed or been interrupted."""
+    if hasattr(_worker, "stop") and _worker.stop.is_set():
+        raise CancelledError
+
+
+def ordered_map(
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> Iterator[Result]:
+    """`map` on threads. Results come in order, and only a few are held at a time.
+
+    For Ctrl-C to work, a task must be short or call `checkpoint` between its kernels.
+    """
+    threads = thread_count(n_jobs)
+    tasks = iter(tasks)
+    first = list(islice(tasks, 2))
+    tasks = chain(first, tasks)
+    if threads == 1 or len(first) < 2:
+        for task in tasks:
+            checkpoint()
+            yield function(task)
+        return
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(threads, "keenfit", lambda: setattr(_worker, "stop", stop))
+    pending: deque[Future[Result]] = deque()
+    try:
+        for task in tasks:
+            pending.append(pool.submit(function, task))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def run_all(
+    function: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int | None = None
+) -> None:
+    """Run tasks that write their own results."""
+    deque(ordered_map(function, tasks, n_jobs), maxlen=0)
+
+
+def spans(length: int, step: int) -> Iterator[slice]:
+    """Consecutive slices of at most `step` that cover `range(length)`."""
+    step = max(1, step)
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
+
+
+class _BlasLimit:
+    """BLAS's thread limit is process-wide: the first user sets it and the last restores it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.users = 0
+        self.limiter: Any = None
+
+
+_blas_limits: dict[int, _BlasLimit] = {}  # by process: a fork may copy a held lock
+
+
+@cache
+def _blas() -> Any:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found too)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS and LAPACK to one thread. On more, their rounding depends on the count."""
+    limit = _blas_limits.setdefault(os.getpid(), _BlasLimit())
+    with limit.lock:
+        if limit.users == 0:
+            limit.limiter = _blas().limit(limits=1)
+        limit.users += 1
+    try:
+        yield
+    finally:
+        with limit.lock:
+            limit.users -= 1
+            if limit.users == 0:
+                limit.limiter.restore_original_limits()
