@@ -1,0 +1,65 @@
+"""Arrays as kernels want them: aligned, or flat so that one kernel serves every layout."""
+
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+from numpy.typing import DTypeLike
+
+from keenfit.compute.jit import frozen, jit
+
+_LINE = 64  # bytes in a cache line
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    buffer = np.zeros(size + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _LINE)
+
+
+class Strided(NamedTuple):
+    """A matrix whose element (i, j) is `flat[i * down + j * across]`."""
+
+    flat: np.ndarray
+    rows: int
+    columns: int
+    down: int
+    across: int
+
+
+def strided(matrix: np.ndarray) -> Strided:
+    """A view of a matrix of float64, float32 or uint8. Other types are copied to float64."""
+    if matrix.dtype not in (np.float64, np.float32, np.uint8):
+        matrix = matrix.astype(np.float64)
+    rows, columns = matrix.shape
+    if matrix.flags.c_contiguous or not matrix.flags.aligned or min(matrix.strides) <= 0:
+        return Strided(
+            frozen(np.require(matrix, requirements=["C", "A"]).ravel()), rows, columns, columns, 1
+        )
+    down, across = (stride // matrix.itemsize for stride in matrix.strides)
+    length = (rows - 1) * down + (columns - 1) * across + 1
+    flat = as_strided(matrix, (length,), (matrix.itemsize,), writeable=False)
+    return Strided(flat, rows, columns, down, across)
+
+
+@jit
+def _survey(values: np.ndarray, bits: np.ndarray) -> tuple[int, bool]:
+    # Floats of one sign order as their bits do, NaN last; and integer loops vectorise.
+    peak, fits = bits.dtype.type(0), True
+    for i in range(len(values)):
+        peak = max(peak, bits.dtype.type(bits[i] & np.iinfo(bits.dtype).max))
+        fits &= (values[i] >= 0) & (values[i] <= 255) & (values[i] == np.floor(values[i]))
+    return peak, fits
+
+
+def survey(values: np.ndarray) -> tuple[float, bool]:
+    """The greatest magnitude (NaN if any value is), and whether uint8 could hold every value."""
+    flat = frozen(values.ravel("K"))
+    if flat.dtype.kind != "f":
+        low, high = int(flat.min(initial=0)), int(flat.max(initial=0))
+        return float(max(-low, high)), low >= 0 and high <= 255
+    bits = flat.view(f"i{flat.itemsize}")
+    peak, fits = _survey(flat, bits)
+    return float(bits.dtype.type(peak).view(flat.dtype)), fits

@@ -1,0 +1,78 @@
+"""Shorthand for writing vector code as LLVM IR, for the tiles and the `Vector` type."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils
+
+I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
+F32, F64 = ir.FloatType(), ir.DoubleType()
+
+Value = Any  # an LLVM value
+
+
+class Emitter:
+    """An IR builder with vector loads, stores and shuffles. Offsets count array elements."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.ir = context, builder
+
+    def data(self, array_type: Any, array: Value) -> Value:
+        return self.context.make_array(array_type)(self.context, self.ir, array).data
+
+    def address(self, base: Value, offset: Value | int) -> Value:
+        return self.ir.gep(base, [I64(offset) if isinstance(offset, int) else offset])
+
+    def load(self, base: Value, offset: Value | int, lanes: int) -> Value:
+        vector = ir.VectorType(base.type.pointee, lanes)
+        pointer = self.ir.bitcast(self.address(base, offset), vector.as_pointer())
+        return self.ir.load(pointer, align=1)
+
+    def store(self, vector: Value, base: Value, offset: Value | int) -> None:
+        pointer = self.ir.bitcast(self.address(base, offset), vector.type.as_pointer())
+        self.ir.store(vector, pointer, align=1)
+
+    def splat(self, scalar: Value, lanes: int) -> Value:
+        first = self.ir.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, I32(0))
+        return self.pick(first, [0] * lanes)
+
+    def broadcast(self, base: Value, offset: Value | int, lanes: int) -> Value:
+        return self.splat(self.ir.load(self.address(base, offset)), lanes)
+
+    def pick(self, vector: Value, lanes: Sequence[int]) -> Value:
+        return self.ir.shuffle_vector(vector, vector, ir.VectorType(I32, len(lanes))(list(lanes)))
+
+    def neighbours(self, vector: Value) -> tuple[Value, Value]:
+        """The even lanes and the odd lanes."""
+        count = vector.type.count
+        return self.pick(vector, range(0, count, 2)), self.pick(vector, range(1, count, 2))
+
+    def view(self, vector: Value, element: Any) -> Value:
+        """The same bits as lanes of another integer type."""
+        bits = vector.type.count * vector.type.element.width
+        return self.ir.bitcast(vector, ir.VectorType(element, bits // element.width))
+
+    def variable(self, value: Value) -> Value:
+        """A slot that LLVM will keep in a register."""
+        slot = cgutils.alloca_once(self.ir, value.type)
+        self.ir.store(value, slot)
+        return slot
+
+    def call(self, name: str, returns: Any, *arguments: Value) -> Value:
+        signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+        function = cgutils.get_or_insert_function(self.ir.module, signature, name)
+        return self.ir.call(function, arguments)
+
+    def math(self, name: str, *arguments: Value) -> Value:
+        """An LLVM function such as `fma`, whose result has the type of its arguments."""
+        kind = arguments[0].type
+        if isinstance(kind, ir.VectorType):
+            suffix = f"v{kind.count}{kind.element.intrinsic_name}"
+        else:
+            suffix = kind.intrinsic_name
+        return self.call(f"llvm.{name}.{suffix}", kind, *arguments)
+
+    def allow_wide_vectors(self, bits: int) -> None:
+        """Without this, LLVM may split 512-bit vectors on CPUs tuned to prefer 256."""
+        set.add(self.ir.function.attributes, f'"min-legal-vector-width"="{bits}"')

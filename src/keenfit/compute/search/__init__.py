@@ -1,0 +1,13 @@
+"""Exact nearest-neighbour search.
+
+Neighbours are ranked by `distances.direct` alone, and equal distances go to the lower row. The
+register tile only *screens*: it discards the rows that provably cannot beat a query's present
+k-th best, and the few that pass are measured directly. So the element type of the tile, the order
+in which rows are visited and the number of threads change the time, never the answer.
+
+    distances   the direct formulas
+    best        each query's k best so far
+    screens     how rows are coded for the tile, and the error bounds
+    scan        the loop nest
+    nearest     tasks, threads and the public functions
+"""

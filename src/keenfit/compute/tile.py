@@ -1,0 +1,165 @@
+"""The register tile: ROWS rows against one panel of columns, with every sum kept in a register.
+
+Both operands are packed by depth, so the loop reads each of them straight through:
+
+    scores[i, j] = starts[j] + sum over k of step(rows[k, i], panel[k, j])
+
+One generator emits that loop for every vector width and element type. A *word* is what one lane
+holds: a float, or several small integers that one instruction multiplies and adds together.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from keenfit.compute.emit import F32, I8, I16, I32, I64, Emitter, Value
+from keenfit.compute.target import TARGET
+
+ROWS = 6
+VECTORS = TARGET.registers // 8  # the sums fill three quarters of the registers
+
+# In an int32 word VNNI multiplies four bytes; the other CPUs multiply two int16.
+BYTE_CODE = np.uint8 if TARGET.vnni else np.int16
+
+Step = Callable[[Emitter, Value, Value, Value], Value]  # (sum, row's word, column's word) -> sum
+
+
+def panel_width(word: np.dtype) -> int:
+    return VECTORS * TARGET.bits // (8 * word.itemsize)
+
+
+def _float_product(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+    return e.math("fmuladd", row, column, total)
+
+
+def _float_gap(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+    return e.ir.fadd(total, e.math("fabs", e.ir.fsub(row, column)))
+
+
+def _byte_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+    """Signed bytes of the row times unsigned bytes of the column."""
+    return e.call(f"llvm.x86.avx512.vpdpbusd.{TARGET.bits}", total.type, total, column, row)
+
+
+def _short_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+    """LLVM turns this pattern into `pmaddwd` on x86, and widening multiplies on Arm."""
+    wide = ir.VectorType(I32, 2 * total.type.count)
+    products = e.ir.mul(*(e.ir.sext(e.view(words, I16), wide) for words in (row, column)))
+    return e.ir.add(total, e.ir.add(*e.neighbours(products)))
+
+
+def _byte_gaps(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+    """The absolute differences of the eight bytes in a word, summed."""
+    a, b = e.view(row, I8), e.view(column, I8)
+    if TARGET.x86:
+        name = "avx512.psad.bw.512" if TARGET.bits == 512 else "avx2.psad.bw"
+        return e.ir.add(total, e.call(f"llvm.x86.{name}", total.type, a, b))
+    gaps = e.ir.sub(e.math("umax", a, b), e.math("umin", a, b))
+    for element in (I16, I32, I64):
+        wide = ir.VectorType(element, gaps.type.count // 2)
+        gaps = e.ir.add(*(e.ir.zext(half, wide) for half in e.neighbours(gaps)))
+    return e.ir.add(total, gaps)
+
+
+def _emit_sums(
+    e: Emitter, step: Step, rows: Value, panel: Value, starts: Value, depth: Value, lanes: int
+) -> list[list[Value]]:
+    first = [e.load(starts, j * lanes, lanes) for j in range(VECTORS)]
+    sums = [[e.variable(start) for start in first] for _ in range(ROWS)]
+    with cgutils.for_range(e.ir, depth) as loop:
+        words = e.address(rows, e.ir.mul(loop.index, I64(ROWS)))
+        line = e.address(panel, e.ir.mul(loop.index, I64(VECTORS * lanes)))
+        columns = [e.load(line, j * lanes, lanes) for j in range(VECTORS)]
+        for i, slots in enumerate(sums):
+            word = e.broadcast(words, i, lanes)
+            for slot, column in zip(slots, columns, strict=True):
+                e.ir.store(step(e, e.ir.load(slot), word, column), slot)
+    return [[e.ir.load(slot) for slot in slots] for slots in sums]
+
+
+def _weighted(e: Emitter, sums: Value, weights: Value) -> Value:
+    narrow = e.ir.trunc(sums, ir.VectorType(I32, sums.type.count))
+    return e.ir.fmul(e.ir.sitofp(narrow, ir.VectorType(F32, sums.type.count)), weights)
+
+
+def _emit_passes(e: Emitter, scores: list[Value], limit: Value) -> Value:
+    """A bit for each column whose score is not above the limit."""
+    lanes, bits = limit.type.count, I64(0)
+    for j, vector in enumerate(scores):
+        passes = e.ir.bitcast(e.ir.fcmp_unordered("<=", vector, limit), ir.IntType(lanes))
+        bits = e.ir.or_(bits, e.ir.shl(e.ir.zext(passes, I64), I64(j * lanes)))
+    return bits
+
+
+@intrinsic
+def screen_tile(
+    _: Any,
+    gaps: Any,
+    rows: Any,
+    panel: Any,
+    starts: Any,
+    weights: Any,
+    limits: Any,
+    scores: Any,
+    passes: Any,
+    strip: Any,
+) -> Any:
+    """Score `rows[strip]` (depth, ROWS) against `panel` (depth, width). True if any score passes.
+
+    A score passes if it is NaN or not above `limits[strip * ROWS + i]`. Only then are `scores`
+    (ROWS, width) and `passes` (ROWS,), a bit for each column, written. Floats are multiplied, or
+    with `gaps` their absolute differences summed; int32 words are multiplied, and int64 words
+    differenced. Integer sums are scored as float32, times `weights[j]`.
+    """
+    lanes = TARGET.bits // panel.dtype.bitwidth
+    whole = isinstance(panel.dtype, types.Integer)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
+        e = Emitter(context, builder)
+        e.allow_wide_vectors(TARGET.bits)
+        row_data, panel_data, start_data, weight_data, limit_data, score_data, pass_data = map(
+            e.data, signature.args[1:-1], arguments[1:-1]
+        )
+        shape = context.make_array(panel)(context, builder, arguments[2]).shape
+        depth, first = builder.extract_value(shape, 0), builder.mul(arguments[-1], I64(ROWS))
+        row_data = e.address(row_data, builder.mul(first, depth))
+        limit_data, found = e.address(limit_data, first), e.variable(cgutils.false_bit)
+
+        def screen(step: Step) -> None:
+            tile = _emit_sums(e, step, row_data, panel_data, start_data, depth, lanes)
+            if whole:
+                scales = [e.load(weight_data, j * lanes, lanes) for j in range(VECTORS)]
+                tile = [list(map(partial(_weighted, e), row, scales)) for row in tile]
+            bounds = [e.broadcast(limit_data, i, lanes) for i in range(ROWS)]
+            fails = ir.VectorType(ir.IntType(1), lanes)([1] * lanes)
+            for row, bound in zip(tile, bounds, strict=True):
+                for vector in row:
+                    fails = builder.and_(fails, builder.fcmp_ordered(">", vector, bound))
+            mask = builder.bitcast(fails, ir.IntType(lanes))
+            builder.store(builder.icmp_signed("!=", mask, mask.type(-1)), found)
+            with builder.if_then(builder.load(found)):
+                for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
+                    builder.store(_emit_passes(e, row, bound), e.address(pass_data, i))
+                    for j, vector in enumerate(row):
+                        e.store(vector, score_data, (i * VECTORS + j) * lanes)
+
+        if panel.dtype == types.int64:
+            screen(_byte_gaps)
+        elif whole:
+            screen(_byte_products if TARGET.vnni else _short_products)
+        else:
+            with builder.if_else(arguments[0]) as (differences, products):
+                with differences:
+                    screen(_float_gap)
+                with products:
+                    screen(_float_product)
+        return builder.load(found)
+
+    arrays = (rows, panel, starts, weights, limits, scores, passes)
+    return types.boolean(types.boolean, *arrays, types.intp), emit
