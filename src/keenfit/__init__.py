@@ -10,6 +10,8 @@ _HOMES = {
     "InputError": "errors",
     "KeenfitWarning": "errors",
     "ModelFileError": "errors",
+    "cross_validate": "evaluate.cross_validation",
+    "split": "evaluate.splits",
     "load_dataset": "data.datasets",
     "read_idx": "data.idx",
     "read_table": "data.table",

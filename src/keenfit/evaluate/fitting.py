@@ -1,0 +1,64 @@
+"""The user's data, ready to be fitted on any of its rows."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import get_tags
+
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_array, as_weights
+from keenfit.evaluate.labels import encode
+from keenfit.evaluate.registry import usual_positive
+from keenfit.evaluate.rows import as_rows, count_rows, take
+from keenfit.evaluate.shortcuts import last_step
+
+
+class Data:
+    """The rows, and everything else that a fit takes one of for each row."""
+
+    def __init__(
+        self, model: Any, X: Any, y: Any, sample_weight: Any = None, params: Any = None
+    ) -> None:
+        if isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
+            raise InputError(f"Pass an estimator, such as LinearRegression(), not {model!r}.")
+        self.X = as_rows(X)
+        self.y = y if y is None or hasattr(y, "shape") else np.asarray(y)
+        self.rows = count_rows(X=self.X, y=self.y)
+        self.target = None if y is None else as_array(self.y, "y")
+        if self.target is not None and self.target.size == self.rows:
+            self.target = self.target.reshape(-1)
+        self.weights = as_weights(sample_weight, self.rows)
+        self.params = dict(params or {})
+        if self.weights is not None:
+            self.params[last_step(model)[1] + "sample_weight"] = self.weights
+        tags = get_tags(model)
+        self.pairwise, self.classifier = (
+            tags.input_tags.pairwise,
+            tags.estimator_type == "classifier",
+        )
+        self.classes: Any = None
+        self.positive = None
+        if self.classifier and self.target is not None and self.target.ndim == 1:
+            self.classes = encode(as_array(y, "y").reshape(-1), "y")[0]
+            if len(self.classes) <= 2:
+                self.positive = usual_positive(self.target, self.classes)
+
+    def inputs(self, rows: np.ndarray, train: np.ndarray) -> Any:
+        """Rows of X. A matrix of distances or kernel values keeps only the training columns."""
+        X = take(self.X, rows)
+        return (X if hasattr(X, "tocsr") else np.asarray(X))[:, train] if self.pairwise else X
+
+    def fit(self, model: Any, train: np.ndarray) -> Any:
+        params = {
+            name: take(value, train) if self._has_a_row_each(value) else value
+            for name, value in self.params.items()
+        }
+        model = clone(model)
+        targets = () if self.y is None else (take(self.y, train),)
+        model.fit(self.inputs(train, train), *targets, **params)
+        return model
+
+    def _has_a_row_each(self, value: Any) -> bool:
+        shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
+        return shape[:1] == (self.rows,)

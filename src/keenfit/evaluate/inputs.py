@@ -1,0 +1,95 @@
+"""What every metric does first: check its inputs, and pass over them in blocks."""
+
+import sys
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from keenfit.compute.blocks import ArrayBlocks, Block, Summary
+from keenfit.errors import InputError, KeenfitWarning
+
+BLOCK_ROWS = 1 << 17  # a block and its temporaries stay in the cache
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called into keenfit."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("keenfit."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, KeenfitWarning, stacklevel=level)
+
+
+def check_option(name: str, value: Any, options: Collection[Any]) -> None:
+    if value not in options:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """An array with at least one row."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The rows of {name} must all have the same length.") from error
+    if array.ndim == 0 or array.size == 0:
+        raise InputError(f"{name} must be a list, array or series with at least one row.")
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        return np.array(values, dtype=object)  # NumPy would spell a stray NaN as "nan"
+    return array
+
+
+def as_column(values: Any, name: str) -> np.ndarray:
+    """Shape (n,), from shape (n,) or (n, 1)."""
+    array = as_array(values, name)
+    if array.size != len(array):
+        raise InputError(f"{name} must hold one value for each row, but has shape {array.shape}.")
+    return array.reshape(-1)
+
+
+def as_numbers(values: Any, name: str) -> np.ndarray:
+    """Finite float64 numbers, in the shape given."""
+    array = as_array(values, name)
+    if array.dtype.kind not in "biufO":
+        raise InputError(f"{name} must hold real numbers, not values like {array.flat[0]!s}.")
+    try:
+        array = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers, with none missing: {error}.") from error
+    finite = np.isfinite(array)
+    if not finite.all():
+        row = np.argwhere(~finite)[0, 0]
+        raise InputError(f"{name} is missing or infinite in row {row}. Drop or fill that row.")
+    return array
+
+
+def check_rows(rows: int, values: np.ndarray, name: str) -> None:
+    if len(values) != rows:
+        raise InputError(f"{name} has {len(values)} rows, where {rows} were expected.")
+
+
+def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = as_numbers(as_column(sample_weight, "sample_weight"), "sample_weight")
+    check_rows(rows, weights, "sample_weight")
+    if weights.min() < 0:
+        raise InputError(f"sample_weight is negative in row {weights.argmin()}. Use 0 or more.")
+    if weights.max() == 0:
+        raise InputError("sample_weight is 0 in every row. Give some row a positive weight.")
+    return weights
+
+
+def label_block(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
+    """Predicted labels as `X`, beside the true ones as `y`."""
+    true, predicted = as_column(y_true, "y_true"), as_column(y_pred, "y_pred")
+    check_rows(len(true), predicted, "y_pred")
+    return Block(predicted, true, as_weights(sample_weight, len(true)))
+
+
+def summarise(summary_of: Callable[[Block], Summary], whole: Block) -> Summary:
+    """The merged summaries of the blocks of `whole`."""
+    try:
+        return ArrayBlocks(whole).map_merge(summary_of, BLOCK_ROWS)
+    except InputError:
+        return summary_of(whole)  # fails again, and counts the bad row from the very first

@@ -1,0 +1,57 @@
+"""Rows of any container, and exact shares of them."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+
+
+def as_rows(data: Any) -> Any:
+    """`data` in a form that `take` can index."""
+    if hasattr(data, "tocsr"):
+        return data if data.format in ("csr", "csc") else data.tocsr()
+    if isinstance(data, list | tuple) or hasattr(data, "shape"):
+        return data
+    return np.asarray(data)
+
+
+def count_rows(**named: Any) -> int:
+    """The number of rows, which all that are not None must share."""
+    counts = {}
+    for name, data in named.items():
+        if data is not None:
+            shape = (len(data),) if isinstance(data, list | tuple) else np.shape(data)
+            if not shape or shape[0] == 0:
+                raise InputError(f"{name} must be a list, array or frame with at least one row.")
+            counts[name] = shape[0]
+    if len(set(counts.values())) != 1:
+        found = ", ".join(f"{name} has {count}" for name, count in counts.items())
+        raise InputError(f"The inputs must have the same number of rows: {found or 'none given'}.")
+    return next(iter(counts.values()))
+
+
+def take(data: Any, rows: np.ndarray) -> Any:
+    """A copy of these rows, in the same kind of container."""
+    if data is None:
+        return None
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows.tolist()]
+    by_position = hasattr(data, "iloc") or type(data).__module__.startswith("pyarrow")
+    return data.take(rows) if by_position else data[rows]
+
+
+def exact_share(share: float) -> Fraction:
+    """The share that was meant: 0.07 is 7/100, and 1 - 2/3 is 1/3."""
+    return Fraction(str(share)).limit_denominator(10**9)
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """A generator from a seed, None, or either kind of NumPy generator."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31, size=4)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"random_state must be 0 or more, not {random_state!r}.") from error

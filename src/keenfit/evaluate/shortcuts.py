@@ -1,0 +1,77 @@
+"""The short ways that a model may offer, as optional methods.
+
+Each must give the numbers that refitting would give. A model declines by returning None.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from keenfit.evaluate.folds import Fold
+
+
+class FitsFolds(Protocol):
+    """A model that fits all folds from one pass over the data."""
+
+    def fit_folds(
+        self, X: Any, y: Any, folds: list[Fold], sample_weight: Any = None
+    ) -> list[Self] | None:
+        """One fitted copy of this unfitted model for each fold's training rows.
+
+        The folds need not cover the rows or be disjoint, and a training row may be repeated.
+        Each copy is then asked to predict the whole of `X`, which it must not change.
+        """
+
+
+class PredictsAlong(Protocol):
+    """A model whose fit with one setting of a parameter holds its fits with others."""
+
+    def covering_value(self, param_name: str, values: Sequence[Any]) -> Any:
+        """On an unfitted model: the setting whose fit can answer for each of `values`."""
+
+    def predict_along(
+        self, X: Any, param_name: str, values: Sequence[Any], method: str = "predict"
+    ) -> Iterator[np.ndarray]:
+        """On the model fitted with that setting: what `method` gives for each value in turn."""
+
+
+def fit_folds(model: Any, X: Any, y: Any, folds: list[Fold], params: dict[str, Any]) -> Any:
+    """The fitted copies, or None. A pipeline has none: its steps must learn inside each fold."""
+    if not hasattr(model, "fit_folds") or params.keys() - {"sample_weight"}:
+        return None
+    return clone(model).fit_folds(X, y, folds, **params)
+
+
+def last_step(model: Any) -> tuple[Any, str]:
+    """The model that ends any pipelines, and the prefix of its parameters."""
+    prefix = ""
+    while isinstance(model, Pipeline):
+        name, model = model.steps[-1]
+        prefix += f"{name}__"
+    return model, prefix
+
+
+def with_setting(model: Any, param_name: str, value: Any) -> Any:
+    return clone(model).set_params(**{param_name: clone(value, safe=False)})
+
+
+def covering_model(model: Any, param_name: str, values: Sequence[Any]) -> Any:
+    """An unfitted copy of the model or pipeline that can answer for all `values`, or None."""
+    last, prefix = last_step(model)
+    if not (hasattr(last, "covering_value") and param_name.startswith(prefix)):
+        return None
+    value = last.covering_value(param_name.removeprefix(prefix), values)
+    return None if value is None else with_setting(model, param_name, value)
+
+
+def predict_along(
+    model: Any, X: Any, param_name: str, values: Sequence[Any], method: str
+) -> Iterator[np.ndarray]:
+    """Ask a fitted `covering_model`."""
+    while isinstance(model, Pipeline):
+        X = model[:-1].transform(X) if len(model) > 1 else X
+        param_name, model = param_name.removeprefix(f"{model.steps[-1][0]}__"), model[-1]
+    return model.predict_along(X, param_name, values, method=method)

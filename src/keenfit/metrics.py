@@ -1,0 +1,50 @@
+"""Metrics, under scikit-learn's names and arguments.
+
+>>> from keenfit.metrics import accuracy_score
+>>> accuracy_score(["cat", "dog"], ["cat", "cat"])
+0.5
+"""
+
+from keenfit.evaluate.areas import auc, average_precision_score, roc_auc_score
+from keenfit.evaluate.class_report import classification_report
+from keenfit.evaluate.classification import (
+    accuracy_score,
+    balanced_accuracy_score,
+    f1_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+)
+from keenfit.evaluate.confusion import ConfusionMatrix, confusion_matrix, labelled_confusion_matrix
+from keenfit.evaluate.probability import log_loss
+from keenfit.evaluate.registry import METRICS, Metric, get_metric
+from keenfit.evaluate.regression import (
+    mean_absolute_error,
+    mean_squared_error,
+    r2_score,
+    root_mean_squared_error,
+)
+
+__all__ = [
+    "METRICS",
+    "ConfusionMatrix",
+    "Metric",
+    "accuracy_score",
+    "auc",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "classification_report",
+    "confusion_matrix",
+    "f1_score",
+    "get_metric",
+    "labelled_confusion_matrix",
+    "log_loss",
+    "mean_absolute_error",
+    "mean_squared_error",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "r2_score",
+    "recall_score",
+    "roc_auc_score",
+    "root_mean_squared_error",
+]
