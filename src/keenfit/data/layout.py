@@ -1,0 +1,74 @@
+"""How a delimited file is laid out, judged from its first records."""
+
+from dataclasses import dataclass, replace
+
+from keenfit.data.cells import MARKS, is_missing, is_number, other_mark
+from keenfit.data.delimiter import find_delimiter
+from keenfit.data.header import Shape, find_start
+from keenfit.data.records import Record, Text
+from keenfit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """All that is needed to read the rows."""
+
+    body: Text  # skips to the first row of data
+    delimiter: str
+    header: list[str] | None  # a name, perhaps blank, for each cell of a row
+    width: int  # cells in a row,
+    needed: int  # of which a row may leave out those after this many
+    decimal: str | None  # the decimal mark of the sample's numbers, if that is certain
+    kinds: list[type]  # int or float where the sample holds nothing else, otherwise str
+
+
+def find_layout(
+    text: Text, header: bool | None, delimiter: str | None, decimal: str | None
+) -> Layout:
+    """Work out whatever is given as None."""
+    delimiter, text = find_delimiter(text, delimiter, decimal)
+    sample = text.sample(delimiter)
+    if not sample:
+        next(text.records(delimiter), None)  # raises, if a broken quote is the reason
+        raise no_rows(text)
+    shape = Shape.of(sample)
+    first, has_header = find_start(text.path, sample, shape, delimiter, header)
+    body = replace(text, skip=first.last_line if has_header else first.line - 1)
+    rows = [record for record in sample if record.line > body.skip and shape.fits(record)]
+    names = _padded(first, shape.width) if has_header else None
+    needed = max(shape.needed, first.extent) if has_header else shape.needed
+    columns = list(zip(*(_padded(row, shape.width) for row in rows), strict=True))
+    decimal = decimal or _certain_mark(columns, delimiter)
+    kinds = [_kind(column, decimal) for column in columns] or [str] * shape.width
+    return Layout(body, delimiter, names, shape.width, min(needed, shape.width), decimal, kinds)
+
+
+def no_rows(text: Text) -> InputError:
+    after = f" after line {text.skip}" if text.skip else ""
+    advice = "Check the file, --skip-rows and --no-header." if text.skip else "Check the file."
+    return InputError(f"{text.path} has no rows of data{after}. {advice}")
+
+
+def _padded(record: Record, width: int) -> list[str]:
+    return (record.cells + [""] * width)[:width]
+
+
+def _certain_mark(columns: list[tuple[str, ...]], delimiter: str) -> str | None:
+    """The decimal mark, unless the cells allow both (1.234) or disagree."""
+    cells = {cell for column in columns for cell in column}
+    marked = {mark: [c for c in cells if mark in c and is_number(c)] for mark in MARKS}
+    if not marked[","] and delimiter != ";":
+        return "."
+    proven = [
+        mark for mark in MARKS if not all(is_number(c, other_mark(mark)) for c in marked[mark])
+    ]
+    return proven[0] if len(proven) == 1 else None
+
+
+def _kind(column: tuple[str, ...], decimal: str | None) -> type:
+    cells = [cell for cell in column if not is_missing(cell)]
+    if cells and all(cell.lstrip("+-").isdecimal() for cell in cells):
+        return int
+    if decimal and cells and all(other_mark(decimal) not in c and is_number(c) for c in cells):
+        return float
+    return str

@@ -1,0 +1,50 @@
+"""A text file's bytes, in whatever encoding, as UTF-8 with plain newlines."""
+
+from keenfit.data.source import FilePath, opened
+from keenfit.errors import InputError
+
+# In order of preference: Western text such as "°C" is often valid cp932 too, but seldom the reverse.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
+
+
+def read_text(path: FilePath, encoding: str | None = None) -> bytes:
+    """The file as UTF-8, with no byte-order mark and with LF for CRLF and CR."""
+    with opened(path) as stream:
+        text = stream.read()
+    if encoding is not None or not text.isascii():
+        text = _decode(text, encoding or _detect(text, path), path).lstrip("\ufeff").encode()
+    if b"\0" in text:
+        raise _not_text(path)
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text
+
+
+def _detect(data: bytes, path: FilePath) -> str:
+    from charset_normalizer import from_bytes
+
+    plausible = {match.encoding for match in from_bytes(data, cp_isolation=_ENCODINGS)}
+    if not plausible:
+        raise _not_text(path)
+    return min(plausible, key=_ENCODINGS.index)
+
+
+def _decode(data: bytes, encoding: str, path: FilePath) -> str:
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise InputError(
+            f"--encoding {encoding} is not known. Try utf-8, utf-16 or cp1252."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: this is not {encoding} text. Name another with --encoding."
+        ) from None
+
+
+def _not_text(path: FilePath) -> InputError:
+    return InputError(
+        f"{path} does not read as text. If it is a spreadsheet or an archive, save it as CSV; if "
+        "it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16-le."
+    )
