@@ -1,0 +1,50 @@
+"""What every estimator shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+
+from keenfit.evaluate.classification import accuracy_score
+from keenfit.evaluate.regression import r2_score
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², averaged over the outputs."""
+        return r2_score(y, self.predict(X), sample_weight=sample_weight)
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is predicted."""
+        return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+
+
+def afresh(fit: Method) -> Method:
+    """Make `fit` forget any earlier fit, and bring that one back if it fails or is interrupted."""
+
+    @wraps(fit)
+    def guarded(model: Any, *arguments: Any, **options: Any) -> Any:
+        state = vars(model)
+        before = dict(state)
+        for name in before:
+            if name.endswith("_"):
+                del state[name]
+        try:
+            return fit(model, *arguments, **options)
+        except BaseException:
+            state.clear()
+            state.update(before)
+            raise
+
+    return cast(Method, guarded)
+
+
+def require_fitted(model: Any) -> None:
+    if not hasattr(model, "n_features_in_"):
+        raise NotFittedError(f"This {type(model).__name__} is not fitted yet. Call fit first.")

@@ -1,0 +1,148 @@
+"""What `fit` and `predict` do first: turn what they are given into arrays, or say what is wrong."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.utils.validation import column_or_1d, validate_data
+
+from keenfit.compute.arrays import survey
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_array, as_weights, check_rows
+from keenfit.evaluate.labels import distinct
+from keenfit.models.base import require_fitted
+
+__all__ = [
+    "as_labels",
+    "as_matrix",
+    "as_targets",
+    "as_weights",
+    "input_names",
+    "note_target_name",
+    "require_finite",
+]
+
+_NATIVE = frozenset(map(np.dtype, ["f8", "f4", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]))
+_WORTH_A_KERNEL = 2**16
+
+
+def as_matrix(
+    model: Any, X: Any, *, fitting: bool = False, sparse: bool = False, finite: bool = True
+) -> Any:
+    """X as a matrix of native integers, float32 or float64, in any layout, copied only if need be.
+
+    When `fitting`, the model notes the columns; otherwise they must be those that it noted. With
+    `sparse`, a CSR or CSC matrix may come back. Pass `finite=False` if a later pass will notice a
+    NaN anyway, and call `require_finite` then.
+    """
+    if not fitting:
+        require_fitted(model)
+    plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _NATIVE
+    if plain and fitting:
+        model.n_features_in_ = X.shape[1]
+    elif not plain or X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
+        X = _converted(model, X, fitting, sparse)
+    if finite:
+        require_finite(model, X)
+    return X
+
+
+def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
+    _refuse_masked(X, "X")
+    formats = ("csr", "csc") if sparse else False
+    try:
+        X = validate_data(model, X, reset=fitting, accept_sparse=formats, ensure_all_finite=False)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if X.dtype.kind not in "biufO":
+        raise InputError(f"X must hold numbers, not {X.dtype}. Convert it to numbers first.")
+    if issparse(X):
+        X = X if X.dtype in (np.float32, np.float64) else X.astype(np.float64)
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        return X
+    if X.dtype == bool:
+        return X.view(np.uint8)
+    native = X.dtype.newbyteorder("=")
+    return X.astype(native if native in _NATIVE else np.float64, copy=False)
+
+
+def _refuse_masked(values: Any, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{name} has masked values. Drop or fill their rows.")
+
+
+def require_finite(model: Any, X: Any) -> None:
+    """Name the first NaN or infinity in X, if it has one."""
+    values = X.data if issparse(X) else X
+    if values.dtype.kind != "f":
+        return
+    if np.isfinite(survey(values)[0] if values.size > _WORTH_A_KERNEL else values).all():
+        return
+    if issparse(X):
+        entries = X.tocoo()
+        at = np.isfinite(entries.data).argmin()
+        row, column, value = entries.row[at], entries.col[at], entries.data[at]
+    else:
+        row, column = divmod(np.isfinite(X).argmin(), X.shape[1])
+        value = X[row, column]
+    names = getattr(model, "feature_names_in_", None)
+    place = f"row {row}, column {column if names is None else repr(names[column])}"
+    what = "NaN (a missing value)" if np.isnan(value) else "infinity"
+    raise InputError(f"X contains {what} in {place}. Drop or fill that row.")
+
+
+def _given(y: Any, rows: int) -> np.ndarray:
+    if y is None:
+        raise InputError("This model requires y to be passed, but the target y is None.")
+    _refuse_masked(y, "y")
+    array = as_array(y.toarray() if issparse(y) else y, "y")
+    check_rows(rows, array, "y")
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: y must hold real values.")
+    if array.ndim > 2:
+        raise InputError(f"y must have one or two dimensions, but has shape {array.shape}.")
+    return array
+
+
+def as_targets(y: Any, rows: int, *, several: bool = True) -> np.ndarray:
+    """Finite float64 targets: shape (n,) or, if `several` are allowed and given, (n, m)."""
+    array = _given(y, rows)
+    try:
+        if array.dtype.kind not in "biufO":
+            raise TypeError(f"found {array.flat[0]!s}")
+        targets = array.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"y must hold numbers ({error}). For labels, use a classifier.") from None
+    if not np.isfinite(targets).all():
+        row = np.isfinite(targets).argmin() // (targets.size // rows)
+        raise InputError(f"y contains NaN or infinity in row {row}. Drop or fill that row.")
+    return targets if several or targets.ndim == 1 else column_or_1d(targets, warn=True)
+
+
+def as_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes of one column of labels, and each row's index among them."""
+    array = _given(y, rows)
+    classes, codes = distinct(array if array.ndim == 1 else column_or_1d(array, warn=True), "y")
+    if classes.dtype.kind == "f" and (fractional := classes != np.floor(classes)).any():
+        raise InputError(
+            f"Unknown label type: y is continuous, with values like {classes[fractional][0]}. "
+            "A classifier needs class labels; for numbers, use a regressor."
+        )
+    return classes, codes.astype(np.intp, copy=False)
+
+
+def input_names(model: Any) -> list[str]:
+    """The columns' names as fitted, or else x for a lone column and x0, x1, ... for several."""
+    if hasattr(model, "feature_names_in_"):
+        return list(model.feature_names_in_)
+    count = model.n_features_in_
+    return ["x"] if count == 1 else [f"x{j}" for j in range(count)]
+
+
+def note_target_name(model: Any, y: Any) -> None:
+    """Keep the names of a series or a frame of targets, as `target_names_`."""
+    names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    if all(isinstance(name, str) and name for name in names):
+        model.target_names_ = names

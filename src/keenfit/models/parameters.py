@@ -1,0 +1,36 @@
+"""Checks of an estimator's parameters, made when it is fitted."""
+
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import check_option
+
+__all__ = ["check_flag", "check_number", "check_option", "check_whole"]
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def check_whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
+
+
+def check_number(
+    name: str, value: Any, least: float = 0.0, most: float = inf, *, above: bool = False
+) -> float:
+    """A finite number from `least` to `most`. With `above`, `least` itself is refused."""
+    number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else np.nan
+    if not (least <= number <= most and abs(number) < inf) or (above and number == least):
+        low = f"above {least:g}" if above else f"{least:g} or more"
+        high = f", and at most {most:g}" if most < inf else ""
+        raise InputError(f"{name} must be a number, {low}{high}, not {value!r}.")
+    return number
