@@ -1,0 +1,7 @@
+"""How benchmarks are described, found, timed and printed."""
+
+from benchmarks.harness.benchmark import OURS, Benchmark, Call, Contender
+from benchmarks.harness.data import mnist, public_data
+from benchmarks.harness.environment import held_to_avx2
+
+__all__ = ["OURS", "Benchmark", "Call", "Contender", "held_to_avx2", "mnist", "public_data"]

@@ -1,0 +1,62 @@
+"""What runs in a contender's own process."""
+
+import os
+from time import perf_counter, process_time, sleep
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_info
+
+from benchmarks.harness.benchmark import Call, catalogue
+
+_SHORTEST = 0.05  # seconds: a quicker call is repeated for this long, and averaged
+
+_call: Call
+
+
+class FirstCall(NamedTuple):
+    seconds: float  # with the contender's imports and set-up
+    quality: str
+    pools: str
+
+
+def first_call(name: str, contender: str, kernel_cache: str | None = None) -> FirstCall:
+    global _call
+    benchmark = catalogue()[name]
+    data = benchmark.data()
+    if kernel_cache:  # only after the data, which may lie in the usual cache
+        os.environ["KEENFIT_CACHE"] = kernel_cache
+    start = perf_counter()
+    _call = benchmark.contenders[contender](*data)
+    answer = _call()
+    seconds = perf_counter() - start
+    result = FirstCall(seconds, benchmark.quality(answer, *data), _pools())
+    _wait_until_idle()
+    return result
+
+
+def warm_call() -> float:
+    start, calls = perf_counter(), 0
+    while (seconds := perf_counter() - start) < _SHORTEST or not calls:
+        _call()
+        calls += 1
+    _wait_until_idle()
+    return seconds / calls
+
+
+def _wait_until_idle() -> None:
+    """OpenMP and BLAS threads spin on after their work, and would slow the next contender."""
+    for _ in range(100):
+        before = process_time()
+        sleep(0.02)
+        if process_time() - before < 0.002:
+            return
+
+
+def _pools() -> str:
+    keys = ("internal_api", "version", "architecture")
+    return ", ".join(
+        sorted(
+            " ".join(pool[key] for key in keys if pool.get(key)) + f" x{pool['num_threads']}"
+            for pool in threadpool_info()
+        )
+    )
