@@ -1,0 +1,100 @@
+"""The kernel cache, tried in new processes on a small copy of the package."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import keenfit
+
+CALLEE = """
+from keenfit.compute.jit import jit_part
+
+@jit_part
+def offset():
+    return 10
+"""
+CALLER = """
+from keenfit.callee import offset
+from keenfit.compute.jit import jit
+
+@jit
+def shifted(x):
+    return 2 * x + offset()
+"""
+SCRIPT = """
+from numba.core.event import install_recorder
+from keenfit.caller import shifted
+
+with install_recorder("numba:compile") as compilations:
+    answer = shifted(1)
+print(answer, "compiled" if compilations.buffer else "loaded")
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    source, copy = Path(keenfit.__file__).parent, tmp_path / "site" / "keenfit"
+    (copy / "compute").mkdir(parents=True)
+    for name in ("__init__.py", "compute/__init__.py", "compute/files.py", "compute/jit.py"):
+        shutil.copy(source / name, copy / name)
+    (copy / "callee.py").write_text(CALLEE)
+    (copy / "caller.py").write_text(CALLER)
+    return copy
+
+
+@pytest.fixture
+def run(package, run_python, tmp_path):
+    usual = {
+        "PYTHONPATH": package.parent,
+        "PYTHONDONTWRITEBYTECODE": 1,
+        "KEENFIT_CACHE": tmp_path / "cache",
+    }
+    return lambda **variables: run_python(SCRIPT, **(usual | variables))
+
+
+def edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_a_second_process_compiles_nothing_and_edits_are_never_stale(package, run):
+    assert run() == "12 compiled"
+    assert run() == "12 loaded"
+    edit(package / "caller.py", "2 * x", "3 * x")
+    assert run() == "13 compiled"
+    edit(package / "callee.py", "10", "20")
+    assert run() == "23 compiled"
+
+
+@pytest.mark.slow
+def test_an_edit_outside_the_kernels_keeps_the_cache(package, run):
+    run()
+    (package / "plain.py").write_text("x = 1")
+    assert run() == "12 loaded"
+
+
+@pytest.mark.slow
+def test_code_for_one_cpu_is_not_served_to_another(run):
+    run(NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
+    assert run() == "12 compiled"
+
+
+def test_a_read_only_install_with_nowhere_to_cache_still_works(package, run, tmp_path):
+    (tmp_path / "file").touch()  # nobody can make a folder under a file, not even root
+    before = sorted(package.rglob("*"))
+    assert run(KEENFIT_CACHE=tmp_path / "file" / "cache") == "12 compiled"
+    assert sorted(package.rglob("*")) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda code: code[:-100], lambda code: code[:500] + b"keenfit" + code[507:]],
+    ids=["empty", "cut", "altered"],
+)
+def test_a_damaged_cache_is_replaced(run, tmp_path, damage):
+    run()
+    [stored] = tmp_path.glob("cache/kernels/*/*")
+    stored.write_bytes(damage(stored.read_bytes()))
+    assert run() == "12 compiled"
+    assert run() == "12 loaded"
