@@ -97,7 +97,7 @@ def part_sizes(rows: int, sizes: Sequence[float]) -> np.ndarray:
     if all(isinstance(size, Integral) for size in sizes) and sum(sizes) == rows:
         return np.array(sizes, np.intp)
     shares = [exact_share(size) for size in sizes]
-    if abs(sum(shares) - 1) > 1e-6:
+    if abs(float(sum(shares)) - 1) > 1e-6:
         raise InputError(f"sizes must add up to 1 or to the {rows} rows, not to {sum(sizes):g}.")
     quotas = [share * rows / sum(shares) for share in shares]
     counts = [int(quota) for quota in quotas]
