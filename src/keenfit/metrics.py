@@ -6,6 +6,7 @@
 """
 
 from keenfit.evaluate.areas import auc, average_precision_score, roc_auc_score
+from keenfit.evaluate.calibration import CalibrationCurve, calibration_curve
 from keenfit.evaluate.class_report import classification_report
 from keenfit.evaluate.classification import (
     accuracy_score,
@@ -24,15 +25,25 @@ from keenfit.evaluate.regression import (
     r2_score,
     root_mean_squared_error,
 )
+from keenfit.evaluate.thresholds import (
+    PrecisionRecallCurve,
+    RocCurve,
+    precision_recall_curve,
+    roc_curve,
+)
 
 __all__ = [
     "METRICS",
+    "CalibrationCurve",
     "ConfusionMatrix",
     "Metric",
+    "PrecisionRecallCurve",
+    "RocCurve",
     "accuracy_score",
     "auc",
     "average_precision_score",
     "balanced_accuracy_score",
+    "calibration_curve",
     "classification_report",
     "confusion_matrix",
     "f1_score",
@@ -41,10 +52,12 @@ __all__ = [
     "log_loss",
     "mean_absolute_error",
     "mean_squared_error",
+    "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",
     "r2_score",
     "recall_score",
     "roc_auc_score",
+    "roc_curve",
     "root_mean_squared_error",
 ]

@@ -9,6 +9,7 @@ from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import check_option, label_block, summarise, warn
 from keenfit.evaluate.labels import as_labels, encode_pair, find, unite
+from keenfit.evaluate.results import aligned
 
 if TYPE_CHECKING:
     import polars as pl
@@ -46,7 +47,7 @@ class ClassCounts(NamedTuple):
         return ClassCounts(labels, *(np.array(self[1:])[:, places] * (places >= 0)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ConfusionMatrix:
     """`counts[i, j]` rows of class `labels[i]` were predicted to be `labels[j]`.
 
@@ -95,13 +96,12 @@ class ConfusionMatrix:
         columns = {f"predicted {label}": self.counts[:, j] for j, label in enumerate(self.labels)}
         return pl.DataFrame({"label": self.labels, **outcomes, **columns})
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         names = [str(label) for label in self.labels]
         numbers = np.column_stack([self.counts, self.tp, self.fp, self.fn, self.tn]).round(3)
         cells = [["true \\ predicted", *names, "TP", "FP", "FN", "TN"]]
         cells += [[name, *map(str, row)] for name, row in zip(names, numbers, strict=True)]
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)
+        return aligned(cells)
 
 
 def _count_pairs(true: np.ndarray, predicted: np.ndarray, weights: Any, k: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The user's data, ready to be fitted on any of its rows."""
 
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,9 @@ class Data:
         if isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
             raise InputError(f"Pass an estimator, such as LinearRegression(), not {model!r}.")
         self.X = as_rows(X)
-        self.y = y if y is None or hasattr(y, "shape") else np.asarray(y)
+        self.y: Any = y if y is None or hasattr(y, "shape") else np.asarray(y)
         self.rows = count_rows(X=self.X, y=self.y)
-        self.target = None if y is None else as_array(self.y, "y")
+        self.target: Any = None if y is None else as_array(self.y, "y")
         if self.target is not None and self.target.size == self.rows:
             self.target = self.target.reshape(-1)
         self.weights = as_weights(sample_weight, self.rows)
@@ -62,3 +63,17 @@ class Data:
     def _has_a_row_each(self, value: Any) -> bool:
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
         return shape[:1] == (self.rows,)
+
+
+def settings_to_try(model: Any, param_name: Any, param_range: Any) -> list[Any]:
+    """`param_range` as a list, once the model is known to have that parameter."""
+    names = list(model.get_params())
+    if param_name not in names:
+        near = [name for name in names if name.endswith(f"__{param_name}")]
+        near = near or get_close_matches(str(param_name), names, 1)
+        hint = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(names)}."
+        raise InputError(f"{type(model).__name__} has no parameter {param_name!r}. {hint}")
+    listed = np.iterable(param_range) and not isinstance(param_range, str)
+    if not (values := list(param_range) if listed else []):
+        raise InputError(f"param_range must list the values of {param_name} to try.")
+    return values

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Collection
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,12 @@ def warn(message: str) -> None:
 def check_option(name: str, value: Any, options: Collection[Any]) -> None:
     if value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
+def check_whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
 
 
 def as_array(values: Any, name: str) -> np.ndarray:

@@ -51,7 +51,7 @@ def _usual_metric(model: Any, y: np.ndarray | None) -> str | None:
     if not hasattr(model, "score"):
         raise InputError(f"{type(model).__name__} has no score method. Pass scoring.")
     home = getattr(last_step(model)[0].score, "__module__", "")
-    if y is None or not home.startswith(("sklearn.base", "keenfit.")):
+    if y is None or not home.startswith(("sklearn.base", "sklearn.neighbors.", "keenfit.")):
         return None
     return "accuracy" if is_classifier(model) else "r2" if is_regressor(model) else None
 

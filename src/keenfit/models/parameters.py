@@ -1,13 +1,13 @@
 """Checks of an estimator's parameters, made when it is fitted."""
 
 from math import inf
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import check_option
+from keenfit.evaluate.inputs import check_option, check_whole
 
 __all__ = ["check_flag", "check_number", "check_option", "check_whole"]
 
@@ -16,12 +16,6 @@ def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
-
-
-def check_whole(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
 
 
 def check_number(

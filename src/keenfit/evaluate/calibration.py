@@ -1,0 +1,81 @@
+"""Whether predicted probabilities come true as often as they say."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_column, as_weights, check_option, check_rows, check_whole
+from keenfit.evaluate.probability import as_probabilities
+from keenfit.evaluate.results import Table, Unpacks
+from keenfit.evaluate.thresholds import one_against_rest
+
+_MOST_BINS = 10**7
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CalibrationCurve(Table, Unpacks):
+    """For each bin that has rows: the share that is positive, the mean prediction, and the rows.
+
+    It unpacks as `prob_true, prob_pred`. With weights, `counts` holds each bin's total weight.
+    """
+
+    prob_true: np.ndarray
+    prob_pred: np.ndarray
+    counts: np.ndarray
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error: the mean gap between the two, over the rows."""
+        return float(np.average(np.abs(self.prob_true - self.prob_pred), weights=self.counts))
+
+    def _items(self) -> tuple[Any, ...]:
+        return self.prob_true, self.prob_pred
+
+    def _heading(self) -> str:
+        return f"Calibration curve, mean gap {self.error:.4g}"
+
+    def _columns(self) -> dict[str, Any]:
+        return {"predicted": self.prob_pred, "observed": self.prob_true, "count": self.counts}
+
+
+def calibration_curve(
+    y_true: Any,
+    y_prob: Any,
+    *,
+    pos_label: Any = None,
+    n_bins: int = 5,
+    strategy: str = "uniform",
+    sample_weight: Any = None,
+) -> CalibrationCurve:
+    """Bin the rows by predicted probability: into equal widths, or equal counts ("quantile").
+
+    >>> calibration_curve([0, 0, 1, 1], [0.1, 0.3, 0.2, 0.9], n_bins=2)
+    Calibration curve, mean gap 0.125
+    predicted  observed  count
+          0.2    0.3333      3
+          0.9         1      1
+    """
+    check_option("strategy", strategy, ("uniform", "quantile"))
+    if check_whole("n_bins", n_bins, 1) > _MOST_BINS:
+        raise InputError(f"n_bins must be at most {_MOST_BINS:,}, not {n_bins:,}.")
+    positive = one_against_rest(y_true, pos_label)
+    chances = as_probabilities(as_column(y_prob, "y_prob"), "y_prob")
+    check_rows(len(positive), chances, "y_prob")
+    weights = as_weights(sample_weight, len(chances))
+
+    edges = np.linspace(0, 1, n_bins + 1)[1:-1]
+    if strategy == "quantile" and weights is None:
+        edges = np.percentile(chances, 100 * edges)
+    elif strategy == "quantile":
+        edges = np.percentile(chances, 100 * edges, weights=weights, method="inverted_cdf")
+    bins = edges.searchsorted(chances)
+    counts = np.bincount(bins, weights)
+    filled = counts > 0
+
+    def means(values: np.ndarray) -> np.ndarray:
+        sums = np.bincount(bins, values if weights is None else values * weights)
+        return sums[filled] / counts[filled]
+
+    return CalibrationCurve(means(positive), means(chances), counts[filled])
