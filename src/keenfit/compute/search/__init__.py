@@ -9,5 +9,6 @@ in which rows are visited and the number of threads change the time, never the a
     best        each query's k best so far
     screens     how rows are coded for the tile, and the error bounds
     scan        the loop nest
-    nearest     tasks, threads and the public functions
+    tasks       groups, shards and threads
+    nearest     the public functions, and sums that float64 cannot hold
 """

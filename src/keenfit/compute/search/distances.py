@@ -13,7 +13,8 @@ from numba.extending import overload
 from keenfit.compute.jit import jit_part
 from keenfit.compute.vector import LANES, load, splat, total
 
-EUCLIDEAN, COSINE, MANHATTAN = range(3)
+# HYPOT is the Euclidean distance itself, for gaps whose squares are outside float64's range.
+EUCLIDEAN, COSINE, MANHATTAN, HYPOT = range(4)
 
 _BYTE_RUN = 2**15  # this many squared bytes fit in an int32
 
@@ -85,10 +86,43 @@ def products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[float, float
 
 
 @jit_part
+def _unit(peak: float) -> float:
+    """A power of two that makes `peak` safe to square. Multiplying by it rounds nothing."""
+    return 2.0**-600 if peak > 2.0**200 else 2.0**700 if peak < 2.0**-200 else 1.0
+
+
+@jit_part
+def _hypot(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
+    peak = squares = 0.0
+    for k in range(A.shape[1]):
+        peak = max(peak, abs(np.float64(A[i, k]) - np.float64(B[j, k])))
+    unit = _unit(peak)
+    for k in range(A.shape[1]):
+        gap = (np.float64(A[i, k]) - np.float64(B[j, k])) * unit
+        squares += gap * gap
+    return np.sqrt(squares) / unit
+
+
+@jit_part
+def _rescaled_products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[float, float, float]:
+    a_peak = b_peak = aa = ab = bb = 0.0
+    for k in range(A.shape[1]):
+        a_peak, b_peak = (
+            max(a_peak, abs(np.float64(A[i, k]))),
+            max(b_peak, abs(np.float64(B[j, k]))),
+        )
+    for k in range(A.shape[1] if a_peak > 0 and b_peak > 0 else 0):
+        a, b = A[i, k] / a_peak, B[j, k] / b_peak
+        aa, ab, bb = aa + a * a, ab + a * b, bb + b * b
+    return aa, ab, bb
+
+
+@jit_part
 def _cosine(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     aa, ab, bb = products(A, i, B, j)
-    # One root makes a row's distance to itself exactly 0; two avoid overflow.
-    norms = np.sqrt(aa * bb) if 1e-300 < aa * bb < 1e300 else np.sqrt(aa) * np.sqrt(bb)
+    if min(aa, bb) < 1e-150 or max(aa, bb) > 1e150:
+        aa, ab, bb = _rescaled_products(A, i, B, j)
+    norms = np.sqrt(aa * bb)  # one root makes a row's distance to itself exactly 0
     return min(max(1.0 - ab / norms, 0.0), 2.0) if norms > 0 else 1.0
 
 
@@ -97,4 +131,6 @@ def direct(metric: int, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     """The distance from `A[i]` to `B[j]`; for EUCLIDEAN, its square."""
     if metric == COSINE:
         return _cosine(A, i, B, j)
+    if metric == HYPOT:
+        return _hypot(A, i, B, j)
     return _gaps(metric == MANHATTAN, A, i, B, j)

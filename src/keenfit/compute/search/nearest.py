@@ -1,53 +1,66 @@
-"""Find each query's nearest rows: cut the work into tasks, and merge what they find."""
+"""Each query's nearest rows, or those within a radius.
 
-from collections.abc import Iterator
+Both matrices hold uint8, int64, float32 or float64, of magnitude `LARGEST` at most.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from keenfit.compute.jit import frozen
-from keenfit.compute.progress import progress
-from keenfit.compute.search.best import Best, absorb, no_best, sort
-from keenfit.compute.search.distances import COSINE, EUCLIDEAN
-from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
-from keenfit.compute.search.screens import screens_for
-from keenfit.compute.threads import ordered_map, spans, thread_count
-from keenfit.compute.tile import ROWS
+from keenfit.compute.search.best import Best
+from keenfit.compute.search.distances import COSINE, EUCLIDEAN, HYPOT
+from keenfit.compute.search.tasks import search
+from keenfit.compute.threads import checkpoint, spans
 
-# Work is counted in columns compared.
-_WORTH_TILING = 2**19
-_WORTH_A_THREAD = {False: 2**21, True: 2**25}  # directly, and by tiles
-_FEW = 4  # queries or rows: packing the other side costs more than measuring
-_GROUP_BYTES = 2**22  # of queries that pass over each panel; they should stay in cache
+LARGEST = 1e300  # distances between such values are still finite
+
 _EXACT_IN_FLOAT64 = 2.0**53
+_UNDERFLOWING = 2.0**-960  # a smaller sum of squares may have lost digits
+_BLOCK_CELLS = 2**22
+
+Found = Iterator[tuple[int, np.ndarray, np.ndarray]]  # a query's number, distances and rows
 
 
 def nearest(
     rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None = None
 ) -> Best:
-    """The `k` nearest rows to each query, nearest first. Euclidean distances are squared.
+    """The `k` nearest rows to each query, nearest first, for `k <= len(rows)`.
 
-    Both matrices hold finite uint8, int64, float32 or float64, and `k <= len(rows)`.
+    >>> nearest(np.array([[0.0, 0], [3, 4], [9, 9]]), np.array([[3.0, 4]]), 2, EUCLIDEAN)
+    Best(distances=array([[0., 5.]]), indices=array([[1, 0]]))
     """
-    best = _search(rows, queries, k, metric, n_jobs)
-    whole = rows.dtype.kind != "f" and queries.dtype.kind != "f"
-    if whole and metric != COSINE and best.distances[:, -1].max() >= _EXACT_IN_FLOAT64:
+    best = search(rows, queries, k, metric, n_jobs)
+    if rows.dtype.kind != "f" and queries.dtype.kind != "f" and metric != COSINE:
         _rank_as_integers(rows, queries, metric, best, n_jobs)
+    if metric == EUCLIDEAN:
+        lost = _out_of_range(rows, queries, best)
+        np.sqrt(best.distances, out=best.distances)
+        if len(lost):
+            best.distances[lost], best.indices[lost] = search(rows, queries[lost], k, HYPOT, n_jobs)
     return best
 
 
 def within(
-    rows: np.ndarray, queries: np.ndarray, radii: np.ndarray, metric: int, n_jobs: int | None = None
-) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """For each query, in no set order: its number, and the distances and rows inside its radius."""
+    rows: np.ndarray, queries: np.ndarray, radius: float, metric: int, n_jobs: int | None = None
+) -> Found:
+    """For each query, in no set order: the rows no farther than `radius`, nearest first."""
+    find = partial(nearest, rows, metric=metric, n_jobs=n_jobs)
+    return _widening(find, len(rows), queries, np.full(len(queries), radius))
+
+
+def _widening(
+    find: Callable[[np.ndarray, int], Best], most: int, queries: np.ndarray, radii: np.ndarray
+) -> Found:
+    """Ask for ever more neighbours, until the last is outside the query's radius."""
     waiting, k = np.arange(len(queries)), 16
     while len(waiting):
-        k, unfinished = min(k, len(rows)), []
-        for span in spans(len(waiting), 2**22 // k):
+        k, unfinished = min(k, most), []
+        for span in spans(len(waiting), _BLOCK_CELLS // max(k, queries.shape[1])):
             part = waiting[span]
-            distances, indices = _search(rows, queries[part], k, metric, n_jobs)
+            distances, indices = find(queries[part], k)
             counts = (distances <= radii[part, None]).sum(axis=1)
-            finished = (counts < k) | (k == len(rows))
+            finished = (counts < k) | (k == most)
             unfinished.append(part[~finished])
             for i in np.flatnonzero(finished):
                 yield part[i], distances[i, : counts[i]].copy(), indices[i, : counts[i]].copy()
@@ -60,61 +73,21 @@ def _rank_as_integers(
     """Sums past 2**53 were rounded. Rank the rows that rounding could reorder in Python's ints."""
     far = np.flatnonzero(best.distances[:, -1] >= _EXACT_IN_FLOAT64)
     radii = best.distances[far, -1] * (1 + (rows.shape[1] + 4) * 2.0**-51)
-    k = best.indices.shape[1]
-    for i, _, close in within(rows, queries[far], radii, metric, n_jobs):
+    find, k = partial(search, rows, metric=metric, n_jobs=n_jobs), best.indices.shape[1]
+    for i, _, close in _widening(find, len(rows), queries[far], radii):
+        checkpoint()
         gaps = abs(rows[close].astype(object) - queries[far[i]].astype(object))
         exact = (gaps * gaps if metric == EUCLIDEAN else gaps).sum(axis=1)
         ranked = sorted(zip(exact, close, strict=True))[:k]
         best.distances[far[i]], best.indices[far[i]] = zip(*ranked, strict=True)
 
 
-def _search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
-    rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
-    work = len(rows) * len(queries) * (rows.shape[1] + PAIR_OVERHEAD)
-    tiled = work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
-    threads = min(thread_count(n_jobs), 1 + work // _WORTH_A_THREAD[tiled])
-    scan = (
-        partial(scan_tiles, screens_for(metric, rows, queries))
-        if tiled
-        else partial(scan_directly, metric)
-    )
-    groups, shards = _cut(rows, queries, k, threads)
-    best = no_best(len(queries), k)
-
-    def part_of_best(group: slice) -> Best:
-        return Best(best.distances[group], best.indices[group])
-
-    with progress("Searching", len(rows) * len(queries)) as advance:
-
-        def run(task: tuple[slice, slice]) -> tuple[slice, Best]:
-            group, shard = task
-            found = part_of_best(group) if len(shards) == 1 else no_best(len(queries[group]), k)
-            scan(rows, shard, queries[group], found, advance)
-            if len(shards) == 1:
-                sort(found)
-            return group, found
-
-        tasks = [(group, shard) for group in groups for shard in shards]
-        for group, found in ordered_map(run, tasks, threads):
-            if len(shards) > 1:
-                absorb(part_of_best(group), found)
-    if len(shards) > 1:
-        sort(best)
-    return best
-
-
-def _cut(
-    rows: np.ndarray, queries: np.ndarray, k: int, threads: int
-) -> tuple[list[slice], list[slice]]:
-    """Groups of queries and shards of rows. Each task packs its shard anew, so groups are large;
-    when that leaves too few for the threads, the rows are shared out instead."""
-    query_bytes = rows.shape[1] * min(queries.itemsize, 4) + 64 * k
-    largest = min(max(_GROUP_BYTES // query_bytes, 256), 4096)
-    groups, shards = -(-len(queries) // largest), 1
-    if len(queries) >= 256 * threads or len(rows) < 4 * len(queries):
-        groups += -groups % threads
-    else:
-        shards = -(-threads // groups)
-    size = -(-len(queries) // groups)
-    size += -size % ROWS
-    return list(spans(len(queries), size)), list(spans(len(rows), -(-len(rows) // shards)))
+def _out_of_range(rows: np.ndarray, queries: np.ndarray, best: Best) -> np.ndarray:
+    """The queries with a squared distance that overflowed, or vanished between unequal rows."""
+    lost = best.distances[:, -1] == np.inf
+    if np.float64 in (rows.dtype, queries.dtype):
+        query, place = np.nonzero(best.distances < _UNDERFLOWING)
+        for span in spans(len(query), _BLOCK_CELLS // 64 // rows.shape[1]):
+            own = query[span]
+            lost[own[(queries[own] != rows[best.indices[own, place[span]]]).any(axis=1)]] = True
+    return np.flatnonzero(lost)

@@ -141,7 +141,7 @@ def _encode(
     columns, unit = rows.shape[1], 1.0
     if screen.metric == COSINE and not screen.bytes:
         length = products(rows, row, rows, row)[0]
-        unit = 1.0 / np.sqrt(length) if length > 1e-270 else np.nan
+        unit = 1.0 / np.sqrt(length) if 1e-270 < length < np.inf else np.nan
     whole, first = columns - columns % LANES, slot * codes.shape[1]
     squares = sums = splat(0.0)
     for k in range(0, whole, LANES):

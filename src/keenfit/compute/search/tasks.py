@@ -1,0 +1,73 @@
+"""Cut a search into tasks, and merge what they find."""
+
+from functools import partial
+
+import numpy as np
+
+from keenfit.compute.jit import frozen
+from keenfit.compute.progress import progress
+from keenfit.compute.search.best import Best, absorb, no_best, sort
+from keenfit.compute.search.distances import HYPOT
+from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
+from keenfit.compute.search.screens import screens_for
+from keenfit.compute.threads import ordered_map, spans, thread_count
+from keenfit.compute.tile import ROWS
+
+# Work is counted in columns compared.
+_WORTH_TILING = 2**19
+_WORTH_A_THREAD = {False: 2**21, True: 2**25}  # directly, and by tiles
+_FEW = 4  # queries or rows: packing the other side costs more than measuring
+_GROUP_BYTES = 2**22  # of queries that pass over each panel; they should stay in cache
+
+
+def search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
+    """The `k` rows that `distances.direct` puts nearest to each query, nearest first."""
+    rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
+    work = len(rows) * len(queries) * (rows.shape[1] + PAIR_OVERHEAD)
+    tiled = metric != HYPOT and work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
+    threads = min(thread_count(n_jobs), 1 + work // _WORTH_A_THREAD[tiled])
+    scan = (
+        partial(scan_tiles, screens_for(metric, rows, queries))
+        if tiled
+        else partial(scan_directly, metric)
+    )
+    groups, shards = _cut(rows, queries, k, threads)
+    best = no_best(len(queries), k)
+
+    def part_of_best(group: slice) -> Best:
+        return Best(best.distances[group], best.indices[group])
+
+    with progress("Searching", len(rows) * len(queries)) as advance:
+
+        def run(task: tuple[slice, slice]) -> tuple[slice, Best]:
+            group, shard = task
+            found = part_of_best(group) if len(shards) == 1 else no_best(len(queries[group]), k)
+            scan(rows, shard, queries[group], found, advance)
+            if len(shards) == 1:
+                sort(found)
+            return group, found
+
+        tasks = [(group, shard) for group in groups for shard in shards]
+        for group, found in ordered_map(run, tasks, threads):
+            if len(shards) > 1:
+                absorb(part_of_best(group), found)
+    if len(shards) > 1:
+        sort(best)
+    return best
+
+
+def _cut(
+    rows: np.ndarray, queries: np.ndarray, k: int, threads: int
+) -> tuple[list[slice], list[slice]]:
+    """Groups of queries and shards of rows. Each task packs its shard anew, so groups are large;
+    when that leaves too few for the threads, the rows are shared out instead."""
+    query_bytes = rows.shape[1] * min(queries.itemsize, 4) + 64 * k
+    largest = min(max(_GROUP_BYTES // query_bytes, 256), 4096)
+    groups, shards = -(-len(queries) // largest), 1
+    if len(queries) >= 256 * threads or len(rows) < 4 * len(queries):
+        groups += -groups % threads
+    else:
+        shards = -(-threads // groups)
+    size = -(-len(queries) // groups)
+    size += -size % ROWS
+    return list(spans(len(queries), size)), list(spans(len(rows), -(-len(rows) // shards)))

@@ -1,0 +1,9 @@
+"""Models that answer from the nearest training rows, or from the nearest class centroid.
+
+metric      scikit-learn's names for the three distances
+rows        matrices in the types that the search takes, with no value changed
+base        the fitted rows and `kneighbors`
+predictor   what the classifier and the regressor share: weights, and the choice of k
+votes       the tally, and how ties are settled
+class_sums  the mergeable summary behind `NearestCentroid`
+"""

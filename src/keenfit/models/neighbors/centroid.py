@@ -1,0 +1,169 @@
+"""Classification by the nearest class centroid."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.utils.metaestimators import available_if
+
+from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.search.best import Best
+from keenfit.compute.search.nearest import nearest
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_numbers, warn
+from keenfit.models.base import Classifier, afresh
+from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
+from keenfit.models.neighbors.class_sums import class_sums
+from keenfit.models.neighbors.metric import METRICS, metric_name
+from keenfit.models.neighbors.rows import dense, dense_blocks, matched
+from keenfit.models.neighbors.votes import favouring
+from keenfit.models.parameters import check_number, check_option
+
+_SQUARABLE = 1e140
+
+
+def _is_euclidean(model: "NearestCentroid") -> bool:
+    return model.metric in ("euclidean", "l2", "minkowski")
+
+
+class NearestCentroid(Classifier):
+    """Predicts the class whose centroid is nearest: its mean, or under Manhattan its median.
+
+    `shrink_threshold` pulls the centroids towards the overall mean, column by column. `priors` is
+    "uniform", "empirical" or a number for each class. With unequal priors, each column is measured
+    in its standard deviation within classes, as in scikit-learn.
+
+    >>> model = NearestCentroid().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"])
+    >>> model.centroids_.tolist(), model.predict([[2], [3]]).tolist()
+    ([[0.5], [4.5]], ['a', 'b'])
+    """
+
+    def __init__(
+        self,
+        metric: str = "euclidean",
+        *,
+        shrink_threshold: float | None = None,
+        priors: Any = "uniform",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.metric, self.shrink_threshold = metric, shrink_threshold
+        self.priors, self.n_jobs = priors, n_jobs
+
+    @afresh
+    def fit(self, X: Any, y: Any) -> Self:
+        self.effective_metric_ = metric_name(self.metric)
+        X = dense(as_matrix(self, X, fitting=True, sparse=True, finite=False))
+        self.classes_, codes = as_labels(y, len(X))
+        note_target_name(self, y)
+        summary = class_sums(ArrayBlocks(Block(X, codes), self.n_jobs), len(self.classes_))
+        counts, means, scatter = summary.counts, summary.means, summary.scatter
+        peak = max(abs(means).max(), np.sqrt(scatter.max()))
+        if not (peak == 0 or 1 / _SQUARABLE < peak < _SQUARABLE):
+            require_finite(self, X)
+            raise InputError("The values of X are too large or too small to square. Rescale them.")
+        self.class_prior_ = self._priors(counts)
+        self.centroids_ = means
+        if self.effective_metric_ == "manhattan":
+            self.centroids_ = _medians(X, codes, counts)
+            scatter = scatter + (counts[:, None] * (means - self.centroids_) ** 2).sum(axis=0)
+        self.within_class_std_dev_ = np.sqrt(scatter / max(len(X) - len(counts), 1))
+        self._shrink(counts, means[0] + (counts[:, None] * (means - means[0])).sum(axis=0) / len(X))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        X = as_matrix(self, X, sparse=True)
+        if self._has_equal_priors():
+            codes = [best.indices[:, 0] for best in self._searches(X, 1)]
+            return self.classes_[np.concatenate(codes)]
+        return self.classes_[self._discriminants(X).argmax(axis=1)]
+
+    @available_if(_is_euclidean)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """2 log(prior) - (distance / spread)² for each class; for two, their difference."""
+        scores = self._discriminants(as_matrix(self, X, sparse=True))
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    @available_if(_is_euclidean)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, if the classes are normal round their centroids."""
+        scores = self._discriminants(as_matrix(self, X, sparse=True))
+        return favouring(scores.argmax(axis=1), softmax(scores / 2, axis=1))
+
+    @available_if(_is_euclidean)
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        scores = self._discriminants(as_matrix(self, X, sparse=True))
+        return favouring(scores.argmax(axis=1), log_softmax(scores / 2, axis=1))
+
+    def _priors(self, counts: np.ndarray) -> np.ndarray:
+        if isinstance(self.priors, str):
+            check_option("priors", self.priors, ("uniform", "empirical"))
+            priors = counts if self.priors == "empirical" else np.ones(len(counts))
+        else:
+            priors = as_numbers(self.priors, "priors")
+            if priors.shape != counts.shape or priors.min() < 0 or priors.max() == 0:
+                raise InputError(
+                    f"priors must be {len(counts)} non-negative numbers, one for each class, "
+                    f"that sum to 1, not {self.priors!r}."
+                )
+            if not np.isclose(priors.sum(), 1):
+                warn("The priors do not sum to 1, so they were divided by their sum.")
+        if np.ptp(priors) > 0 and not _is_euclidean(self):
+            raise InputError("Unequal priors need metric='euclidean'. Or use priors='uniform'.")
+        return priors / priors.sum()
+
+    def _shrink(self, counts: np.ndarray, overall: np.ndarray) -> None:
+        """Soft-threshold each centroid's offset from the overall mean, in standard errors."""
+        spread = self.within_class_std_dev_ + np.median(self.within_class_std_dev_)
+        errors = np.sqrt(1 / counts - 1 / counts.sum())[:, None] * spread
+        offsets = self.centroids_ - overall
+        if self.shrink_threshold is not None:
+            pull = check_number("shrink_threshold", self.shrink_threshold) * errors
+            offsets -= offsets.clip(-pull, pull)
+            self.centroids_ = overall + offsets
+        with np.errstate(divide="ignore"):
+            self.deviations_ = offsets / np.where(offsets == 0, 1, errors)
+
+    def _has_equal_priors(self) -> bool:
+        return bool((self.class_prior_ == self.class_prior_[0]).all())
+
+    def _searches(self, X: Any, k: int, units: np.ndarray | None = None) -> Iterator[Best]:
+        """The `k` nearest centroids for each block of X, with the columns in `units` if given."""
+        metric, origin = METRICS[self.effective_metric_], self.centroids_[0]
+        for queries in dense_blocks(X, 4 * (k if units is None else k + len(units))):
+            centroids = self.centroids_
+            if units is not None:
+                centroids, queries = (centroids - origin) / units, (queries - origin) / units
+            yield nearest(*matched(self, centroids, queries), k, metric, self.n_jobs)
+
+    def _discriminants(self, X: Any) -> np.ndarray:
+        """Equal priors keep the columns as given, under one pooled spread, as `predict` does."""
+        spreads, equal = self.within_class_std_dev_, self._has_equal_priors()
+        pooled = (np.sqrt(np.mean(spreads**2)) or 1.0) if equal else 1.0
+        units, blocks = None if equal else np.where(spreads > 0, spreads, 1.0), []
+        for distances, indices in self._searches(X, len(self.classes_), units):
+            if distances.max() > _SQUARABLE * pooled:
+                raise InputError(
+                    "X has a row too far from the centroids to score. Check its units."
+                )
+            scores = np.empty_like(distances)
+            np.put_along_axis(scores, indices, -((distances / pooled) ** 2), axis=1)
+            with np.errstate(divide="ignore"):
+                scores += 2 * np.log(self.class_prior_)
+            blocks.append(favouring(indices[:, 0], scores) if equal else scores)
+        return np.concatenate(blocks)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _medians(X: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    medians = np.empty((len(counts), X.shape[1]))
+    for code, members in enumerate(np.split(codes.argsort(), counts.cumsum()[:-1])):
+        columns = np.ascontiguousarray(X[members].T)
+        columns.sort(kind="stable" if X.itemsize == 1 else None)  # for bytes, a radix sort
+        middle = [(len(members) - 1) // 2, len(members) // 2]
+        medians[code] = columns[:, middle].mean(axis=1, dtype=np.float64)
+    return medians

@@ -1,0 +1,91 @@
+"""Neighbour search without targets."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from keenfit.compute.search.nearest import within
+from keenfit.models.base import afresh, require_fitted
+from keenfit.models.neighbors.base import Neighbors
+from keenfit.models.neighbors.metric import METRICS
+from keenfit.models.parameters import check_number, check_whole
+
+
+class NearestNeighbors(Neighbors):
+    """Finds exactly the nearest training rows, or those within `radius`.
+
+    `metric` is Euclidean, Manhattan or cosine. Equal distances go to the lower row. `algorithm`
+    and `leaf_size` are accepted and change nothing.
+
+    >>> model = NearestNeighbors(n_neighbors=2).fit([[0, 0], [3, 4], [9, 9]])
+    >>> model.kneighbors([[3, 4]])
+    (array([[0., 5.]]), array([[1, 0]]))
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: int | None = 5,
+        radius: float | None = 1.0,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        metric: str = "minkowski",
+        p: float = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors, self.radius = n_neighbors, radius
+        self.algorithm, self.leaf_size = algorithm, leaf_size
+        self.metric, self.p, self.metric_params = metric, p, metric_params
+        self.n_jobs = n_jobs
+
+    @afresh
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.n_neighbors is not None:
+            check_whole("n_neighbors", self.n_neighbors, 1)
+        if self.radius is not None:
+            _check_radius(self.radius)
+        self._keep_rows(X)
+        return self
+
+    def radius_neighbors(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> Any:
+        """For each row, arrays of the distances and training rows up to and at `radius`.
+
+        They come nearest first, whatever `sort_results` says.
+        """
+        require_fitted(self)
+        radius = _check_radius(self.radius if radius is None else radius)
+        pairs = [(self.rows_, self.rows_)] if X is None else self._with_queries(X, 1)
+        blocks = []
+        for rows, queries in pairs:
+            block = np.empty((2, len(queries)), object)
+            found = within(rows, queries, radius, METRICS[self.effective_metric_], self.n_jobs)
+            for query, distances, indices in found:
+                kept = indices != query if X is None else slice(None)
+                block[0, query], block[1, query] = distances[kept], indices[kept]
+            blocks.append(block)
+        distances, indices = np.hstack(blocks)
+        return (distances, indices) if return_distance else indices
+
+    def radius_neighbors_graph(
+        self,
+        X: Any = None,
+        radius: float | None = None,
+        mode: str = "connectivity",
+        sort_results: bool = False,
+    ) -> csr_matrix:
+        """A sparse matrix with 1, or with the distance, from each row to those within `radius`."""
+        distances, indices = self.radius_neighbors(X, radius)
+        counts = list(map(len, indices))
+        return self._graph(np.concatenate(distances), np.concatenate(indices), counts, mode)
+
+
+def _check_radius(radius: Any) -> float:
+    return np.inf if radius == np.inf else check_number("radius", radius)

@@ -1,0 +1,141 @@
+"""What the k-NN classifier and regressor share: arguments, and every k from one search."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import LeaveOneOut
+
+from keenfit.compute.search.best import Best
+from keenfit.compute.search.nearest import nearest
+from keenfit.errors import InputError
+from keenfit.evaluate.folds import make_folds
+from keenfit.models.base import afresh, require_fitted
+from keenfit.models.inputs import note_target_name
+from keenfit.models.neighbors.base import Neighbors
+from keenfit.models.neighbors.metric import METRICS
+from keenfit.models.neighbors.weights import Weights, weigh
+from keenfit.models.parameters import check_option, check_whole
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class NeighborsPredictor(Neighbors):
+    """Answers from the weighted targets of the nearest rows."""
+
+    targets_: np.ndarray  # numbers or class codes, shape (rows,) or (rows, outputs)
+
+    def __init__(
+        self,
+        n_neighbors: int | str = 5,
+        *,
+        weights: Weights = "uniform",
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float = 2,
+        metric: str = "minkowski",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        max_neighbors: int = 30,
+        cv: Any = None,
+    ) -> None:
+        self.n_neighbors, self.weights = n_neighbors, weights
+        self.algorithm, self.leaf_size = algorithm, leaf_size
+        self.metric, self.p, self.metric_params = metric, p, metric_params
+        self.n_jobs, self.max_neighbors, self.cv = n_jobs, max_neighbors, cv
+
+    def _keep_targets(self, y: Any) -> None:
+        raise NotImplementedError
+
+    def _answer(self, method: str, indices: np.ndarray, weights: np.ndarray) -> Any:
+        """What `method` gives for queries with these neighbours."""
+        raise NotImplementedError
+
+    def _merits(self, rows: np.ndarray, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """How well these neighbours predict each of these training rows. Higher is better."""
+        raise NotImplementedError
+
+    @afresh
+    def fit(self, X: Any, y: Any) -> Self:
+        if not callable(self.weights):
+            check_option("weights", self.weights, ("uniform", "distance", None))
+        self._keep_rows(X)
+        self._keep_targets(y)
+        note_target_name(self, y)
+        if self.n_neighbors == "auto":
+            self.cv_scores_ = self._score_each_count()
+            self.n_neighbors_ = 1 + int(self.cv_scores_.argmax())
+        else:
+            self.n_neighbors_ = check_whole("n_neighbors, unless 'auto',", self.n_neighbors, 1)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The answer for each row. With `X=None`, for each training row from the others."""
+        return np.concatenate(list(self._answers(X, "predict")))
+
+    def cv_frame(self) -> "pl.DataFrame":
+        """The validation score of each k that `n_neighbors="auto"` tried."""
+        import polars as pl
+
+        require_fitted(self)
+        if not hasattr(self, "cv_scores_"):
+            raise InputError("Only a model fitted with n_neighbors='auto' has a score for each k.")
+        counts = np.arange(1, len(self.cv_scores_) + 1)
+        return pl.DataFrame({"n_neighbors": counts, "score": self.cv_scores_})
+
+    def covering_value(self, param_name: str, values: Sequence[Any]) -> Any:
+        """The largest k, whose neighbours include those of every smaller one."""
+        counts = all(isinstance(k, Integral) and k is not True and int(k) > 0 for k in values)
+        return max(values) if param_name == "n_neighbors" and counts else None
+
+    def predict_along(
+        self, X: Any, param_name: str, values: Sequence[Any], method: str = "predict"
+    ) -> Iterator[Any]:
+        """What `method` gives for each k in `values`, from one search."""
+        check_option("param_name", param_name, ("n_neighbors",))
+        counts = [check_whole("n_neighbors", k, 1) for k in values]
+        best = Best(*self.kneighbors(X, max(counts)))
+        return (self._answer(method, *self._first(k, best)) for k in counts)
+
+    def _usual_count(self) -> Any:
+        return self.n_neighbors_ if self.n_neighbors == "auto" else self.n_neighbors
+
+    def _answers(self, X: Any, method: str) -> Iterator[Any]:
+        for distances, indices in self._neighbours(X):
+            yield self._answer(method, indices, weigh(self.weights, distances))
+
+    def _first(self, k: int, best: Best) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest `k` of these neighbours, and their weights."""
+        return best.indices[:, :k], weigh(self.weights, best.distances[:, :k])
+
+    def _score_each_count(self) -> np.ndarray:
+        """The mean validation score for k = 1, 2, ..."""
+        rows, most = self.rows_, check_whole("max_neighbors", self.max_neighbors, 1)
+        if len(rows) == 1:
+            raise InputError("n_neighbors='auto' needs two rows or more, but X has 1 sample.")
+        if self.cv is None or isinstance(self.cv, LeaveOneOut):
+            blocks = self._neighbours(None, min(most, len(rows) - 1))
+            return self._scores(np.arange(len(rows)), blocks)
+        folds = make_folds(self.cv, rows, self.targets_, classifier=is_classifier(self))
+        most, scores = min(most, *(len(train) for train, _ in folds)), []
+        for train, held_out in folds:
+            metric = METRICS[self.effective_metric_]
+            distances, places = nearest(rows[train], rows[held_out], most, metric, self.n_jobs)
+            scores.append(self._scores(held_out, [Best(distances, train[places])]))
+        return np.mean(scores, axis=0)
+
+    def _scores(self, held_out: np.ndarray, blocks: Iterable[Best]) -> np.ndarray:
+        totals, done = [], 0
+        for best in blocks:
+            size, most = best.indices.shape
+            own, done = held_out[done : done + size], done + size
+            totals.append([self._merits(own, *self._first(k + 1, best)).sum() for k in range(most)])
+        return np.sum(totals, axis=0) / len(held_out)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

@@ -1,0 +1,40 @@
+"""Regression by the mean of the nearest rows."""
+
+from typing import Any
+
+import numpy as np
+
+from keenfit.models.base import Regressor, require_fitted
+from keenfit.models.inputs import as_targets
+from keenfit.models.neighbors.predictor import NeighborsPredictor
+from keenfit.models.parameters import check_option
+
+
+class KNeighborsRegressor(Regressor, NeighborsPredictor):
+    """Predicts the weighted mean target of the `n_neighbors` nearest training rows.
+
+    It takes the arguments of `KNeighborsClassifier`, and one target or several. With
+    `n_neighbors="auto"`, `cv_scores_` holds each k's mean squared error, negated.
+
+    >>> KNeighborsRegressor(2).fit([[0], [1], [5]], [10, 20, 90]).predict([[0.4]])
+    array([15.])
+    """
+
+    def training_targets(self, indices: Any) -> np.ndarray:
+        """The targets of these training rows."""
+        require_fitted(self)
+        return self.targets_.take(indices, axis=0)
+
+    def _keep_targets(self, y: Any) -> None:
+        self.targets_ = as_targets(y, self.n_samples_fit_).copy()
+
+    def _answer(self, method: str, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        check_option("method", method, ("predict",))
+        outputs = self.targets_.reshape(self.n_samples_fit_, -1).T
+        sums = np.column_stack([(weights * output[indices]).sum(axis=1) for output in outputs])
+        means = sums / weights.sum(axis=1, keepdims=True)
+        return means.reshape(len(indices), *self.targets_.shape[1:])
+
+    def _merits(self, rows: np.ndarray, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        errors = self._answer("predict", indices, weights) - self.targets_[rows]
+        return -np.square(errors).reshape(len(rows), -1).mean(axis=1)

@@ -1,0 +1,37 @@
+"""The neighbours' vote. A tie goes to the class with the nearest member."""
+
+import numpy as np
+
+from keenfit.compute.jit import jit
+
+
+@jit
+def winners(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
+    """The class with the most weight in each row of `codes` (queries, k), nearest first."""
+    totals, chosen = np.zeros(n_classes), np.empty(len(codes), np.intp)
+    for query in range(len(codes)):
+        for j in range(codes.shape[1]):
+            totals[codes[query, j]] += weights[query, j]
+        most = -1.0
+        for j in range(codes.shape[1]):
+            code = codes[query, j]
+            if totals[code] > most:
+                most, chosen[query] = totals[code], code
+            totals[code] = 0.0
+    return chosen
+
+
+def shares(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
+    """Each class's share of the weight, shape (queries, n_classes)."""
+    cells = codes + n_classes * np.arange(len(codes))[:, None]
+    totals = np.bincount(cells.ravel(), weights.ravel(), len(codes) * n_classes)
+    totals = totals.reshape(len(codes), n_classes)
+    return favouring(winners(codes, weights, n_classes), totals / totals.sum(axis=1)[:, None])
+
+
+def favouring(chosen: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Raise each row's chosen score by one ulp where another equals it, so that argmax agrees."""
+    top = scores.max(axis=1)
+    tied = np.flatnonzero((scores == top[:, None]).sum(axis=1) > 1)
+    scores[tied, chosen[tied]] = np.nextafter(top[tied], np.inf)
+    return scores
