@@ -1,0 +1,61 @@
+"""The closed list of classes that a model file may hold.
+
+A file names a class by its key here, never by its module. A key is for ever: when a class moves or
+is renamed, change only its home. A new class also needs a sample in tests/store/samples.py.
+"""
+
+from pkgutil import resolve_name
+
+from keenfit.errors import ModelFileError
+
+OURS = {
+    "Extended": "keenfit.compute.exact.extended:Extended",
+    "Moments": "keenfit.compute.exact.moments:Moments",
+    "LinearRegression": "keenfit.models.linear.regression:LinearRegression",
+    "PolynomialRegression": "keenfit.models.linear.polynomial:PolynomialRegression",
+    "KNeighborsClassifier": "keenfit.models.neighbors.classifier:KNeighborsClassifier",
+    "KNeighborsRegressor": "keenfit.models.neighbors.regressor:KNeighborsRegressor",
+    "NearestCentroid": "keenfit.models.neighbors.centroid:NearestCentroid",
+    "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
+    "TableModel": "keenfit.models.table_model:TableModel",
+}
+
+# Only classes that work from their documented attributes, which scikit-learn keeps stable.
+_SCIKIT_LEARN = {
+    "pipeline": "Pipeline",
+    "decomposition": "PCA",
+    "preprocessing": "MaxAbsScaler MinMaxScaler Normalizer RobustScaler StandardScaler",
+    "model_selection": (
+        "GroupKFold GroupShuffleSplit KFold LeaveOneGroupOut LeaveOneOut PredefinedSplit "
+        "RepeatedKFold RepeatedStratifiedKFold ShuffleSplit StratifiedGroupKFold StratifiedKFold "
+        "StratifiedShuffleSplit TimeSeriesSplit"
+    ),
+}
+
+HOMES = {
+    **OURS,
+    **{
+        f"sklearn.{name}": f"sklearn.{module}:{name}"
+        for module, names in _SCIKIT_LEARN.items()
+        for name in names.split()
+    },
+    "numpy.Generator": "numpy.random:Generator",
+    "numpy.RandomState": "numpy.random:RandomState",
+}
+
+
+def stored_name(cls: type) -> str | None:
+    """The key of exactly this class. A subclass has none: its behaviour would be lost."""
+    for name, home in HOMES.items():
+        if home.endswith(f":{cls.__name__}") and resolve_name(home) is cls:
+            return name
+    return None
+
+
+def stored_class(name: str) -> type:
+    if name not in HOMES:
+        raise ModelFileError(
+            f"it holds a {name!r}, which this release does not know. "
+            "If a newer release wrote it, upgrade keenfit."
+        )
+    return resolve_name(HOMES[name])
