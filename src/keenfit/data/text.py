@@ -3,7 +3,7 @@
 from keenfit.data.source import FilePath, opened
 from keenfit.errors import InputError
 
-# In order of preference: Western text such as "°C" is often valid cp932 too, but seldom the reverse.
+# In order of preference: Western text such as "°C" is often valid cp932 too, seldom the reverse.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
 
 

@@ -68,7 +68,7 @@ def _of_known_generator(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _generator(cls: type, state: dict[str, Any]) -> Any:
-    bits = _BIT_GENERATORS[state["bit_generator"]](0)
+    bits: Any = _BIT_GENERATORS[state["bit_generator"]](0)
     # NumPy reads its table of 624 words at this position without checking it.
     if not 0 <= state["state"].get("pos", 0) <= 624:
         raise ValueError("a random generator's position is out of range")
