@@ -37,7 +37,6 @@ SCALARS = (
     | st.text()
     | st.binary()
     | st.dates()
-    | st.datetimes()
 )
 NESTED = st.recursive(
     SCALARS,

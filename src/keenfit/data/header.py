@@ -6,6 +6,7 @@ A line above the table is dropped only if it cannot be a row. What could be eith
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from keenfit.data.cells import is_missing, is_number, is_word
 from keenfit.data.records import SPACES, Record, usual_width
@@ -102,7 +103,7 @@ def _line_of_names(
 
 def _first_row(path: FilePath, sample: list[Record], shape: Shape) -> Record:
     """The first record that is no title or comment. It must be as wide as the rest."""
-    for record, following in zip(sample, sample[1:], strict=False):
+    for record, following in pairwise(sample):
         holds_numbers = shape.fits(record) and shape.count(record)[0] > 0
         if (record.is_comment and not holds_numbers) or shape.is_title(record):
             continue
