@@ -5,9 +5,14 @@ straight-line arithmetic, so LLVM vectorises any simple loop that uses them.
 """
 
 from math import factorial
+from typing import Any
 
 import numpy as np
+from numba import types
+from numba.core.cgutils import unpack_tuple
+from numba.extending import intrinsic
 
+from keenfit.compute.emit import Emitter
 from keenfit.compute.jit import jit_part
 from keenfit.compute.vector import fma
 
@@ -19,12 +24,17 @@ _EXP_SERIES = tuple(1 / factorial(power) for power in range(13, -1, -1))
 _ATANH_SERIES = tuple(1 / power for power in range(33, 0, -2))
 
 
-@jit_part
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    value = 0.0
-    for coefficient in coefficients:
-        value = fma(value, x, coefficient)
-    return value
+@intrinsic
+def _polynomial(_: Any, coefficients: Any, x: Any) -> Any:
+    """Horner's rule, written out: an inner loop would keep the outer one from being vectorised."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        value, *rest = unpack_tuple(builder, arguments[0])
+        for coefficient in rest:
+            value = Emitter(context, builder).math("fma", value, arguments[1], coefficient)
+        return value
+
+    return types.float64(coefficients, types.float64), emit
 
 
 @jit_part
