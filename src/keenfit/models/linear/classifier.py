@@ -1,0 +1,94 @@
+"""What linear classifiers share: labels and probabilities from scores, and class weights."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, log_expit, log_softmax, softmax
+
+from keenfit.errors import InputError
+from keenfit.models.base import Classifier
+from keenfit.models.linear.base import LinearModel
+from keenfit.models.linear.equation import target_names
+from keenfit.models.parameters import check_number
+
+
+class LinearClassifier(LinearModel, Classifier):
+    """`coef_` is (1, p) for two classes, the log-odds of the second; otherwise (classes, p)."""
+
+    classes_: np.ndarray
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The scores: (n,) for two classes, otherwise (n, classes)."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: Any) -> np.ndarray:
+        scores = self.decision_function(X)
+        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, classes), in the order of `classes_`. Small probabilities keep their digits."""
+        scores = self._scores(X)
+        return expit(scores * [-1, 1]) if scores.shape[1] == 1 else softmax(scores, axis=1)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """Finite even where `predict_proba` rounds to 0."""
+        scores = self._scores(X)
+        return log_expit(scores * [-1, 1]) if scores.shape[1] == 1 else log_softmax(scores, axis=1)
+
+    def _score_names(self, target: Sequence[str] | str | None, count: int) -> list[str]:
+        if target is not None:
+            return target_names(self, target, count)
+        if count == 1:
+            return [f"log_odds({self.classes_[1]})"]
+        return [f"score({label})" for label in self.classes_]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def require_two_classes(classes: np.ndarray) -> None:
+    if len(classes) < 2:
+        raise InputError(
+            f"The rows to learn from hold only one class, {classes.tolist()[0]!r}. "
+            "A classifier needs rows of two or more classes, with weights above 0."
+        )
+
+
+def with_class_weights(
+    class_weight: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
+) -> np.ndarray | None:
+    """Each row's weight times its class's. "balanced" gives every class the same total.
+
+    >>> with_class_weights("balanced", np.array(["a", "b"]), np.array([0, 0, 0, 1]), None)
+    array([0.66666667, 0.66666667, 0.66666667, 2.        ])
+    """
+    if class_weight is None:
+        return weights
+    if isinstance(class_weight, Mapping):
+        factors = _listed_weights(class_weight, classes.tolist())
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(codes, weights, len(classes))
+        each = totals.sum() / np.count_nonzero(totals)
+        factors = np.divide(each, totals, out=np.zeros(len(classes)), where=totals > 0)
+    else:
+        raise InputError(
+            f"class_weight must be None, 'balanced' or a dict of labels, not {class_weight!r}."
+        )
+    weights = factors[codes] if weights is None else weights * factors[codes]
+    if not weights.any():
+        raise InputError("class_weight leaves every row with a weight of 0. Raise one.")
+    return weights
+
+
+def _listed_weights(class_weight: Mapping[Any, Any], labels: list[Any]) -> np.ndarray:
+    # A fold may lack a listed class. But a stray label beside an unlisted class is a misspelling.
+    stray = [label for label in class_weight if label not in labels]
+    if stray and any(label not in class_weight for label in labels):
+        raise InputError(f"class_weight names {stray[0]!r}, but the classes are {labels}.")
+    return np.array(
+        [check_number(f"class_weight[{label!r}]", class_weight.get(label, 1)) for label in labels]
+    )
