@@ -17,7 +17,8 @@ from keenfit.evaluate.classification import (
     recall_score,
 )
 from keenfit.evaluate.confusion import ConfusionMatrix, confusion_matrix, labelled_confusion_matrix
-from keenfit.evaluate.probability import log_loss
+from keenfit.evaluate.intervals import Comparison, Estimate, confidence_interval, paired_test
+from keenfit.evaluate.probability import brier_score_loss, log_loss
 from keenfit.evaluate.registry import METRICS, Metric, get_metric
 from keenfit.evaluate.regression import (
     mean_absolute_error,
@@ -35,7 +36,9 @@ from keenfit.evaluate.thresholds import (
 __all__ = [
     "METRICS",
     "CalibrationCurve",
+    "Comparison",
     "ConfusionMatrix",
+    "Estimate",
     "Metric",
     "PrecisionRecallCurve",
     "RocCurve",
@@ -43,8 +46,10 @@ __all__ = [
     "auc",
     "average_precision_score",
     "balanced_accuracy_score",
+    "brier_score_loss",
     "calibration_curve",
     "classification_report",
+    "confidence_interval",
     "confusion_matrix",
     "f1_score",
     "get_metric",
@@ -52,6 +57,7 @@ __all__ = [
     "log_loss",
     "mean_absolute_error",
     "mean_squared_error",
+    "paired_test",
     "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",

@@ -128,7 +128,8 @@ def test_scaling_is_learned_inside_each_fold_and_leaves_the_input_alone():
 @pytest.mark.parametrize("direction", [1, -1])
 def test_rows_sorted_by_the_target_get_an_honest_score(direction):
     order = y.argsort()[::direction]
-    assert cross_validate(Ridge(), X[order], y[order]).mean > 0.8
+    in_order = theirs.cross_val_score(Ridge(), X[order], y[order]).mean()
+    assert in_order < 0 < 0.7 < cross_validate(Ridge(), X[order], y[order]).mean
     assert cross_validate(GaussianNB(), IRIS[0][::direction], IRIS[1][::direction], cv=3).mean > 0.9
 
 

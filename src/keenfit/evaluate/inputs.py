@@ -35,6 +35,8 @@ def check_whole(name: str, value: Any, least: int) -> int:
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array with at least one row."""
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{name} has masked values. Drop or fill their rows.")
     try:
         array = np.asarray(values)
     except ValueError as error:

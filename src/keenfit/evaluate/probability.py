@@ -10,6 +10,7 @@ from keenfit.evaluate.inputs import (
     as_column,
     as_numbers,
     as_weights,
+    check_option,
     check_rows,
     warn,
 )
@@ -28,7 +29,7 @@ def log_loss(
 ) -> float:
     """The mean of -log(the probability given to the true class), or the sum if not `normalize`.
 
-    `y_proba` (once called `y_pred`) has a column for each class in sorted order, or with two
+    `y_proba` (also called `y_pred`) has a column for each class in sorted order, or with two
     classes only the second one's. `labels` lists the classes if `y_true` lacks some.
 
     >>> round(log_loss(["ham", "spam"], [[0.5, 0.5], [0.5, 0.5]]), 4)
@@ -37,6 +38,37 @@ def log_loss(
     losses = log_losses(y_true, y_pred if y_proba is None else y_proba, labels)
     summed = Total.of(losses, as_weights(sample_weight, len(losses)))
     return float(summed.mean if normalize else summed.sum)
+
+
+def brier_score_loss(
+    y_true: Any,
+    y_proba: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    labels: Any = None,
+    scale_by_half: bool | str = "auto",
+) -> float:
+    """The mean squared error of probabilities, summed over the classes and halved if there are two.
+
+    One column holds the probabilities of `pos_label`.
+
+    >>> brier_score_loss([0, 1], [0.5, 1.0])
+    0.125
+    """
+    check_option("scale_by_half", scale_by_half, ("auto", True, False))
+    chances = as_probabilities(y_proba, "y_proba")
+    if chances.size == len(chances):
+        columns = is_positive(y_true, pos_label)
+        chances = np.column_stack([1 - chances, chances])
+    else:
+        columns = class_columns(y_true, labels, chances.shape[1])[1]
+    check_rows(len(columns), chances, "y_proba")
+    losses = np.square(chances - (columns[:, None] == np.arange(chances.shape[1]))).sum(axis=1)
+    halved = chances.shape[1] == 2 if scale_by_half == "auto" else scale_by_half
+    return float(
+        Total.of(losses, as_weights(sample_weight, len(losses))).mean / (2 if halved else 1)
+    )
 
 
 def log_losses(y_true: Any, y_proba: Any, labels: Any = None) -> np.ndarray:
