@@ -16,6 +16,9 @@ from keenfit.data.cells import (
 )
 from keenfit.errors import InputError
 
+_CURRENCIES = "$€£¥₹"
+_FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋", "0123456789.,-+", strict=True))
+
 
 class _Column(NamedTuple):
     cells: pl.Series
@@ -30,7 +33,9 @@ def type_columns(
     `decimal` is the mark that the user gave. Without it, a column that shows none of its own takes
     that of the others, or else `usual`. `place(row, column)` names a cell for a message.
     """
-    columns = list(ordered_map(lambda cells: _examine(cells, decimal or MARKS), frame))
+    if pl.String not in frame.dtypes:
+        return pl.DataFrame([_without_nan(cells) for cells in frame])
+    columns = list(ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual), frame))
     shown = {column.marks for column in columns if len(column.marks) == 1}
     shared = shown | ({usual} if usual else set())
     for cells, marks in columns:
@@ -51,25 +56,29 @@ def type_columns(
 
 def first_non_number(cells: pl.Series, decimal: str | None) -> int:
     """The row of the first value that keeps a column of text from being numbers."""
-    failures = (~cells.str.contains(number_pattern(mark)) for mark in decimal or MARKS)
+    plain = _respelled(cells)
+    failures = (~plain.str.contains(number_pattern(mark)) for mark in decimal or MARKS)
     fewest = min((failed.fill_null(False) for failed in failures), key=pl.Series.sum)
     words = fewest & ~_marks_missing(cells)
     return (words if words.any() else fewest).arg_max() or 0
 
 
-def _examine(cells: pl.Series, allowed: str) -> _Column:
+def _examine(cells: pl.Series, allowed: str, usual: str | None) -> _Column:
     if cells.dtype != pl.String:
-        has_nan = cells.dtype == pl.Float64 and cells.is_nan().any()
-        return _Column(cells.fill_nan(None) if has_nan else cells, "")
+        return _Column(_without_nan(cells), "")
     if cells.null_count() == len(cells):
         return _Column(cells.cast(pl.Float64), "")
     cells = cells.str.strip_chars()
     integers = cells.cast(pl.Int64, strict=False)
     if integers.null_count() == cells.null_count():
         return _Column(integers, "")
+    if usual == ".":
+        floats = cells.cast(pl.Float64, strict=False)
+        if floats.null_count() == cells.null_count() and not floats.is_nan().any():
+            return _Column(floats, "")
     # The first rows settle most columns of text at little cost.
-    if marks := _possible_marks(_without_markers(cells.head(100)), allowed):
-        numbers = _without_markers(cells)
+    if marks := _possible_marks(_respelled(_without_markers(cells.head(100))), allowed):
+        numbers = _respelled(_without_markers(cells))
         marks = _possible_marks(numbers, marks) if numbers.count() else ""
     if not marks:
         text = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
@@ -77,6 +86,25 @@ def _examine(cells: pl.Series, allowed: str) -> _Column:
     if not numbers.str.contains(f"[{MARKS}]").any():
         return _Column(_to_numbers(numbers, "."), "")
     return _Column(numbers, marks)
+
+
+def _without_nan(cells: pl.Series) -> pl.Series:
+    has_nan = cells.dtype == pl.Float64 and cells.is_nan().any()
+    return cells.fill_nan(None) if has_nan else cells
+
+
+def _respelled(cells: pl.Series) -> pl.Series:
+    """Without full-width digits, the column's one currency sign, and accountants' negatives."""
+    if not cells.str.contains(f"[０-９{_CURRENCIES}]|[-)]$").any():
+        return cells
+    cells = cells.str.replace_many(_FULL_WIDTH)
+    signs = [sign for sign in _CURRENCIES if cells.str.contains(sign, literal=True).any()]
+    if len(signs) == 1:
+        cells = cells.str.replace(rf"^([-(]?)[{signs[0]}]\s*|\s*[{signs[0]}]$", "${1}")
+    negative = r"^\((.+)\)$|^(.+)-$"
+    if cells.str.contains(negative).all():  # labels such as (1), (2)
+        return cells
+    return cells.str.replace(negative, "-${1}${2}")
 
 
 def _marks_missing(cells: pl.Series) -> pl.Series:

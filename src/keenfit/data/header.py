@@ -6,7 +6,7 @@ A line above the table is dropped only if it cannot be a row. What could be eith
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from keenfit.data.cells import is_missing, is_number, is_word
 from keenfit.data.records import SPACES, Record, usual_width
@@ -98,7 +98,19 @@ def _line_of_names(
                 f"{names.line} ({names.show()}). Give --header for the first, or --skip-rows "
                 f"{names.line - 1} for the second. Delete a line of units."
             )
-    return names
+    return _with_lower_lines(names, counts)
+
+
+def _with_lower_lines(names: Record, counts: list[tuple[Record, int, int]]) -> Record:
+    """Join on the lines below that qualify some of the names, as units or sub-headings do."""
+    lines, end = [names], 1
+    for record, _, words in counts:
+        if record.line == lines[-1].last_line + 1 and not any(map(is_number, record.cells)):
+            lines.append(record)
+            end = len(lines) if words > 1 else end
+    columns = zip_longest(*(line.cells for line in lines[:end]), fillvalue="")
+    cells = [" ".join(filter(None, column)) for column in columns]
+    return Record(names.line, lines[end - 1].last_line, cells)
 
 
 def _first_row(path: FilePath, sample: list[Record], shape: Shape) -> Record:

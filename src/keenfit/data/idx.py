@@ -4,6 +4,7 @@ A file holds two zero bytes, a byte for the element type, a byte for the rank, f
 each dimension, and then the elements in C order. Everything is big-endian.
 """
 
+import gzip
 import io
 import math
 import struct
@@ -29,10 +30,12 @@ def read_idx(path: FilePath) -> np.ndarray:
     ...     read_idx(path)
     array([7, 2, 1], dtype=uint8)
     """
+    path = Path(path).expanduser()
     with opened(path) as stream:
         dtype, shape = _read_header(stream, path)
         size = math.prod(shape) * dtype.itemsize
-        data = _read_up_to(stream, size, likely=_USUAL_PACKING * Path(path).stat().st_size)
+        packing = _USUAL_PACKING if isinstance(stream, gzip.GzipFile) else 1
+        data = _read_up_to(stream, size, likely=packing * path.stat().st_size)
         claim = f"its header claims {size:,} bytes of {dtype.name} in the shape {shape}"
         if len(data) < size:
             raise InputError(

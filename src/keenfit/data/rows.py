@@ -6,7 +6,7 @@ of spaces, so any other file is first checked and rewritten, record by record.
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import compress
 
@@ -21,6 +21,7 @@ from keenfit.errors import InputError
 Rows = tuple[pl.DataFrame, np.ndarray]  # the cells, and each row's line in the file
 
 _TYPES = {int: pl.Int64, float: pl.Float64, str: pl.String}
+_FENCE = "```"  # closes a table that was pasted from Markdown
 
 
 def read_rows(layout: Layout) -> Rows:
@@ -31,7 +32,9 @@ def read_rows(layout: Layout) -> Rows:
 def _read_as_it_is(layout: Layout) -> Rows | None:
     content, skip = layout.body.content, layout.body.skip
     has_quotes = b'"' in content
-    if (has_quotes and b' "' in content) or (layout.delimiter == SPACES and _is_aligned(content)):
+    if has_quotes and _has_loose_quote(content, layout.delimiter):
+        return None
+    if layout.delimiter == SPACES and _is_aligned(content):
         return None
     try:
         frame = _parse(content, layout, layout.delimiter, skip)
@@ -50,6 +53,12 @@ def _read_as_it_is(layout: Layout) -> Rows | None:
     records = layout.body.records(layout.delimiter, compress(layout.body.lines(), doubtful))
     keep = ~doubtful | np.isin(lines, [record.line for record in _checked(records, layout)])
     return frame.filter(keep), lines[keep]
+
+
+def _has_loose_quote(content: bytes, delimiter: str) -> bool:
+    """Whether spaces stand between the start of a cell and its opening quote."""
+    starts = (b"\n", b" ", delimiter.encode())
+    return content.startswith(b' "') or any(start + b' "' in content for start in starts)
 
 
 def _is_aligned(content: bytes) -> bool:
@@ -73,7 +82,7 @@ def _checked(records: Iterator[Record], layout: Layout) -> Iterator[Record]:
     """The records without comments, each of the right width."""
     for record in records:
         fits = len(record.cells) >= layout.needed and record.extent <= layout.width
-        if record.cells[0].startswith("#") and _is_remark(record, layout, fits):
+        if record.cells == [_FENCE] or (record.is_comment and _is_remark(record, layout, fits)):
             continue
         if not fits:
             raise _ragged(record, layout)
@@ -101,9 +110,9 @@ def _ragged(record: Record, layout: Layout) -> InputError:
 
 
 def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.DataFrame:
-    """Parse with the sample's types. If any row defies them, give text, to be typed later."""
+    """Parse with the sample's types. If a row defies them, leave integers, then all, as text."""
 
-    def parse(kinds: list[type]) -> pl.DataFrame:
+    def parse(kinds: Sequence[type]) -> pl.DataFrame:
         return pl.read_csv(
             content,
             has_header=False,
@@ -116,6 +125,8 @@ def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.Data
 
     # Told of decimal commas, Polars still reads 1.234 as a fraction.
     if layout.decimal != "," or (delimiter != "," and b"." not in content):
-        with suppress(pl.exceptions.PolarsError):
-            return parse(layout.kinds)
+        floats_only = [float if kind is float else str for kind in layout.kinds]
+        for kinds in dict.fromkeys([tuple(layout.kinds), tuple(floats_only)]):
+            with suppress(pl.exceptions.PolarsError):
+                return parse(kinds)
     return parse([str] * layout.width)

@@ -1,18 +1,21 @@
 """A text file's bytes, in whatever encoding, as UTF-8 with plain newlines."""
 
+import os
+
 from keenfit.data.source import FilePath, opened
 from keenfit.errors import InputError
 
 # In order of preference: Western text such as "°C" is often valid cp932 too, seldom the reverse.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp932"]
+_ENCODINGS = ["utf_16", "cp1252", "cp932"]
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> bytes:
     """The file as UTF-8, with no byte-order mark and with LF for CRLF and CR."""
     with opened(path) as stream:
-        text = stream.read()
+        # Told its size, Python reads a plain file in place; otherwise it joins two pieces.
+        text = stream.read(os.fstat(stream.fileno()).st_size) + stream.read()
     if encoding is not None or not text.isascii():
-        text = _decode(text, encoding or _detect(text, path), path).lstrip("\ufeff").encode()
+        text = _decode(text, encoding, path).lstrip("\ufeff").encode()
     if b"\0" in text:
         raise _not_text(path)
     if b"\r" in text:
@@ -29,14 +32,16 @@ def _detect(data: bytes, path: FilePath) -> str:
     return min(plausible, key=_ENCODINGS.index)
 
 
-def _decode(data: bytes, encoding: str, path: FilePath) -> str:
+def _decode(data: bytes, encoding: str | None, path: FilePath) -> str:
     try:
-        return data.decode(encoding)
+        return data.decode("utf-8" if encoding is None else encoding)
     except LookupError:
         raise InputError(
             f"--encoding {encoding} is not known. Try utf-8, utf-16 or cp1252."
         ) from None
     except UnicodeDecodeError as error:
+        if encoding is None:
+            return _decode(data, _detect(data, path), path)
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{path}, line {line}: this is not {encoding} text. Name another with --encoding."

@@ -1,0 +1,204 @@
+"""The layout of a delimited file: delimiter, header, comments, quotes and encoding."""
+
+import csv
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keenfit import InputError, read_table
+from keenfit.data.table import load_table
+
+HEADER, BODY = "temp,rooms,price\n", "14.5,3,215\n-2.25,4,325\n16.0,1,90\n"
+PLAIN = HEADER + BODY
+ROWS = [(14.5, 3, 215), (-2.25, 4, 325), (16.0, 1, 90)]
+
+DIALECTS = {
+    "plain": lambda text: text,
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "no last newline": str.rstrip,
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "bars": lambda text: text.replace(",", "|"),
+    "spaces": lambda text: text.replace(",", " "),
+    "aligned": lambda text: "  " + text.replace(",", "   ").replace("\n", " \n "),
+    "space after comma": lambda text: text.replace(",", ", "),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "announced": lambda text: "sep=:\n" + text.replace(",", ":"),
+    "quoted": lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
+    "loosely quoted": lambda text: '"' + text.replace(",", '", "').replace("\n", '"\n"')[:-1],
+    "trailing comma": lambda text: text.replace("\n", ",\n"),
+    "empty lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "empty rows": lambda text: text + ",,\n,,\n",
+    "title": lambda text: "Sales in May\n\n" + text,
+    "padded title": lambda text: "Sales in May,,\n,,\n" + text,
+    "comments": lambda text: "# synthetic\n" + text + "# the end\n",
+    "Markdown fence": lambda text: f"```csv\n{text}```\n",
+    "minus sign": lambda text: text.replace("-", "−"),
+}
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("header", [HEADER, ""])
+def test_dialects_give_one_table(write, dialect, header):
+    frame = read_table(write(DIALECTS[dialect](header + BODY)))
+    assert frame.rows() == ROWS
+    assert frame.dtypes == [pl.Float64, pl.Int64, pl.Int64]
+    assert ",".join(frame.columns) == (header.strip() or "column_1,column_2,column_3")
+
+
+def test_gzip_and_names_that_look_like_patterns(write):
+    write("a\n1\n", "d1.csv")
+    assert read_table(write(PLAIN, "d[1].csv")).rows() == ROWS
+    assert read_table(write(PLAIN, "data.csv.gz")).rows() == ROWS
+
+
+@given(
+    st.integers(1, 4).flatmap(
+        lambda width: st.lists(
+            st.tuples(*[st.floats(allow_nan=False)] * width), min_size=1, max_size=6
+        )
+    ),
+    st.sampled_from(",\t "),
+    st.booleans(),
+)
+def test_floats_come_back_exactly(tmp_path_factory, rows, delimiter, named):
+    lines = [list("wxyz")[: len(rows[0])]] * named + [map(repr, row) for row in rows]
+    path = tmp_path_factory.getbasetemp() / "floats.csv"
+    path.write_text("".join(delimiter.join(line) + "\n" for line in lines))
+    assert read_table(path).rows() == rows
+
+
+@given(st.lists(st.text('ab ,;"\n#é', max_size=6).map("t{}t".format), min_size=2, max_size=6))
+def test_text_comes_back_as_the_csv_module_wrote_it(tmp_path_factory, texts):
+    rows, buffer = [(i, text, i / 4) for i, text in enumerate(texts)], io.StringIO()
+    csv.writer(buffer).writerows([("id", "note", "size"), *rows])
+    path = tmp_path_factory.getbasetemp() / "texts.csv"
+    path.write_bytes(buffer.getvalue().encode())
+    assert read_table(path).rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("# x y\n1 2\n3 4\n", ["x", "y"]),
+        (",0,1\n0,.5,.25\n1,.75,.5\n", ["column_1", "0", "1"]),
+        ("a,a,,a_2\n1,2,3,4\n5,6,7,8\n", ["a", "a_3", "column_3", "a_2"]),
+        ('"two\nlines", b \n1,2\n3,4\n', ["two lines", "b"]),
+        ("n,wind,wind\n,mean,peak\n1,2,3\n4,5,6\n", ["n", "wind mean", "wind peak"]),
+        ("name,colour\nAnn,red\nBo,blue\n", ["name", "colour"]),
+        ("0,1,2\n3,4,5\n", ["column_1", "column_2", "column_3"]),
+        ("5.1,setosa\n4.9,virginica\n", ["column_1", "column_2"]),
+    ],
+)
+def test_headers(write, text, names):
+    frame = read_table(write(text))
+    assert (frame.columns, len(frame)) == (names, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("€", "utf-8"), ("±×÷", "utf-8"), ("Temp (°C)", "cp1252"), ("年齢と性別", "cp932")],
+)
+def test_encodings(write, name, encoding):
+    assert read_table(write(f"{name},y\n1.5,2\n".encode(encoding))).columns == [name, "y"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "options", "rows"),
+    [
+        (
+            "2019,2020\n1.5,2.5\n",
+            "line 1 .*--header or --no-header",
+            {"header": True},
+            [(1.5, 2.5)],
+        ),
+        ("x,5\n1,2\n3,4\n", "--no-header", {"header": True}, [(1, 2), (3, 4)]),
+        ("t,p\nC,Pa\n1,2\n3,4\n", "--skip-rows 1", {"skip_rows": 1}, [(1, 2), (3, 4)]),
+        ("x\n1,5\n2,5\n", "line 2.*--decimal", {"decimal": ","}, [(1.5,), (2.5,)]),
+        ("a;b\n1.234;5\n", "line 2, column 'a'.*--decimal", {"decimal": ","}, [(1234, 5)]),
+        ("a,b\n1,2\n".encode("utf-16-le"), "--encoding", {"encoding": "utf-16-le"}, [(1, 2)]),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(write, text, words, options, rows):
+    path = write(text)
+    with pytest.raises(InputError, match=words):
+        read_table(path)
+    assert read_table(path, **options).rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("", {}, "no rows"),
+        ("\n \n", {}, "no rows"),
+        (HEADER, {}, "no rows of data after line 1"),
+        (PLAIN + "1,2\n", {}, "line 5 .* has 2 cells, but the table's rows have 3"),
+        (PLAIN + "1,2,3,4\n", {}, "line 5 .* has 4 cells"),
+        (HEADER + BODY * 200 + "1,2\n" + BODY, {}, "line 602 .* has 2 cells"),
+        (HEADER + BODY * 200 + "1,2,3,4\n" + BODY, {}, "line 602 .* has 4 cells"),
+        (PLAIN + '1,"2,3\n' + BODY, {}, "line 5: a cell opens with a quote"),
+        (b"PK\3\4\0\0\xff\xfe\x81", {}, "does not read as text"),
+        (b"a\n\xff\n", {"encoding": "utf-8"}, "line 2: this is not utf-8"),
+        (PLAIN, {"encoding": "klingon"}, "klingon is not known"),
+        (PLAIN, {"delimiter": "::"}, "one ASCII character"),
+        (PLAIN, {"decimal": ";"}, "--decimal must be"),
+        (PLAIN, {"skip_rows": -1}, "0 or more"),
+        (PLAIN, {"skip_rows": 9}, "no rows of data after line 9"),
+    ],
+)
+def test_bad_files_and_options(write, text, options, words):
+    with pytest.raises(InputError, match=words):
+        read_table(write(text), **options)
+
+
+def test_numbers_come_in_the_order_asked(write):
+    numbers = load_table(write(PLAIN)).numbers(["price", "temp"])
+    expected = np.array([[215, 14.5], [325, -2.25], [90, 16]])
+    np.testing.assert_array_equal(numbers, expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("cell", "column", "words"),
+    [
+        ("", "x", "line 7, column 'x': the value is missing"),
+        ("NaN", "x", "line 7, column 'x': the value is missing"),
+        ("-inf", "x", "line 7, column 'x': the value is -inf"),
+        ("abc", "x", "line 7, column 'x': 'abc' is not a number"),
+        ("1", "nots", "no column 'nots'. The nearest names are 'note'"),
+    ],
+)
+def test_a_bad_cell_is_named_by_its_line_in_the_file(write, cell, column, words):
+    table = load_table(write(f'Title\n\nx,note\n1.5,"two\nlines"\n\n{cell},b\n2.5,c\n3.5,d\n'))
+    with pytest.raises(InputError, match=words):
+        table.numbers([column])
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "numeric", "has_header"),
+    [
+        ("titanic_train.csv", (891, 12), 7, True),
+        ("Telco-Customer-Churn.csv", (7043, 21), 4, True),
+        ("adult.data", (32561, 15), 6, False),
+        ("adult.test", (16281, 15), 6, False),
+        ("ames_train.csv", (1460, 81), 38, True),
+        ("bike_hour.csv", (17379, 17), 16, True),
+        ("california_housing.csv", (20640, 10), 9, True),
+        ("winequality-red.csv", (1599, 12), 12, True),
+        ("penguins_raw.csv", (344, 17), 7, True),
+        ("auto-mpg.data", (398, 9), 8, False),
+        ("AirQualityUCI.csv", (9357, 15), 13, True),
+        ("jma_tokyo_2013-2014_cp932.csv", (365, 96), 83, True),
+        ("EURUSDDaily_utf16.csv", (3243, 7), 6, False),
+        ("prostate.data", (97, 11), 10, True),
+    ],
+)
+def test_published_files(public_data, name, shape, numeric, has_header):
+    table = load_table(public_data / "tables" / name)
+    assert (table.frame.shape, table.has_header) == (shape, has_header)
+    assert sum(dtype.is_numeric() for dtype in table.frame.dtypes) == numeric
