@@ -43,27 +43,35 @@ class Blocks(Protocol):
 
 @dataclass(frozen=True)
 class ArrayBlocks:
-    """Rows in memory."""
+    """Rows in memory: all of them, or those whose numbers are `chosen`. X may be a CSR matrix."""
 
     whole: Block
     n_jobs: int | None = None
+    chosen: np.ndarray | None = None
 
     @property
     def n_columns(self) -> int:
         return self.whole.X.shape[1]
 
     def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
-        X, y, weights = self.whole
-        if len(X) <= rows:
-            return summarise(self.whole)
-        with progress("Fitting", len(X)) as advance:
+        count = self.whole.X.shape[0] if self.chosen is None else len(self.chosen)
+        if count <= rows:
+            return summarise(self.whole if self.chosen is None else self._block(slice(count)))
+        with progress("Fitting", count) as advance:
 
             def summarise_span(span: slice) -> Summary:
-                summary = summarise(
-                    Block(X[span], y[span], None if weights is None else weights[span])
-                )
+                summary = summarise(self._block(span))
                 advance(span.stop - span.start)
                 return summary
 
-            summaries = ordered_map(summarise_span, spans(len(X), rows), self.n_jobs)
+            summaries = ordered_map(summarise_span, spans(count, rows), self.n_jobs)
             return reduce(lambda merged, later: merged.merge(later), summaries)
+
+    def _block(self, span: slice) -> Block:
+        X, y, weights = self.whole
+        rows: slice | np.ndarray = span
+        if self.chosen is not None:
+            rows = numbers = self.chosen[span]
+            if len(numbers) and (np.diff(numbers) == 1).all():  # a slice needs no copy
+                rows = slice(numbers[0], numbers[-1] + 1)
+        return Block(X[rows], y[rows], None if weights is None else weights[rows])

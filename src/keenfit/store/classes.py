@@ -11,6 +11,8 @@ from keenfit.errors import ModelFileError
 OURS = {
     "Extended": "keenfit.compute.exact.extended:Extended",
     "Moments": "keenfit.compute.exact.moments:Moments",
+    "NormalEquations": "keenfit.models.linear.least_squares.normal_equations:NormalEquations",
+    "Monomials": "keenfit.models.linear.monomials.basis:Monomials",
     "LinearRegression": "keenfit.models.linear.regression:LinearRegression",
     "PolynomialRegression": "keenfit.models.linear.polynomial:PolynomialRegression",
     "KNeighborsClassifier": "keenfit.models.neighbors.classifier:KNeighborsClassifier",

@@ -4,9 +4,10 @@ The normal equations square a problem's condition number, so in float64 they los
 that they should. With twice the digits to spend, one pass over the data gives the answer of an
 exact solve, to float64's last place or two.
 
-    extended      the number type, and arrays of it
-    product_tile  sums of products in registers, without rounding
-    products      the loop nest round that tile
-    moments       means and scatter: the summary that merges
-    elimination   Gaussian elimination that sets dependent columns aside
+    extended         the number type, and arrays of it
+    product_tile     sums of products in registers, without rounding
+    products         the loop nest round that tile
+    sparse_products  the same sums from a sparse matrix's entries
+    moments          means and scatter: the summary that merges
+    elimination      Gaussian elimination that sets dependent columns aside
 """

@@ -47,6 +47,12 @@ class Elimination:
             _substitute_rows(self.table, result[part])
         return Extended(result)
 
+    def forward(self, rows: Extended) -> Extended:
+        """Solve L x = row, for each row."""
+        result = np.array(rows.pairs.T, order="C")
+        _forward(self.table, result)
+        return Extended(result.T)
+
     def multipliers(self, columns: np.ndarray) -> Extended:
         """Those rows of L, without its diagonal of ones."""
         pivots = len(self.kept)
@@ -95,6 +101,13 @@ def _substitute(table: np.ndarray, row: np.ndarray) -> None:
 def _substitute_rows(table: np.ndarray, rows: np.ndarray) -> None:
     for i in range(len(rows)):
         _substitute(table, rows[i])
+
+
+@jit
+def _forward(table: np.ndarray, columns: np.ndarray) -> None:
+    for i in range(len(columns)):
+        for k in range(i):
+            add_multiple(columns[i], -table[i, k], columns[k])
 
 
 @jit

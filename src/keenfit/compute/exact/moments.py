@@ -1,12 +1,21 @@
 """Weighted means and scatter of columns: all that least squares needs to know of its rows."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from keenfit.compute.exact.extended import Extended, add, divide, exact_sum, multiply
-from keenfit.compute.exact.products import HIGH, LOW, ORIGIN, SCALE, scale_for, sum_products
+from keenfit.compute.exact.products import (
+    HIGH,
+    LOW,
+    ORIGIN,
+    SCALE,
+    Products,
+    scale_for,
+    sum_products,
+)
+from keenfit.compute.exact.sparse_products import sum_sparse_products
 from keenfit.compute.jit import jit, jit_part
 
 PEAK, UNIT, BASE = range(3)  # the rows of `Moments.columns`
@@ -36,22 +45,29 @@ class Moments:
     @classmethod
     def of(
         cls,
-        X: np.ndarray,
+        X: Any,
         Y: np.ndarray,
         weights: np.ndarray | None = None,
         X_low: np.ndarray | None = None,
         n_jobs: int | None = None,
     ) -> Self:
+        """X is an array, which `X_low` may extend to double-double, or a CSR matrix."""
         if weights is not None and not weights.all():
             kept = weights > 0
             X, Y, weights = X[kept], Y[kept], weights[kept]
             X_low = None if X_low is None else X_low[kept]
-        size = X.shape[1] + Y.shape[1]
+        rows, size = X.shape[0], X.shape[1] + Y.shape[1]
+        if rows == 0:
+            return cls.from_products(0, size, None)
+        if isinstance(X, np.ndarray):
+            return cls.from_products(rows, size, sum_products(X, Y, weights, X_low, n_jobs))
+        return cls.from_products(rows, size, sum_sparse_products(X, Y, weights))
+
+    @classmethod
+    def from_products(cls, rows: int, size: int, products: Products | None) -> Self:
         columns, offset, scatter = _blank(size)
-        weight = 0j
-        if len(X):
-            weight = _centre(*sum_products(X, Y, weights, X_low, n_jobs), columns, offset, scatter)
-        return cls(len(X), weight, columns, Extended(offset), Extended(scatter))
+        weight = 0j if products is None else _centre(*products, columns, offset, scatter)
+        return cls(rows, weight, columns, Extended(offset), Extended(scatter))
 
     def merge(self, later: Self) -> Self:
         if not (self.rows and later.rows):
@@ -77,6 +93,11 @@ class Moments:
     def is_finite(self) -> bool:
         """False if the rows held a NaN or an infinity."""
         return bool(np.isfinite(self.scatter.pairs.diagonal()).all())
+
+    def of_columns(self, chosen: np.ndarray) -> Self:
+        """The moments of those columns alone."""
+        columns, scatter = self.columns.take(chosen, 1), self.scatter[np.ix_(chosen, chosen)]
+        return type(self)(self.rows, self.weight, columns, self.offset[chosen], scatter)
 
     def about_zero(self) -> Extended:
         """The sum of weight * row row'."""

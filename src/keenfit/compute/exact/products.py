@@ -71,7 +71,7 @@ def scale_for(magnitude: float) -> float:
 
 
 @jit_part
-def _reframe(frame: np.ndarray, columns: int, afresh: bool) -> bool:
+def reframe(frame: np.ndarray, columns: int, afresh: bool) -> bool:
     """Fit each column's origin and scale to its extent. Says whether any had to change.
 
     Two numbers within a factor of two subtract exactly. A column that spans more than that is
@@ -174,13 +174,13 @@ def _sum_band(
             _gather(X_low, first, depth, panels[int(split)], 0)
             _widen_extent(panels[0], depth, frame)
             if attempt == first == 0:
-                _reframe(frame, columns, True)
+                reframe(frame, columns, True)
             _prepare(panels, depth, frame, weights[first : first + depth], lengths)
             ahead = (first + DEPTH) * X.down
             for j in range(0, bottom, TILE_COLUMNS):
                 for i in range(max(top, j), bottom, TILE_ROWS):
                     add_products(panels, lengths, sums, i, j, depth, split, X.flat, ahead)
                     ahead = min(ahead + reach, (first + 2 * DEPTH) * X.down)
-        if not _reframe(frame, columns, False):
+        if not reframe(frame, columns, False):
             break
     return frame

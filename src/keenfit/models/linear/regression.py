@@ -1,0 +1,222 @@
+"""Ordinary least squares."""
+
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import MultiOutputMixin, clone
+
+from keenfit.compute.blocks import ArrayBlocks
+from keenfit.compute.exact.extended import Extended
+from keenfit.compute.exact.moments import PEAK, Moments
+from keenfit.compute.threads import ordered_map, serial_blas
+from keenfit.errors import InputError
+from keenfit.evaluate.folds import Fold
+from keenfit.evaluate.inputs import warn
+from keenfit.models.base import afresh, require_fitted
+from keenfit.models.inputs import (
+    as_matrix,
+    as_targets,
+    as_weights,
+    input_names,
+    note_target_name,
+    require_finite,
+)
+from keenfit.models.linear.base import LinearRegressor
+from keenfit.models.linear.equation import as_factor, write_sum
+from keenfit.models.linear.least_squares.inference import Uncertainty
+from keenfit.models.linear.least_squares.model import LeastSquares
+from keenfit.models.linear.least_squares.normal_equations import (
+    MOST_COLUMNS,
+    Line,
+    NormalEquations,
+    Solution,
+    rounding_of,
+)
+from keenfit.models.linear.least_squares.passes import blocks_of, moments_by_fold, moments_of
+from keenfit.models.parameters import check_flag
+
+_FEW_COLUMNS = 256  # up to here the normal equations are quick, however few the rows
+_FEW_SPARSE_COLUMNS = 2048  # past this, try iterating before making their Gram matrix
+_FOLD_BYTES = 2**29  # of moments held at once by `fit_folds`
+_RELATIONS_SHOWN = 10
+
+
+class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
+    """The plane that minimises the weighted sum of squared errors, in any units.
+
+    Where dependent columns allow several best fits, `coef_` is the shortest, and
+    `dependent_columns_` names them. `copy_X` and `tol` change nothing: X is never modified, and
+    the fit is always as accurate as float64 allows.
+
+    >>> model = LinearRegression().fit([[1, 0], [2, 1], [3, 0], [4, 1]], [5, 4, 9, 8])
+    >>> model.equation(["area", "noisy"], "price")
+    'price = 3 + 2*area - 3*noisy'
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+        positive: bool = False,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.positive = positive
+
+    @afresh
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        blocks, flat = self._blocks(X, y, sample_weight)
+        self.normal_equations_ = None
+        solution = None if self._suits_moments(blocks.whole.X.shape, X) else self._by_rows(blocks)
+        self._keep(solution or self._by_moments(blocks, moments_of(blocks, self.n_jobs)), flat)
+        return self
+
+    def fit_folds(
+        self, X: Any, y: Any, folds: list[Fold], sample_weight: Any = None
+    ) -> list[Self] | None:
+        """A fitted copy for each fold's training rows, from one pass; None if that is no gain."""
+        first = clone(self)
+        blocks, flat = first._blocks(X, y, sample_weight)
+        columns = blocks.n_columns
+        if not self._suits_moments((min(len(fold[0]) for fold in folds), columns), X):
+            return None
+        if 64 * len(folds) * (columns + blocks.whole.y.shape[1]) ** 2 > _FOLD_BYTES:
+            return None
+        training = [moments for moments, _ in moments_by_fold(blocks, folds)]
+        if not all(moments.rows for moments in training):
+            return None
+
+        def fitted(moments: Moments) -> Any:
+            model = copy(first)
+            model._keep(model._by_moments(blocks, moments), flat)
+            return model
+
+        return list(ordered_map(fitted, training, self.n_jobs if columns > 100 else 1))
+
+    def _blocks(self, X: Any, y: Any, sample_weight: Any) -> tuple[ArrayBlocks, bool]:
+        """The checked rows, and whether y has one dimension."""
+        check_flag("fit_intercept", self.fit_intercept)
+        check_flag("positive", self.positive)
+        X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
+        targets, weights = as_targets(y, X.shape[0]), as_weights(sample_weight, X.shape[0])
+        note_target_name(self, y)
+        if weights is not None and not weights.all():  # the moments would not see those rows
+            require_finite(self, X)
+        gram_side = X.shape[1] if self.positive else 0 if issparse(X) else min(X.shape)
+        if max(gram_side, targets.size // len(targets)) > MOST_COLUMNS:
+            raise InputError(
+                f"Least squares takes at most {MOST_COLUMNS:,} columns of y, and of X unless X is "
+                f"sparse or has at most that many rows; X has shape {X.shape}. Drop some columns."
+            )
+        return blocks_of(X, targets, weights, self.n_jobs), targets.ndim == 1
+
+    def _suits_moments(self, shape: tuple[int, ...], X: Any) -> bool:
+        most = min(shape[0], _FEW_SPARSE_COLUMNS) if issparse(X) else shape[0]
+        return self.positive or shape[1] <= max(most, _FEW_COLUMNS)
+
+    def _by_moments(self, blocks: ArrayBlocks, moments: Moments) -> Solution:
+        X = blocks.whole.X
+        if not moments.is_finite:
+            require_finite(self, X)
+            raise InputError("The sample weights are too large to sum. Divide them by the largest.")
+        equations = NormalEquations.of(
+            moments, X.shape[1], bool(self.fit_intercept), rounding_of(X.dtype)
+        )
+        self.normal_equations_ = equations
+        if not self.positive:
+            return equations.solve(self.n_jobs)
+        from keenfit.models.linear.least_squares.nonnegative import solve_nonnegative
+
+        return solve_nonnegative(equations, self.n_jobs)
+
+    def _by_rows(self, blocks: ArrayBlocks) -> Solution | None:
+        """The fit without the columns' Gram matrix, or None if it must be made after all."""
+        from keenfit.models.linear.least_squares.iterative import solve_iteratively
+        from keenfit.models.linear.least_squares.wide import solve_wide
+
+        X, centred = blocks.whole.X, bool(self.fit_intercept)
+        require_finite(self, X)
+        if not issparse(X):
+            return solve_wide(blocks.whole, centred, self.n_jobs)
+        solution, converged = solve_iteratively(blocks.whole, centred)
+        if not converged and X.shape[1] <= min(MOST_COLUMNS, 2 * X.shape[0]):
+            return None
+        if not converged:
+            warn("Least squares did not converge: the columns are nearly dependent. Try Ridge.")
+        return solution
+
+    def _keep(self, solution: Solution, flat: bool) -> None:
+        line = solution.line
+        if not np.isfinite(line.coef).all():
+            raise InputError("The coefficients are too large for float64. Change X's or y's units.")
+        if flat:
+            known = None if line.intercept is None else line.intercept[0]
+            line = Line(line.coef[0], line.centre, line.level[0], line.spread[0], known)
+        self._set_line(*line)
+        self.rank_, self.dependent_columns_ = solution.rank, []
+        if solution.dependent.any():
+            names = input_names(self)
+            self.dependent_columns_ = [names[j] for j in np.flatnonzero(solution.dependent)]
+
+    @property
+    def singular_(self) -> np.ndarray:
+        """The singular values of the centred, weighted X, worked out on request."""
+        require_fitted(self)
+        if (equations := self.normal_equations_) is None:
+            raise AttributeError("singular_ is not kept for a fit with so many columns.")
+        inputs, moments = equations.inputs, equations.moments
+        root = equations.root(equations.eliminate())[:, :inputs] / moments.scale[:inputs]
+        with serial_blas():
+            values = np.linalg.svd(root, compute_uv=False)
+        return np.pad(values, (0, min(inputs, moments.rows) - len(values)))
+
+    def _reach(self) -> tuple[np.ndarray, np.ndarray] | None:
+        if (equations := self.normal_equations_) is None:
+            return super()._reach()
+        peaks = equations.moments.columns[PEAK]
+        return peaks[: equations.inputs], peaks[equations.inputs :]
+
+    def _checked(self, X: Any) -> Any:
+        X = as_matrix(self, X, sparse=True)
+        return X.tocsr() if issparse(X) else X
+
+    def _values(self, X: Any) -> np.ndarray:
+        return self._scores_of(X)
+
+    def _design(self, X: Any) -> np.ndarray:
+        return X.toarray() if issparse(X) else X
+
+    def _reported(self) -> Extended:
+        return Extended.of(np.eye(self.n_features_in_ + 1))
+
+    def _terms(self, names: list[str]) -> list[str]:
+        return names
+
+    def _obstacle(self) -> str | None:
+        if self.positive:
+            return "With positive=True there are no standard errors: the constraint biases the fit."
+        if self.normal_equations_ is None:
+            return (
+                "There are no standard errors for a fit with more columns than rows, or for a "
+                f"sparse one with more than {_FEW_SPARSE_COLUMNS:,} columns. Use fewer columns."
+            )
+        return None
+
+    def _dependence(self, uncertainty: Uncertainty, terms: list[str]) -> list[str]:
+        factors = ["", *map(as_factor, terms)]
+        shown = zip(range(_RELATIONS_SHOWN), uncertainty.relations(), strict=False)
+        relations = [f"  {terms[j]} = {write_sum(row, factors, 6)}" for _, (j, row) in shown]
+        others = ", ".join(terms[j] for j in uncertainty.aside[_RELATIONS_SHOWN:])
+        return [
+            "Some columns are dependent, so other coefficients would fit as well; these are the "
+            "smallest. Drop each column on the left to get the missing standard errors:",
+            *relations,
+            *([f"  and likewise {others}"] if others else []),
+        ]
