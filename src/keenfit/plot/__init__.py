@@ -19,6 +19,8 @@ _HOMES = {
     "learning_curve": "curves",
     "bias_variance": "curves",
     "decision_regions": "regions",
+    "coefficient_paths": "shrinkage",
+    "interval": "bands",
 }
 
 __all__ = [*_HOMES]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.plot.figure import Trace, axis
-from keenfit.plot.style import FAINT, MUTED, colour, dash, translucent
+from keenfit.plot.style import FAINT, MUTED, colour, dash
 from keenfit.plot.text import literal
 
 _MOST_MARKERS = 30
@@ -27,14 +27,14 @@ def marked_line(x: Any, y: Any, name: str | None, index: int, **options: Any) ->
     return line(x, y, name, index, mode=mode, marker=marker, **options)
 
 
-def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, index: int = 0) -> Trace:
+def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, fill: str) -> Trace:
     known = np.isfinite(low) & np.isfinite(high)
     return {
         "x": np.concatenate([x[known], x[known][::-1]]),
         "y": np.concatenate([low[known], high[known][::-1]]),
         "mode": "none",
         "fill": "toself",
-        "fillcolor": translucent(colour(index), 0.16),
+        "fillcolor": fill,
         "hoverinfo": "skip",
     }
 

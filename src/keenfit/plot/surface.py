@@ -32,7 +32,7 @@ def plane(
     The eye is `elevation` degrees above the inputs' plane, and `azimuth` degrees anticlockwise
     from the first input's axis, as in matplotlib.
 
-    >>> from sklearn.linear_model import LinearRegression
+    >>> from keenfit import LinearRegression
     >>> X, y = [[0, 0], [1, 0], [0, 1], [1, 1]], [1, 3, 4, 7]
     >>> figure = plane(LinearRegression().fit(X, y), X, y, names=["age", "dose"], azimuth=30)
     >>> figure.to_frame()["residual"].round(2).to_list()
