@@ -55,8 +55,8 @@ def interval(
     details = hover(("fitted", "y"), ("from", "customdata[0]:.5g"), ("to", "customdata[1]:.5g"))
     return compose(
         [
-            band(along, *wide, translucent(ORANGE, 0.16)) | {"name": f"{share} for a new row"},
-            band(along, *narrow, translucent(ORANGE, 0.45)) | {"name": f"{share} for the fit"},
+            band(along, wide, translucent(ORANGE, 0.16)) | {"name": f"{share} for a new row"},
+            band(along, narrow, translucent(ORANGE, 0.45)) | {"name": f"{share} for the fit"},
             points(x, y, rows, inputs.names[0], target),
             line(along, fitted, line={"color": RED}, customdata=wide.T, hovertemplate=details),
         ],

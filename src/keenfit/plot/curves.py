@@ -122,7 +122,7 @@ def _scores(curve: Curve, places: np.ndarray, scale: Any, title: str, note: str)
         low = np.maximum(mean - spread, scores.min(axis=1))
         high = np.minimum(mean + spread, scores.max(axis=1))
         details = {"customdata": spread, "hovertemplate": hover((side, "y"), ("±", "customdata"))}
-        traces.append(band(places[order], low, high, translucent(colour(index), 0.16)))
+        traces.append(band(places[order], (low, high), translucent(colour(index), 0.16)))
         traces.append(marked_line(places[order], mean, side, index, **details))
         means.append(mean)
     label = f"{curve.metric} ({'higher' if curve.greater_is_better else 'lower'} is better)"

@@ -27,7 +27,8 @@ def marked_line(x: Any, y: Any, name: str | None, index: int, **options: Any) ->
     return line(x, y, name, index, mode=mode, marker=marker, **options)
 
 
-def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, fill: str) -> Trace:
+def band(x: np.ndarray, bounds: Any, fill: str) -> Trace:
+    low, high = bounds
     known = np.isfinite(low) & np.isfinite(high)
     return {
         "x": np.concatenate([x[known], x[known][::-1]]),
