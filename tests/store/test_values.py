@@ -126,10 +126,10 @@ def test_a_generator_goes_on_where_it_was(reloaded, make):
     ("value", "words"),
     [
         (lambda distances: distances, r"model\.value_ is a function"),
-        ([1, {"a": object()}], r"model\.value_\[1\].* is a object from builtins"),
+        ([1, {"a": object()}], r"model\.value_\[1\].* is of the class object"),
         (np.array([len], object), "a function"),
         (np.zeros(2, "i4,f8"), "of type"),
-        (np.ma.masked_array([1, 2], [0, 1]), "MaskedArray from numpy"),
+        (np.ma.masked_array([1, 2], [0, 1]), "MaskedArray, from numpy"),
         (np.random.Generator(np.random.Philox(0)), "Philox. Use an integer"),
     ],
 )

@@ -1,7 +1,8 @@
 """The closed list of classes that a model file may hold.
 
 A file names a class by its key here, never by its module. A key is for ever: when a class moves or
-is renamed, change only its home. A new class also needs a sample in tests/store/samples.py.
+is renamed, change only its home. A new class also needs a sample (see tests/store/samples.py)
+and, if its attributes reach a kernel, a rule in `consistency`.
 """
 
 from pkgutil import resolve_name

@@ -36,10 +36,13 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         raise ModelFileError(
             f"Cannot save a {type(model).__name__}: it is not a model. Call save(model, path)."
         )
+    path = Path(path).expanduser()
     tensors: dict[str, np.ndarray] = {}
     try:
-        document = {"format": FORMAT, "release": __version__}
-        container.write(Path(path), document | {"model": encode(model, "model", tensors)}, tensors)
+        tree = encode(model, "model", tensors)
+        container.write(path, {"format": FORMAT, "model": tree, "release": __version__}, tensors)
+    except OSError as error:
+        raise ModelFileError(f"Cannot save {path}: {error.strerror}. Check the path.") from error
     except RecursionError:
         raise ModelFileError(f"Cannot save {path}: the model contains itself.") from None
     except (ModelFileError, SafetensorError) as error:
@@ -55,9 +58,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     Traceback (most recent call last):
     keenfit.errors.ModelFileError: Cannot load ...: it is empty. Copy it again, or fit ...
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     try:
         return _model_in(*container.read(path))
+    except OSError as error:
+        raise ModelFileError(f"Cannot load {path}: {error.strerror}. Check the path.") from error
     except ModelFileError as error:
         raise ModelFileError(f"Cannot load {path}: {error}") from None
     except _NONSENSE as error:

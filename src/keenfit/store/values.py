@@ -15,6 +15,7 @@ import numpy as np
 from keenfit.errors import ModelFileError
 from keenfit.store.arrays import as_tensor, from_bytes, is_portable, portable_dtype
 from keenfit.store.classes import stored_class, stored_name
+from keenfit.store.consistency import check
 from keenfit.store.objects import rebuilt, state_of
 
 # How each is written as text, and read.
@@ -63,6 +64,7 @@ def encode(value: Any, place: str, tensors: dict[str, np.ndarray]) -> Any:
             kind = "scalar" if isinstance(value, np.generic) else "array"
             return {"type": kind, "tensor": place, **description}
     if name := stored_name(cls):
+        check(name, value)
         state = sorted(state_of(value).items())
         encoded = {key: encode(item, f"{place}.{key}", tensors) for key, item in state}
         return {"type": "object", "class": name, "state": encoded}
@@ -96,7 +98,10 @@ def decode(node: Any, tensors: dict[str, np.ndarray]) -> Any:
             return from_bytes(tensors.pop(node["tensor"]), node)[()]
         case "object":
             cls = stored_class(node["class"])
-            return rebuilt(cls, {key: decode(item, tensors) for key, item in node["state"].items()})
+            state = {key: decode(item, tensors) for key, item in node["state"].items()}
+            value = rebuilt(cls, state)
+            check(node["class"], value)
+            return value
         case kind:
             return _READERS[kind](node["text"])
 
@@ -118,7 +123,7 @@ def _refusal(value: Any, place: str) -> str:
     elif parent := next(filter(None, map(stored_name, cls.__mro__)), None):
         what, way_out = f"a {cls.__name__}, a subclass of {parent}", f"Use {parent} itself"
     else:
-        what = f"a {cls.__name__} from {cls.__module__.partition('.')[0]}"
+        what = f"of the class {cls.__name__}, from {cls.__module__.partition('.')[0]}"
         way_out = "Use keenfit's own estimators, with numbers, strings, lists or arrays as options"
     return (
         f"{place} is {what}. A model file holds no code, only data and the classes that keenfit "

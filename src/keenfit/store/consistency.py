@@ -1,0 +1,80 @@
+"""Rules for the stored values that reach a compiled kernel, since kernels check no bounds.
+
+A checksum stops accidents, but anyone can compute one. Values that only NumPy sees need no rule:
+it raises an error by itself. The rules also run on saving, so that a file once written will open.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import ModelFileError
+
+
+def check(name: str, value: Any) -> None:
+    """Refuse an object, stored under this class name, whose parts do not fit together."""
+    is_unfitted = hasattr(value, "fit") and not hasattr(value, "n_features_in_")
+    if name in _RULES and not is_unfitted:
+        _RULES[name](value)
+
+
+def _require(owner: Any, attribute: str, holds: bool) -> None:
+    if not holds:
+        raise ModelFileError(
+            f"the {attribute} of its {type(owner).__name__} does not agree with the rest of the "
+            "model. Fit the model again."
+        )
+
+
+def _array(owner: Any, attribute: str, shape: tuple[Any, ...], *types: Any) -> np.ndarray:
+    array = getattr(owner, attribute)
+    fits = isinstance(array, np.ndarray) and array.shape == shape and array.dtype in types
+    _require(owner, attribute, fits)
+    return array
+
+
+def _extended(value: Any) -> None:
+    _array(value, "pairs", np.shape(value.pairs), np.complex128)
+
+
+def _moments(moments: Any) -> None:
+    size = len(moments.scale)
+    _array(moments, "columns", (3, size), np.float64)
+    _require(moments, "offset", moments.offset.pairs.shape == (size,))
+    _require(moments, "scatter", moments.scatter.pairs.shape == (size, size))
+
+
+def _normal_equations(equations: Any) -> None:
+    _array(equations, "noise", (len(equations.noise),), np.float64)
+    _require(equations, "noise", len(equations.noise) <= len(equations.moments.scale))
+
+
+def _centroids(model: Any) -> None:
+    _require(model, "classes_", len(model.classes_) > 0)
+    shape = len(model.classes_), model.n_features_in_
+    _array(model, "centroids_", shape, np.float64, np.float32)
+
+
+def _rows(model: Any) -> None:
+    shape = model.n_samples_fit_, model.n_features_in_
+    _array(model, "rows_", shape, np.uint8, np.int64, np.float32, np.float64)
+
+
+def _labelled_rows(model: Any) -> None:
+    _rows(model)
+    several = isinstance(model.classes_, list)
+    counts = np.array(list(map(len, model.classes_)) if several else len(model.classes_))
+    codes = _array(model, "targets_", (model.n_samples_fit_, *counts.shape), np.int32, np.int64)
+    _require(model, "targets_", bool(((codes >= 0) & (codes < counts)).all()))
+
+
+_RULES: dict[str, Callable[[Any], None]] = {
+    "Extended": _extended,
+    "Moments": _moments,
+    "NormalEquations": _normal_equations,
+    "KNeighborsClassifier": _labelled_rows,
+    "KNeighborsRegressor": _rows,
+    "NearestCentroid": _centroids,
+    "NearestNeighbors": _rows,
+}
