@@ -1,6 +1,7 @@
 """Least squares from moments: solve (X'X) w = X'y in double-double."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -36,7 +37,7 @@ def rounding_of(dtype: np.dtype) -> float:
 
 @dataclass(frozen=True)
 class NormalEquations:
-    """A least-squares problem. All but `line` is in the scaled units of its moments."""
+    """A least-squares problem. Its coefficients are in the scaled units of its moments."""
 
     moments: Moments  # of the inputs, and then the targets
     noise: np.ndarray  # for each input, the length of the error that it may hold
@@ -76,10 +77,17 @@ class NormalEquations:
         return Extended(np.where(np.abs(rows.real) * lengths <= noise[:, None], 0, rows))
 
     def intercept(self, coef: Extended) -> Extended:
-        if not self.centred:
-            return Extended.of(np.zeros(len(coef.pairs)))
-        mean = self.moments.mean
-        return mean[self.inputs :] - (coef @ mean[: self.inputs, None])[:, 0]
+        """For `coef` of shape (..., outputs, inputs)."""
+        shape, mean = coef.pairs.shape[:-1], self.moments.mean * float(self.centred)
+        rows = Extended(coef.pairs.reshape(prod(shape), self.inputs))
+        at_mean = rows @ mean[: self.inputs, None]
+        return mean[self.inputs :] - Extended(at_mean.pairs.reshape(shape))
+
+    def unscaled(self, coef: Extended) -> Extended:
+        """The intercept and then `coef`, in the columns' own units."""
+        both = np.concatenate([self.intercept(coef).pairs[..., None], coef.pairs], axis=-1)
+        scale = self.moments.scale
+        return Extended(both) * (np.append(1.0, scale[: self.inputs]) / scale[self.inputs :, None])
 
     def line(self, coef: Extended) -> Line:
         moments, inputs = self.moments, self.inputs

@@ -79,6 +79,5 @@ def _fitted_values(rows: Elimination, data: Block, centred: bool, n_jobs: int | 
     L = (rows.multipliers(np.arange(count)) + np.eye(count))[:, rows.kept]
     moments = Moments.of(L.pairs.real, data.y, data.weights, L.pairs.imag, n_jobs)
     equations = NormalEquations.of(moments, L.pairs.shape[1], centred, 0.0)
-    coef = equations.eliminate(n_jobs).express(equations.targets)
-    values = (coef * moments.scale[: equations.inputs]) @ L.T + equations.intercept(coef)[:, None]
-    return values / moments.scale[equations.inputs :, None]
+    coef = equations.unscaled(equations.eliminate(n_jobs).express(equations.targets))
+    return coef[:, 1:] @ L.T + coef[:, :1]
