@@ -101,6 +101,19 @@ def test_headers(write, text, names):
     assert (frame.columns, len(frame)) == (names, 2)
 
 
+def test_a_header_that_leaves_out_the_row_numbers(write):
+    frame = read_table(write('"x" "y"\n"1" 2.5 3\n"2" 3.5 4\n"3" 4.5 5\n'))
+    assert (frame.columns, frame.row(2)) == (["column_1", "x", "y"], (3, 4.5, 5))
+
+
+@pytest.mark.parametrize("cell", ["2", "$2"])
+def test_names_that_polars_would_take_for_patterns(write, cell):
+    table = load_table(write(f"^a.*$,*,^b$\n1.5,{cell},NAN\n3.5,4,1.5\n"))
+    assert table.numbers(["*", "^a.*$"]).tolist() == [[2, 1.5], [4, 3.5]]
+    with pytest.raises(InputError, match=r"line 2, column '\^b\$': the value is missing"):
+        table.numbers(["^b$"])
+
+
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [("€", "utf-8"), ("±×÷", "utf-8"), ("Temp (°C)", "cp1252"), ("年齢と性別", "cp932")],

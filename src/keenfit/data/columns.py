@@ -33,16 +33,17 @@ def type_columns(
     `decimal` is the mark that the user gave. Without it, a column that shows none of its own takes
     that of the others, or else `usual`. `place(row, column)` names a cell for a message.
     """
+    unnamed = [cells.alias("") for cells in frame]  # Polars takes a name such as * for a pattern
     if pl.String not in frame.dtypes:
-        return pl.DataFrame([_without_nan(cells) for cells in frame])
-    columns = list(ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual), frame))
+        return pl.DataFrame(dict(zip(frame.columns, map(_without_nan, unnamed), strict=True)))
+    columns = list(ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual), unnamed))
     shown = {column.marks for column in columns if len(column.marks) == 1}
     shared = shown | ({usual} if usual else set())
-    for cells, marks in columns:
+    for name, (cells, marks) in zip(frame.columns, columns, strict=True):
         if len(marks) == 2 and len(shared) != 1:
             row = cells.str.contains(f"[{MARKS}]").arg_true()[0]
             raise InputError(
-                f"{place(row, cells.name)}: {cells[row]!r} may have decimals or a thousands "
+                f"{place(row, name)}: {cells[row]!r} may have decimals or a thousands "
                 "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
             )
 
@@ -51,7 +52,7 @@ def type_columns(
             return column.cells
         return _to_numbers(column.cells, column.marks if len(column.marks) == 1 else min(shared))
 
-    return pl.DataFrame(list(ordered_map(finish, columns)))
+    return pl.DataFrame(dict(zip(frame.columns, ordered_map(finish, columns), strict=True)))
 
 
 def first_non_number(cells: pl.Series, decimal: str | None) -> int:

@@ -55,6 +55,8 @@ def find_start(
     above = list(_above_the_numbers(sample, shape))
     if names := _line_of_names(path, above, shape, header):
         return names, header is not False
+    if header is not False and (names := _names_without_index(sample, shape)):
+        return names, True
     first = _first_row(path, sample, shape)
     before = [record for record in sample if record.line < first.line]
     if before and header is not False and (names := _commented_names(before[-1], shape, delimiter)):
@@ -129,6 +131,16 @@ def _first_row(path: FilePath, sample: list[Record], shape: Shape) -> Record:
                 "number of lines above the table; or set --delimiter."
             )
     return sample[-1]
+
+
+def _names_without_index(sample: list[Record], shape: Shape) -> Record | None:
+    """A header that leaves out the column of row numbers, as R writes it."""
+    first, *rows = sample
+    is_short = len(first.cells) == shape.width - 1 and all(map(is_word, first.cells))
+    numbered = len(rows) > 2 and all(row.cells[0] == str(i) for i, row in enumerate(rows, 1))
+    if is_short and numbered and shape.width > 2 and rows[0].line == first.last_line + 1:
+        return first._replace(cells=["", *first.cells])
+    return None
 
 
 def _commented_names(record: Record, shape: Shape, delimiter: str) -> Record | None:

@@ -46,8 +46,11 @@ class Table:
             self._require_numbers(name)
         if not columns:
             return np.empty((len(self.frame), 0))
-        chosen = {str(i): self.frame[name].cast(pl.Float64) for i, name in enumerate(columns)}
+        chosen = {str(i): self._column(name).cast(pl.Float64) for i, name in enumerate(columns)}
         return pl.DataFrame(chosen).to_numpy(order="c", writable=True)
+
+    def _column(self, name: str) -> pl.Series:
+        return self.frame.get_column(name).alias("")  # Polars takes a name such as * for a pattern
 
     def _require_numbers(self, name: str) -> None:
         if name not in self.frame:
@@ -56,7 +59,7 @@ class Table:
                 f"{self.path} has no column {name!r}. The nearest names are "
                 f"{', '.join(map(repr, nearest))}."
             )
-        cells = self.frame[name]
+        cells = self._column(name)
         if cells.dtype == pl.String:
             row = first_non_number(cells, self._decimal)
             problem = f"{cells[row]!r} is not a number. {_advice(cells[row], row)}"
