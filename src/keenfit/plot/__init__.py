@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "Figure": "figure",
     "plane": "surface",
+    "polynomial": "degrees",
     "montage": "images",
     "prototypes": "images",
     "mistakes": "misread",
