@@ -133,6 +133,7 @@ def test_metrics_of_numbers(seed, rows, outputs, weighted):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("digits", [2, 17])
 def test_many_rows_agree_and_do_not_depend_on_the_threads(weighted, digits, monkeypatch):
+    monkeypatch.setattr("keenfit.evaluate.ranking._WORTH_LOADING", 0)
     rng, rows = np.random.default_rng(0), 280_001
     y = rng.integers(2, size=rows)
     scores = (y + rng.normal(size=rows)).round(digits)

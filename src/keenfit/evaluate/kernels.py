@@ -1,8 +1,10 @@
 """The two loops that NumPy cannot do quickly. Only large inputs come here."""
 
+from typing import Any
+
 import numpy as np
 
-from keenfit.compute.jit import frozen, jit
+from keenfit.compute.jit import frozen, jit, jit_part
 
 
 def number_texts(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,24 +50,53 @@ def _number_rows(
     return count
 
 
-def merge_places(known: np.ndarray, sought: np.ndarray, side: str) -> np.ndarray:
-    """`known.searchsorted(sought, side)` for sorted `sought`, in one walk along both."""
+def merge_places(known: np.ndarray, sought: np.ndarray, side: Any) -> np.ndarray:
+    """`known.searchsorted(sought, side)` for sorted `sought`, by walking along both."""
     places = np.empty(len(sought), np.intp)
-    start = int(known.searchsorted(sought[0]))
-    _walk(frozen(known), frozen(sought), side == "right", start, places)
+    inside = int(sought.searchsorted(known[-1], "left" if side == "right" else "right"))
+    places[inside:] = len(known)  # so no walk can run off the end of `known`
+    if inside:
+        rows = np.arange(5) * inside // 4
+        starts = known.searchsorted(sought[rows[:4]], side)
+        _walk(frozen(known), frozen(sought), side == "right", rows, starts, places)
     return places
+
+
+@jit_part
+def _step(
+    known: np.ndarray, sought: np.ndarray, past_ties: bool, places: np.ndarray, at: Any
+) -> tuple[Any, Any]:
+    """Move on in `known` or in `sought`: by arithmetic, as a branch would be a coin toss."""
+    row, place = np.uintp(at[0]), np.uintp(at[1])
+    places[row] = place
+    step = known[place] <= sought[row] if past_ties else known[place] < sought[row]
+    return at[0] + 1 - step, at[1] + step
 
 
 @jit
 def _walk(
-    known: np.ndarray, sought: np.ndarray, past_ties: bool, place: int, places: np.ndarray
+    known: np.ndarray,
+    sought: np.ndarray,
+    past_ties: bool,
+    rows: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
 ) -> None:
-    """Fill `places`. The step is arithmetic, as a branch on it would be a coin toss."""
-    row = 0
-    while row < len(sought) and place < len(known):
-        places[row] = place
-        step = known[place] <= sought[row] if past_ties else known[place] < sought[row]
-        place += step
-        row += 1 - step
-    for rest in range(row, len(sought)):
-        places[rest] = place
+    """Fill `places[rows[0]:rows[4]]`, a quarter from each of four `starts`.
+
+    Each step of a walk waits for the last, so four walks take little longer than one.
+    """
+    a, b = (rows[0], starts[0]), (rows[1], starts[1])
+    c, d = (rows[2], starts[2]), (rows[3], starts[3])
+    safe = 1  # steps in which no walk can finish
+    while safe > 0:
+        safe = min(rows[1] - a[0], rows[2] - b[0], rows[3] - c[0], rows[4] - d[0])
+        for _ in range(safe):
+            a = _step(known, sought, past_ties, places, a)
+            b = _step(known, sought, past_ties, places, b)
+            c = _step(known, sought, past_ties, places, c)
+            d = _step(known, sought, past_ties, places, d)
+    for quarter in range(4):
+        at = (a, b, c, d)[quarter]
+        while at[0] < rows[quarter + 1]:
+            at = _step(known, sought, past_ties, places, at)

@@ -12,6 +12,7 @@ from keenfit.compute.threads import ordered_map, spans
 from keenfit.evaluate.inputs import BLOCK_ROWS, as_array, as_numbers
 
 _MANY_ROWS = 1 << 15  # below this, neither threads nor a kernel pay
+_WORTH_LOADING = 1 << 19  # and below this, loading the kernel takes longer than any search
 
 
 def as_scores(y_score: Any) -> np.ndarray:
@@ -45,7 +46,8 @@ class SortedScores(NamedTuple):
 
     def weight_above(self, thresholds: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
         """The weight above each ascending threshold. On side "left", ties count as above."""
-        if min(len(self.scores), len(thresholds)) < _MANY_ROWS:
+        sizes = len(self.scores), len(thresholds)
+        if min(sizes) < _MANY_ROWS or max(sizes) < _WORTH_LOADING:
             places = self.scores.searchsorted(thresholds, side)
         else:
             from keenfit.evaluate.kernels import merge_places
@@ -99,6 +101,10 @@ class Ranking(NamedTuple):
 
     def counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each different score, descending, and the true and false positives at or above it."""
-        thresholds = np.unique(np.concatenate([side.scores for side in self]))
-        true, false = (side.weight_above(thresholds, "left")[::-1] for side in self)
-        return thresholds[::-1], true, false
+        scores = np.concatenate([side.scores for side in self])
+        scores.sort(kind="stable")  # which merges the two sorted runs
+        different = np.append(True, scores[1:] != scores[:-1])
+        thresholds = scores if different.all() else scores[different]
+        n_jobs = 1 if len(thresholds) < 4 * _MANY_ROWS else None
+        true, false = ordered_map(lambda side: side.weight_above(thresholds, "left"), self, n_jobs)
+        return thresholds[::-1], true[::-1], false[::-1]
