@@ -1,6 +1,7 @@
 """The user's data, ready to be fitted on any of its rows."""
 
 from difflib import get_close_matches
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,10 @@ class Data:
         self.weights = as_weights(sample_weight, self.rows)
         self.params = dict(params or {})
         if self.weights is not None:
-            self.params[last_step(model)[1] + "sample_weight"] = self.weights
+            last, prefix = last_step(model)
+            if not _takes_weights(last.fit):
+                raise InputError(f"{type(last).__name__} cannot weigh rows. Drop sample_weight.")
+            self.params[prefix + "sample_weight"] = self.weights
         tags = get_tags(model)
         self.pairwise, self.classifier = (
             tags.input_tags.pairwise,
@@ -63,6 +67,11 @@ class Data:
     def _has_a_row_each(self, value: Any) -> bool:
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())
         return shape[:1] == (self.rows,)
+
+
+def _takes_weights(fit: Any) -> bool:
+    parameters = signature(fit).parameters.values()
+    return any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)
 
 
 def settings_to_try(model: Any, param_name: Any, param_range: Any) -> list[Any]:

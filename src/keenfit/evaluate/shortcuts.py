@@ -12,6 +12,8 @@ from sklearn.pipeline import Pipeline
 
 from keenfit.evaluate.folds import Fold
 
+_LONG_WAYS = {"fit", "predict", "predict_proba", "decision_function"}
+
 
 class FitsFolds(Protocol):
     """A model that fits all folds from one pass over the data."""
@@ -22,8 +24,15 @@ class FitsFolds(Protocol):
         """One fitted copy of this unfitted model for each fold's training rows.
 
         The folds need not cover the rows or be disjoint, and a training row may be repeated.
-        Each copy is then asked to predict the whole of `X`, which it must not change.
+        Each copy may then be asked to predict the whole of `X`, which it must not change.
         """
+
+
+class PredictsTogether(Protocol):
+    """A model whose copies from `fit_folds` can all predict in one pass over the data."""
+
+    def predict_together(self, models: Sequence[Self], X: Any) -> Sequence[np.ndarray] | None:
+        """On any one of the fitted `models`: what `predict(X)` gives for each of them."""
 
 
 class PredictsAlong(Protocol):
@@ -38,9 +47,19 @@ class PredictsAlong(Protocol):
         """On the model fitted with that setting: what `method` gives for each value in turn."""
 
 
+def offers(model: Any, method: str) -> bool:
+    """Whether it has this short way. A user's subclass that fits or predicts otherwise has not."""
+    for kind in type(model).__mro__:
+        if method in vars(kind):
+            return True
+        if _LONG_WAYS & vars(kind).keys() and not kind.__module__.startswith("keenfit."):
+            break
+    return False
+
+
 def fit_folds(model: Any, X: Any, y: Any, folds: list[Fold], params: dict[str, Any]) -> Any:
     """The fitted copies, or None. A pipeline has none: its steps must learn inside each fold."""
-    if not hasattr(model, "fit_folds") or params.keys() - {"sample_weight"}:
+    if not offers(model, "fit_folds") or params.keys() - {"sample_weight"}:
         return None
     return clone(model).fit_folds(X, y, folds, **params)
 
@@ -61,7 +80,7 @@ def with_setting(model: Any, param_name: str, value: Any) -> Any:
 def covering_model(model: Any, param_name: str, values: Sequence[Any]) -> Any:
     """An unfitted copy of the model or pipeline that can answer for all `values`, or None."""
     last, prefix = last_step(model)
-    if not (hasattr(last, "covering_value") and param_name.startswith(prefix)):
+    if not (offers(last, "covering_value") and param_name.startswith(prefix)):
         return None
     value = last.covering_value(param_name.removeprefix(prefix), values)
     return None if value is None else with_setting(model, param_name, value)

@@ -21,11 +21,14 @@ from keenfit.evaluate.workers import map_fits
 
 Along = tuple[str, Sequence[Any]]  # a parameter, and the values that one fit answers for
 
+_HELD_PREDICTIONS = 1 << 25
+
 
 class Task(NamedTuple):
     model: Any
     fold: Fold
     shared_fit_time: float | None = None  # if the model came fitted from `fit_folds`
+    predicted: np.ndarray | None = None  # for every row, if that came from `predict_together`
 
 
 @dataclass
@@ -95,12 +98,23 @@ class Trials:
         start, data = perf_counter(), self.data
         try:
             fitted = shortcuts.fit_folds(model, data.X, data.y, folds, data.params)
+            predicted = fitted and self._predict_together(fitted, folds)
         except ValueError:  # refitting shows which folds fail, and why
             fitted = None
         if fitted is None:
             return [Task(model, fold) for fold in folds]
         each = (perf_counter() - start) / len(folds)
-        return [Task(copy, fold, each) for copy, fold in zip(fitted, folds, strict=True)]
+        return list(map(Task, fitted, folds, repeat(each), predicted or repeat(None)))
+
+    def _predict_together(self, fitted: list[Any], folds: list[Fold]) -> list[np.ndarray] | None:
+        """Each copy's predictions for every row, where one pass for them all is a gain."""
+        data = self.data
+        scored = sum(len(validation) + self.score_train * len(train) for train, validation in folds)
+        pays = scored >= data.rows and len(folds) * np.size(data.target) <= _HELD_PREDICTIONS
+        if not (pays and shortcuts.offers(fitted[0], "predict_together")):
+            return None
+        predicted = fitted[0].predict_together(fitted, data.X)
+        return None if predicted is None else list(predicted)
 
     def _attempt(self, task: Task, along: Along | None) -> list[Outcome]:
         try:
@@ -129,12 +143,15 @@ class Trials:
         }
         # One call answers for both sides, and a fit that copied no rows is not made to copy them.
         sides = [validation, train] if self.score_train else [validation]
-        whole = task.shared_fit_time is not None and self.score_train
+        covers = task.shared_fit_time is not None and sum(map(len, sides)) == data.rows
+        whole = covers or task.predicted is not None
         places: list[Any] = (
             sides if whole else [slice(len(validation)), slice(len(validation), None)]
         )
 
         def answers_of(method: str) -> Any:
+            if method == "predict" and task.predicted is not None:
+                return repeat(task.predicted)
             X = data.X if whole else data.inputs(np.concatenate(sides), train)
             if along:
                 return shortcuts.predict_along(model, X, *along, method)

@@ -1,7 +1,8 @@
 """What all linear models share: scores from coefficients, and their equation."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -112,6 +113,15 @@ class LinearRegressor(LinearModel, Regressor):
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X)
 
+    def predict_together(self, models: Sequence[Self], X: Any) -> list[np.ndarray] | None:
+        """What each of these fitted copies predicts, from one product with all their lines."""
+        if any(hasattr(model, "origin_") for model in models):
+            return None
+        shape, stack = self.coef_.shape[:-1], copy(self)
+        stack.coef_ = np.vstack([model.coef_ for model in models])
+        stack.intercept_ = np.ravel([np.broadcast_to(model.intercept_, shape) for model in models])
+        return list(stack._scores(X).reshape(-1, len(models), *shape).swapaxes(0, 1).copy())
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -132,14 +142,15 @@ def shifted_product(
         return (X if origin is None else X - origin) @ coef.T
     product = np.empty((len(X), *coef.shape[:-1]))
     step = max(_BLOCK // X.shape[1], 16)
-    direct = origin is None and X.dtype == np.float64
+    direct = origin is None and X.dtype == np.float64 and coef.ndim == 1
+    columns = np.ascontiguousarray(coef.T)  # BLAS multiplies a small block by these unpacked
 
     def multiply(task: slice) -> None:
         rows, result = X[task], product[task]
         with np.errstate(invalid="ignore"):
             for span in spans(len(rows), len(rows) if direct else step):
                 block = rows[span] if origin is None else rows[span] - origin
-                np.matmul(block.astype(np.float64, copy=False), coef.T, out=result[span])
+                np.matmul(block.astype(np.float64, copy=False), columns, out=result[span])
 
     with serial_blas():
         run_all(multiply, spans(len(X), _TASK * step), n_jobs)
