@@ -52,7 +52,8 @@ def solve_wide(rows: Block, centred: bool, n_jobs: int | None) -> Solution:
         # Which rows depend on the others must not depend on the columns' units.
         even = Elimination.of(*in_units(spreads + 1e3 * errors)[1:3], n_jobs)
         fitted = _fitted_values(even, Block(X, Y, weights), centred, n_jobs)
-        elimination = Elimination.of(gram, np.where(even.kept, 0.0, np.inf), n_jobs)
+        lengths = np.sqrt(gram.pairs.diagonal().real)  # noise this long sets a row aside
+        elimination = Elimination.of(gram, 2 * lengths * ~even.kept, n_jobs)
     level = fitted[:, :1] * float(centred)
     combination = _solve(elimination, fitted - level)
     coef = np.empty((Y.shape[1], X.shape[1]))
