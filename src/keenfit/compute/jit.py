@@ -48,6 +48,15 @@ def jit_part(function: Function) -> Function:
     )
 
 
+def jit_leaf(function: Function) -> Function:
+    """A `jit_part` that neither makes nor returns an array, so it need not count references.
+
+    Counting is atomic, and in a part with branches it can cost more than the arithmetic.
+    """
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only view. Numba compiles for read-only and writable arrays separately."""
     view = array.view()

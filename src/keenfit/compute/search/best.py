@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_part
+from keenfit.compute.jit import jit, jit_leaf
 
 _NOBODY = np.iinfo(np.intp).max
 
@@ -18,12 +18,12 @@ def no_best(queries: int, k: int) -> Best:
     return Best(np.full((queries, k), np.inf), np.full((queries, k), _NOBODY))
 
 
-@jit_part
+@jit_leaf
 def _nearer(distance: float, index: int, other_distance: float, other_index: int) -> bool:
     return (distance < other_distance) | ((distance == other_distance) & (index < other_index))
 
 
-@jit_part
+@jit_leaf
 def _replace_worst(best: Best, query: int, size: int, distance: float, index: int) -> None:
     distances, indices = best
     hole = 0
@@ -45,7 +45,7 @@ def _replace_worst(best: Best, query: int, size: int, distance: float, index: in
     distances[query, hole], indices[query, hole] = distance, index
 
 
-@jit_part
+@jit_leaf
 def offer(best: Best, query: int, distance: float, index: int) -> bool:
     """Keep this row if it beats the query's worst. Says whether it did."""
     taken = _nearer(distance, index, best.distances[query, 0], best.indices[query, 0])

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from keenfit.compute.jit import jit_part
+from keenfit.compute.jit import jit_leaf
 from keenfit.compute.vector import LANES, load, splat, total
 
 # HYPOT is the Euclidean distance itself, for gaps whose squares are outside float64's range.
@@ -19,7 +19,7 @@ EUCLIDEAN, COSINE, MANHATTAN, HYPOT = range(4)
 _BYTE_RUN = 2**15  # this many squared bytes fit in an int32
 
 
-@jit_part
+@jit_leaf
 def _float_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     width = A.shape[1]
     whole, sums = width - width % LANES, splat(0.0)
@@ -33,7 +33,7 @@ def _float_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) ->
     return distance
 
 
-@jit_part
+@jit_leaf
 def _byte_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     distance = 0
     for first in range(0, A.shape[1], _BYTE_RUN):
@@ -45,7 +45,7 @@ def _byte_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> 
     return float(distance)
 
 
-@jit_part
+@jit_leaf
 def _integer_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     """Subtracts before converting, as float64 cannot hold every int64. Exact up to 2**53."""
     distance = 0.0
@@ -61,7 +61,7 @@ def _gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float
     raise NotImplementedError
 
 
-@overload(_gaps, jit_options={"forceinline": True}, strict=False)
+@overload(_gaps, jit_options={"forceinline": True, "_nrt": False}, strict=False)
 def _choose_gaps(absolute: Any, A: Any, i: Any, B: Any, j: Any) -> Any:
     if A.dtype == B.dtype == types.uint8:
         return _byte_gaps.py_func  # type: ignore[attr-defined]
@@ -69,7 +69,7 @@ def _choose_gaps(absolute: Any, A: Any, i: Any, B: Any, j: Any) -> Any:
     return (_integer_gaps if whole else _float_gaps).py_func  # type: ignore[attr-defined]
 
 
-@jit_part
+@jit_leaf
 def products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[float, float, float]:
     """a . a, a . b and b . b."""
     width = A.shape[1]
@@ -85,13 +85,13 @@ def products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[float, float
     return xx, xy, yy
 
 
-@jit_part
+@jit_leaf
 def _unit(peak: float) -> float:
     """A power of two that makes `peak` safe to square. Multiplying by it rounds nothing."""
     return 2.0**-600 if peak > 2.0**200 else 2.0**700 if peak < 2.0**-200 else 1.0
 
 
-@jit_part
+@jit_leaf
 def _hypot(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     peak = squares = 0.0
     for k in range(A.shape[1]):
@@ -103,7 +103,7 @@ def _hypot(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     return np.sqrt(squares) / unit
 
 
-@jit_part
+@jit_leaf
 def _rescaled_products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[float, float, float]:
     a_peak = b_peak = aa = ab = bb = 0.0
     for k in range(A.shape[1]):
@@ -117,7 +117,7 @@ def _rescaled_products(A: np.ndarray, i: int, B: np.ndarray, j: int) -> tuple[fl
     return aa, ab, bb
 
 
-@jit_part
+@jit_leaf
 def _cosine(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     aa, ab, bb = products(A, i, B, j)
     if min(aa, bb) < 1e-150 or max(aa, bb) > 1e150:
@@ -126,7 +126,7 @@ def _cosine(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     return min(max(1.0 - ab / norms, 0.0), 2.0) if norms > 0 else 1.0
 
 
-@jit_part
+@jit_leaf
 def direct(metric: int, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     """The distance from `A[i]` to `B[j]`; for EUCLIDEAN, its square."""
     if metric == COSINE:

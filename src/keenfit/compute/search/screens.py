@@ -32,7 +32,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.jit import jit, jit_part
+from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN, products
 from keenfit.compute.tile import BYTE_CODE, ROWS, panel_width
 from keenfit.compute.vector import LANES, load, splat, store, total
@@ -133,7 +133,7 @@ def empty_panel(types: Types, columns: int, width: int | None = None) -> Panel:
     return Panel(words.view(types.code), words, packed, starts, weights)
 
 
-@jit_part
+@jit_leaf
 def _encode(
     screen: Screen, rows: np.ndarray, row: int, codes: np.ndarray, slot: int
 ) -> tuple[float, float]:
@@ -157,14 +157,14 @@ def _encode(
     return (square, absolute) if square < _TOO_LARGE else (np.nan, np.nan)
 
 
-@jit_part
+@jit_leaf
 def _transpose(words: np.ndarray, packed: np.ndarray) -> None:
     for k in range(packed.shape[0]):
         for j in range(packed.shape[1]):
             packed[k, j] = words[j, k]
 
 
-@jit_part
+@jit_leaf
 def pack_panel(screen: Screen, rows: np.ndarray, first: int, count: int, panel: Panel) -> None:
     """Fill `panel` from `rows[first : first + count]`. Columns past `count` hold leftovers."""
     for j in range(count):
