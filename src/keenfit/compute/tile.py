@@ -1,8 +1,8 @@
 """The register tile: ROWS rows against one panel of columns, with every sum kept in a register.
 
-Both operands are packed by depth, so the loop reads each of them straight through:
+Both operands are packed by depth, and a strip of rows may leave out depths at which it is all zero:
 
-    scores[i, j] = starts[j] + sum over k of step(rows[k, i], panel[k, j])
+    scores[i, j] = starts[j] + sum over k of step(strip[k, i], panel[places[k], j])
 
 One generator emits that loop for every vector width and element type. A *word* is what one lane
 holds: a float, or several small integers that one instruction multiplies and adds together.
@@ -10,7 +10,7 @@ holds: a float, or several small integers that one instruction multiplies and ad
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -30,6 +30,15 @@ BYTE_CODE = np.uint8 if TARGET.vnni else np.int16
 Step = Callable[[Emitter, Value, Value, Value], Value]  # (sum, row's word, column's word) -> sum
 
 
+class Strips(NamedTuple):
+    """Rows, packed ROWS at a time."""
+
+    packed: np.ndarray  # (strips, depth, ROWS)
+    places: np.ndarray  # (strips, depth) int32: the line of the panel that each line meets
+    lengths: np.ndarray  # (strips,): how many lines are in use
+    offsets: np.ndarray  # (strips * ROWS,) int32: added to a row's integer sums
+
+
 def panel_width(word: np.dtype) -> int:
     return VECTORS * TARGET.bits // (8 * word.itemsize)
 
@@ -43,8 +52,8 @@ def _float_gap(e: Emitter, total: Value, row: Value, column: Value) -> Value:
 
 
 def _byte_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
-    """Signed bytes of the row times unsigned bytes of the column."""
-    return e.call(f"llvm.x86.avx512.vpdpbusd.{TARGET.bits}", total.type, total, column, row)
+    """Unsigned bytes of the row times signed bytes of the column."""
+    return e.call(f"llvm.x86.avx512.vpdpbusd.{TARGET.bits}", total.type, total, row, column)
 
 
 def _short_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
@@ -68,13 +77,15 @@ def _byte_gaps(e: Emitter, total: Value, row: Value, column: Value) -> Value:
 
 
 def _emit_sums(
-    e: Emitter, step: Step, rows: Value, panel: Value, starts: Value, depth: Value, lanes: int
+    e: Emitter, step: Step, strip: list[Value], panel: Value, starts: Value, lanes: int
 ) -> list[list[Value]]:
+    rows, places, length = strip
     first = [e.load(starts, j * lanes, lanes) for j in range(VECTORS)]
     sums = [[e.variable(start) for start in first] for _ in range(ROWS)]
-    with cgutils.for_range(e.ir, depth) as loop:
+    with cgutils.for_range(e.ir, e.ir.load(length)) as loop:
         words = e.address(rows, e.ir.mul(loop.index, I64(ROWS)))
-        line = e.address(panel, e.ir.mul(loop.index, I64(VECTORS * lanes)))
+        place = e.ir.zext(e.ir.load(e.address(places, loop.index)), I64)
+        line = e.address(panel, e.ir.mul(place, I64(VECTORS * lanes)))
         columns = [e.load(line, j * lanes, lanes) for j in range(VECTORS)]
         for i, slots in enumerate(sums):
             word = e.broadcast(words, i, lanes)
@@ -83,8 +94,8 @@ def _emit_sums(
     return [[e.ir.load(slot) for slot in slots] for slots in sums]
 
 
-def _weighted(e: Emitter, sums: Value, weights: Value) -> Value:
-    narrow = e.ir.trunc(sums, ir.VectorType(I32, sums.type.count))
+def _weighted(e: Emitter, offset: Value, sums: Value, weights: Value) -> Value:
+    narrow = e.ir.add(e.ir.trunc(sums, offset.type), offset)
     return e.ir.fmul(e.ir.sitofp(narrow, ir.VectorType(F32, sums.type.count)), weights)
 
 
@@ -101,7 +112,7 @@ def _emit_passes(e: Emitter, scores: list[Value], limit: Value) -> Value:
 def screen_tile(
     _: Any,
     gaps: Any,
-    rows: Any,
+    strips: Any,
     panel: Any,
     starts: Any,
     weights: Any,
@@ -110,7 +121,7 @@ def screen_tile(
     passes: Any,
     strip: Any,
 ) -> Any:
-    """Score `rows[strip]` (depth, ROWS) against `panel` (depth, width). True if any score passes.
+    """Score one of the `strips` against `panel` (depth, width). True if any score passes.
 
     A score passes if it is NaN or not above `limits[strip * ROWS + i]`. Only then are `scores`
     (ROWS, width) and `passes` (ROWS,), a bit for each column, written. Floats are multiplied, or
@@ -123,19 +134,26 @@ def screen_tile(
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
         e = Emitter(context, builder)
         e.allow_wide_vectors(TARGET.bits)
-        row_data, panel_data, start_data, weight_data, limit_data, score_data, pass_data = map(
-            e.data, signature.args[1:-1], arguments[1:-1]
+        panel_data, start_data, weight_data, limit_data, score_data, pass_data = map(
+            e.data, signature.args[2:-1], arguments[2:-1]
         )
         shape = context.make_array(panel)(context, builder, arguments[2]).shape
         depth, first = builder.extract_value(shape, 0), builder.mul(arguments[-1], I64(ROWS))
-        row_data = e.address(row_data, builder.mul(first, depth))
+        parts = map(e.data, strips, cgutils.unpack_tuple(builder, arguments[1]))
+        begins = builder.mul(first, depth), builder.mul(arguments[-1], depth), arguments[-1], first
+        *own, offset_data = map(e.address, parts, begins)
         limit_data, found = e.address(limit_data, first), e.variable(cgutils.false_bit)
 
         def screen(step: Step) -> None:
-            tile = _emit_sums(e, step, row_data, panel_data, start_data, depth, lanes)
+            tile = _emit_sums(e, step, own, panel_data, start_data, lanes)
             if whole:
                 scales = [e.load(weight_data, j * lanes, lanes) for j in range(VECTORS)]
-                tile = [list(map(partial(_weighted, e), row, scales)) for row in tile]
+                tile = [
+                    list(
+                        map(partial(_weighted, e, e.broadcast(offset_data, i, lanes)), row, scales)
+                    )
+                    for i, row in enumerate(tile)
+                ]
             bounds = [e.broadcast(limit_data, i, lanes) for i in range(ROWS)]
             fails = ir.VectorType(ir.IntType(1), lanes)([1] * lanes)
             for row, bound in zip(tile, bounds, strict=True):
@@ -161,5 +179,5 @@ def screen_tile(
                     screen(_float_product)
         return builder.load(found)
 
-    arrays = (rows, panel, starts, weights, limits, scores, passes)
+    arrays = (strips, panel, starts, weights, limits, scores, passes)
     return types.boolean(types.boolean, *arrays, types.intp), emit

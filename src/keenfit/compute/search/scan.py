@@ -15,6 +15,7 @@ from keenfit.compute.search.screens import (
     Screen,
     Types,
     empty_panel,
+    for_rows,
     pack_panel,
     pack_queries,
 )
@@ -66,7 +67,7 @@ def _screen_panels(
     """
     width = len(panel.starts)
     scores, passes = np.empty((ROWS, width), panel.weights.dtype), np.empty(ROWS, np.uint64)
-    limits = np.full(len(probes.packed) * ROWS, -np.inf, panel.weights.dtype)
+    limits = np.full(len(probes.strips.packed) * ROWS, -np.inf, panel.weights.dtype)
     for query in range(len(queries)):
         limits[query] = probes.bias[query] + probes.gain[query] * best.distances[query, 0]
     gaps, done, measured, in_vain = screen.metric == MANHATTAN, 0, 0, 0
@@ -75,10 +76,10 @@ def _screen_panels(
         count = min(width, stop - first)
         pack_panel(screen, rows, first, count, panel)
         present = ~np.uint64(0) >> np.uint64(64 - count)
-        for strip in range(len(probes.packed)):
+        for strip in range(len(probes.strips.packed)):
             if not screen_tile(
                 gaps,
-                probes.packed,
+                probes.strips,
                 panel.packed,
                 panel.starts,
                 panel.weights,
@@ -130,7 +131,9 @@ def scan_tiles(
         checkpoint()
         pairs = len(queries) * width
         turn = firsts[: max(1, _TILE_TURN // (pairs * (rows.shape[1] + PAIR_OVERHEAD)))]
-        done, in_vain = _screen_panels(screen, rows, turn, span.stop, queries, probes, panel, best)
+        done, in_vain = _screen_panels(
+            for_rows(screen), rows, turn, span.stop, queries, probes, panel, best
+        )
         firsts = firsts[done:]
         advance(done * pairs)
         if finer and in_vain > _WEAK * done * pairs and len(firsts):

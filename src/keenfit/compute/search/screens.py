@@ -4,7 +4,7 @@ A row x passes for a query q unless `score > bias[q] + gain[q] * worst`, where `
 distance of q's present k-th best. Rounding that limit to the score's type is harmless: rounding
 keeps order, and the score is already of that type.
 
-**Bytes** are multiplied exactly. The rows are unsigned and the queries signed, as 127 - q:
+**Bytes** are multiplied exactly. The queries are unsigned and the rows signed, as 127 - x:
 
     Euclidean   score = floor(|x|^2 / 2) - q.x   <=  (distance - |q|^2) / 2
     cosine      score = -q.x / |x|                =  (distance - 1) |q|, to three float32 roundings
@@ -34,7 +34,7 @@ import numpy as np
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN, products
-from keenfit.compute.tile import BYTE_CODE, ROWS, panel_width
+from keenfit.compute.tile import BYTE_CODE, ROWS, Strips, panel_width
 from keenfit.compute.vector import LANES, load, splat, store, total
 
 _MOST_BYTE_COLUMNS = 2**15  # 255 * 255 * columns fits in an int32
@@ -45,7 +45,7 @@ _SAMPLE = 33
 
 
 class Screen(NamedTuple):
-    """A row's code is `(row - centre) * scale`."""
+    """A query's code is `(query - centre) * scale`. For a row's, see `for_rows`."""
 
     metric: int
     bytes: bool
@@ -72,9 +72,9 @@ class Panel(NamedTuple):
 
 
 class Probes(NamedTuple):
-    """Queries, packed in strips of ROWS."""
+    """Queries, and the terms of their limits."""
 
-    packed: np.ndarray  # (strips, depth, ROWS)
+    strips: Strips
     bias: np.ndarray
     gain: np.ndarray
 
@@ -122,6 +122,13 @@ def _floor(metric: int, centre: np.ndarray, scale: float, large_integers: bool) 
     return columns * 2.0**-120 + 4 * blur * blur / _MARGIN
 
 
+def for_rows(screen: Screen) -> Screen:
+    """The rows' codes are negated, so that the tile's sum subtracts the product."""
+    if screen.metric == MANHATTAN:
+        return screen
+    return screen._replace(centre=screen.centre + 127 * screen.bytes, scale=-screen.scale)
+
+
 def empty_panel(types: Types, columns: int, width: int | None = None) -> Panel:
     width = width or panel_width(types.word)
     depth = -(-columns * types.code.itemsize // types.word.itemsize)
@@ -158,13 +165,6 @@ def _encode(
 
 
 @jit_leaf
-def _transpose(words: np.ndarray, packed: np.ndarray) -> None:
-    for k in range(packed.shape[0]):
-        for j in range(packed.shape[1]):
-            packed[k, j] = words[j, k]
-
-
-@jit_leaf
 def pack_panel(screen: Screen, rows: np.ndarray, first: int, count: int, panel: Panel) -> None:
     """Fill `panel` from `rows[first : first + count]`. Columns past `count` hold leftovers."""
     for j in range(count):
@@ -174,10 +174,26 @@ def pack_panel(screen: Screen, rows: np.ndarray, first: int, count: int, panel: 
         elif not screen.bytes:
             panel.starts[j] = (1 - screen.slack) * square / 2
         elif screen.metric == EUCLIDEAN:
-            panel.starts[j] = np.floor(square / 2) - 127 * absolute
+            panel.starts[j] = np.floor(products(rows, first + j, rows, first + j)[0] / 2)
         else:
-            panel.starts[j], panel.weights[j] = -127 * absolute, 1 / np.sqrt(square)
-    _transpose(panel.words, panel.packed)
+            panel.weights[j] = 1 / np.sqrt(products(rows, first + j, rows, first + j)[0])
+    for k in range(panel.packed.shape[0]):
+        for j in range(panel.packed.shape[1]):
+            panel.packed[k, j] = panel.words[j, k]
+
+
+@jit_leaf
+def _pack_strip(words: np.ndarray, keep_zeros: bool, strips: Strips, strip: int) -> None:
+    """Zeros add nothing to a product, and images and counts are mostly zeros."""
+    length = 0
+    for k in range(strips.packed.shape[1]):
+        needed = keep_zeros
+        for i in range(ROWS):
+            strips.packed[strip, length, i] = words[i, k]
+            needed |= words[i, k] != 0
+        strips.places[strip, length] = k
+        length += needed
+    strips.lengths[strip] = length
 
 
 @jit
@@ -194,21 +210,24 @@ def _pack_strips(screen: Screen, queries: np.ndarray, strip: Panel, probes: Prob
                 screen.scale**2 * (1 + 2 * _MARGIN) / (1 if screen.metric == COSINE else 2)
             )
         else:
-            square = products(queries, query, queries, query)[0]
+            probes.strips.offsets[query] = -127 * absolute
             if screen.metric == EUCLIDEAN:
                 bias[query], gain[query] = -square / 2, 0.5
             else:
                 bias[query], gain[query] = (_MARGIN - 1) * np.sqrt(square), np.sqrt(square)
         if query % ROWS == ROWS - 1 or query == len(queries) - 1:
-            _transpose(strip.words, probes.packed[query // ROWS])
+            _pack_strip(strip.words, screen.metric == MANHATTAN, probes.strips, query // ROWS)
 
 
 def pack_queries(screen: Screen, types: Types, queries: np.ndarray) -> Probes:
-    if screen.metric != MANHATTAN:  # negated, so that the tile's sum subtracts the product
-        centre = screen.centre + 127 if screen.bytes else screen.centre
-        screen = screen._replace(centre=centre, scale=-screen.scale)
     strip = empty_panel(types, queries.shape[1], ROWS)
-    packed = np.empty((-(-len(queries) // ROWS), *strip.packed.shape), types.word)
-    probes = Probes(packed, np.empty(len(queries)), np.empty(len(queries)))
+    count, depth = -(-len(queries) // ROWS), len(strip.packed)
+    strips = Strips(
+        np.empty((count, depth, ROWS), types.word),
+        np.empty((count, depth), np.int32),
+        np.empty(count, np.int64),
+        np.zeros(count * ROWS, np.int32),
+    )
+    probes = Probes(strips, np.empty(len(queries)), np.empty(len(queries)))
     _pack_strips(screen, queries, strip, probes)
     return probes
