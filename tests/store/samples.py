@@ -20,6 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 import keenfit
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.schema import Schema
+from keenfit.prepare.standardizer import Standardizer
 from keenfit.store import container
 from keenfit.store.classes import OURS, stored_class
 
@@ -38,6 +41,9 @@ def _configured():
     folds = RepeatedKFold(n_splits=2, n_repeats=2, random_state=np.random.RandomState(0))
     return {
         "Pipeline": make_pipeline(*scalers, keenfit.KNeighborsRegressor("auto", cv=folds)),
+        "TableModel": TableModel(
+            keenfit.KNeighborsClassifier(3), Schema(("a", "b", "c"), "y", 3, True), Standardizer()
+        ),
     }
 
 

@@ -21,6 +21,8 @@ OURS = {
     "NearestCentroid": "keenfit.models.neighbors.centroid:NearestCentroid",
     "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
     "TableModel": "keenfit.models.table_model:TableModel",
+    "Schema": "keenfit.prepare.schema:Schema",
+    "Standardizer": "keenfit.prepare.standardizer:Standardizer",
 }
 
 # Only classes that work from their documented attributes, which scikit-learn keeps stable.

@@ -1,0 +1,52 @@
+"""Rows of inputs with their targets, wherever they came from."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from math import isqrt
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Inputs (n, p) and targets (n,), with the name of their source for messages."""
+
+    source: str
+    X: np.ndarray
+    y: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, X=self.X[rows], y=self.y[rows])
+
+    def digest(self) -> str:
+        """A fingerprint of the inputs, by which a model knows the rows that it was fitted on."""
+        return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()
+
+
+def image_shape_of(X: np.ndarray) -> tuple[int, int] | None:
+    """The shape of the images, if a table's rows look like square ones on a blank ground.
+
+    Their border pixels hardly vary, so standardising would magnify noise.
+
+    >>> from keenfit import load_dataset
+    >>> image_shape_of(load_dataset("digits").X_train), image_shape_of(np.ones((9, 64)))
+    ((8, 8), None)
+    """
+    side = isqrt(X.shape[1])
+    if side < 8 or side * side != X.shape[1] or X.min() != 0:
+        return None
+    peaks = X.max(axis=0)
+    share_a_range = peaks.max() <= min(255, 2 * np.median(peaks))
+    return (side, side) if share_a_range and np.count_nonzero(X) < 0.8 * X.size else None
+
+
+def as_pixels(X: np.ndarray) -> np.ndarray:
+    """As bytes, if that loses nothing: they take an eighth of the memory, and search faster."""
+    if X.dtype == np.uint8 or X.min() < 0 or X.max() > 255:
+        return X
+    pixels = X.astype(np.uint8)
+    return pixels if np.array_equal(pixels, X) else X
