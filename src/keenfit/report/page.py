@@ -1,0 +1,36 @@
+"""A study as one HTML file that needs no network."""
+
+from typing import BinaryIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from keenfit import __version__
+from keenfit.report import wording
+from keenfit.report.figures import exhibits
+from keenfit.report.results import FitResult
+
+
+def write_page(result: FitResult, file: BinaryIO) -> None:
+    templates = Environment(
+        loader=PackageLoader("keenfit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    figures = [
+        (
+            figure.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}"),
+            caption,
+        )
+        for number, (figure, caption) in enumerate(exhibits(result), 1)
+    ]
+    page = templates.get_template("fit.html").stream(
+        result=result,
+        wording=wording,
+        figures=figures,
+        plotly=get_plotlyjs() if figures else "",
+        version=__version__,
+    )
+    page.dump(file, "utf-8", errors="replace")  # a file's name need not be valid Unicode

@@ -1,0 +1,66 @@
+"""Results as plain data, ready for JSON."""
+
+from dataclasses import asdict
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from keenfit.report.results import Evaluation, FitResult
+
+
+def plain(value: Any) -> Any:
+    """Lists, dicts and Python's scalars, with None for a number that is not finite.
+
+    >>> plain({"r2": np.float64("nan"), "rows": (np.int64(3),)})
+    {'r2': None, 'rows': [3]}
+    """
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not isfinite(value) else value
+
+
+def fit_record(result: FitResult) -> dict[str, Any]:
+    schema, ranking = result.model.schema, result.ranking
+    columns = [{"name": name, "kind": "number", "used": True} for name in schema.inputs]
+    kind = "number" if result.task == "regression" else "category"
+    columns.insert(schema.target_position, {"name": schema.target, "kind": kind, "used": False})
+    rows = {
+        "read": result.rows_read,
+        "train": result.rows_trained,
+        "test": result.test.get("total", 0),
+        "ranked": ranking.rows,
+        "fitted": len(result.samples),
+    }
+    record = {
+        "task": result.task,
+        "target": schema.target,
+        "rows": rows,
+        "columns": columns,
+        "folds": ranking.folds,
+        "candidates": [asdict(entry) for entry in ranking.entries],
+        "model": result.winner,
+        "settings": result.settings,
+        "equation": result.equation(),
+        "test": result.test,
+        "findings": [asdict(finding) for finding in result.findings],
+        "seed": result.seed,
+        "seconds": result.seconds,
+    }
+    return dict(plain(record))
+
+
+def evaluation_record(result: Evaluation) -> dict[str, Any]:
+    rows = len(result.scored.samples)
+    record = {
+        "task": result.task,
+        "target": result.target,
+        "rows": {"read": rows, "test": rows},
+        "test": result.scored.scores,
+        "findings": [asdict(finding) for finding in result.findings],
+    }
+    return dict(plain(record))

@@ -1,0 +1,111 @@
+"""What the jobs find, before anything is said about it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.samples import Samples
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that the user should know. Its `code` is stable, and its wording is not."""
+
+    code: str
+    message: str
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A candidate's place in a ranking. `cv` is empty if it was not cross-validated."""
+
+    model: str
+    settings: dict[str, Any]
+    cv: dict[str, float] = field(default_factory=dict)
+    seconds: float | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The candidates, best first, as `folds` folds of `rows` rows scored them."""
+
+    entries: list[Entry]
+    winner: str
+    folds: int = 0
+    rows: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A model's predictions for rows with known targets, and their scores by name."""
+
+    samples: Samples
+    predicted: np.ndarray
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitResult:
+    """All that `fit` did.
+
+    `model` was fitted on `samples`. `tested_model` earned the test score: it is `model` too,
+    unless the test rows were held out of `samples`.
+    """
+
+    task: str
+    samples: Samples
+    rows_read: int
+    rows_trained: int
+    ranking: Ranking
+    model: TableModel
+    tested_model: TableModel
+    tested: Scored | None
+    findings: list[Finding]
+    seed: int
+    seconds: float
+
+    @property
+    def winner(self) -> str:
+        return self.ranking.winner
+
+    @property
+    def test(self) -> dict[str, float]:
+        """The test scores by name. It is empty if there was no test."""
+        return self.tested.scores if self.tested else {}
+
+    @property
+    def refitted(self) -> bool:
+        return self.model is not self.tested_model
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The winner's settings that the user gave, and what it chose for those left to it."""
+        estimator = self.model.estimator_
+        given = next(entry.settings for entry in self.ranking.entries if entry.model == self.winner)
+        chosen = {
+            name: getattr(estimator, f"{name}_")
+            for name, value in estimator.get_params().items()
+            if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
+        }
+        return given | chosen
+
+    def equation(self, digits: int = 6) -> str | None:
+        """The model as a formula in the user's columns and units, if it is one."""
+        model, schema = self.model, self.model.schema
+        if model.encoder_ is not None or not hasattr(model.estimator_, "equation"):
+            return None
+        return str(model.estimator_.equation(list(schema.inputs), schema.target, digits))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """All that `evaluate` did."""
+
+    task: str
+    target: str | None
+    scored: Scored
+    findings: list[Finding]

@@ -1,0 +1,90 @@
+"""The unfitted models that a study compares, from the user's `--model` and `--set`."""
+
+from collections.abc import Collection, Mapping, Sequence
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+import keenfit
+from keenfit.errors import InputError
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.standardizer import Standardizer
+from keenfit.study.catalogue import FAMILIES, TASKS
+from keenfit.study.training_data import TrainingData
+
+
+class Candidate(NamedTuple):
+    name: str
+    model: TableModel
+    settings: dict[str, Any]  # those that the user gave
+
+
+def task_of_models(names: Sequence[str]) -> str | None:
+    """The one task that all these models serve, or None if they serve both."""
+    for name in names:
+        if name not in FAMILIES:
+            raise InputError(f"There is no model called {name!r}. {_hint(name, FAMILIES)}")
+    tasks = [task for task in TASKS if all(FAMILIES[name].estimator_for(task) for name in names)]
+    if not tasks:
+        raise InputError(f"{' and '.join(names)} do not serve the same task. {_models_by_task()}")
+    return tasks[0] if len(tasks) == 1 else None
+
+
+def make_candidates(
+    data: TrainingData, names: Sequence[str], settings: Mapping[str, Any], seed: int
+) -> tuple[list[Candidate], list[str]]:
+    """The candidates, simplest first, and the names of those left out as too slow for this data."""
+    for name in names:
+        if not FAMILIES[name].estimator_for(data.task):
+            raise InputError(f"{name} does not do {data.task}. {_models_by_task()}")
+    estimators = {
+        name: getattr(keenfit, public_name)(**family.settings)
+        for name, family in FAMILIES.items()
+        if (public_name := family.estimator_for(data.task)) and (name in names or not names)
+    }
+    given = _deal_settings(settings, estimators)
+    candidates, too_slow = [], []
+    for name, estimator in estimators.items():
+        family = FAMILIES[name]
+        if not (names or given[name] or family.affordable(*data.samples.X.shape)):
+            too_slow.append(name)
+            continue
+        seeded = {"random_state": seed} if "random_state" in estimator.get_params() else {}
+        estimator.set_params(**seeded | given[name])
+        encoder = Standardizer() if family.standardize and not data.has_one_scale else None
+        model = TableModel(estimator, data.schema, encoder, data.read_options)
+        candidates.append(Candidate(name, model, given[name]))
+    return candidates, too_slow
+
+
+def _deal_settings(
+    settings: Mapping[str, Any], estimators: dict[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """`KEY` goes to every model that has such a parameter, and `MODEL.KEY` to that one."""
+    takes = {name: estimator.get_params() for name, estimator in estimators.items()}
+    given: dict[str, dict[str, Any]] = {name: {} for name in estimators}
+    for key in sorted(settings, key=lambda key: "." in key):
+        owner, _, parameter = key.rpartition(".")
+        takers = [name for name in takes if parameter in takes[name] and owner in ("", name)]
+        if not takers:
+            known = sorted({parameter for name in takes for parameter in takes[name]})
+            raise InputError(
+                f"--set {key}: that is no setting of {' or '.join(takes)}. "
+                f"{_hint(parameter, known)}"
+            )
+        for name in takers:
+            given[name][parameter] = settings[key]
+    return given
+
+
+def _hint(word: str, known: Collection[str]) -> str:
+    near = get_close_matches(word.lower(), list(known), 1)
+    guess = f"Did you mean {near[0]}? " if near else ""
+    return f"{guess}Choose from {', '.join(known)}."
+
+
+def _models_by_task() -> str:
+    lists = (
+        f"{', '.join(name for name in FAMILIES if FAMILIES[name].estimator_for(task))} for {task}"
+        for task in TASKS
+    )
+    return f"Choose --model from {', or '.join(lists)}."

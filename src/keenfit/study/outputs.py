@@ -1,0 +1,79 @@
+"""Where a study's model and report go. Earlier ones stay whole until both new ones are ready."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from keenfit.compute.files import replacing
+from keenfit.data.source import FilePath
+from keenfit.errors import InputError
+
+if TYPE_CHECKING:
+    from keenfit.report.results import FitResult
+
+MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
+
+
+def check_folder(folder: Path, overwrite: bool) -> None:
+    """Refuse a folder that cannot take the outputs. It is cheap, so do it before the work too."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, but --out names a folder. Choose another.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {nearest}. Choose another folder with --out.")
+    for path in (folder / MODEL_FILE, folder / REPORT_FILE):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Move it away, or choose another --out.")
+        if path.exists() and not overwrite:
+            raise InputError(
+                f"{path} exists already. Give --overwrite to replace it, or choose another --out."
+            )
+
+
+def write_outputs(result: "FitResult", out: FilePath | None, overwrite: bool) -> Path:
+    if out is None:
+        folder, is_new = _new_folder(result.samples.source), True
+    else:
+        folder = Path(out).expanduser()
+        check_folder(folder, overwrite)
+        is_new = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".keenfit-", dir=folder) as drafts:
+            _write_both(result, Path(drafts))
+            check_folder(folder, overwrite)  # another run may have finished meanwhile
+            for name in (MODEL_FILE, REPORT_FILE):
+                with suppress(FileNotFoundError):
+                    shutil.copymode(folder / name, Path(drafts, name))
+                Path(drafts, name).replace(folder / name)
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    return folder
+
+
+def _write_both(result: "FitResult", folder: Path) -> None:
+    # Saving briefly copies the model, so it goes before the figures take their memory.
+    from keenfit.report.page import write_page
+    from keenfit.store.model_file import save
+
+    save(result.model, folder / MODEL_FILE)
+    with replacing(folder / REPORT_FILE) as file:
+        write_page(result, file)
+
+
+def _new_folder(source: str) -> Path:
+    stem = re.sub(r"\W+", "-", Path(source).name.partition(".")[0])[:60].strip("-") or "data"
+    names = (f"keenfit-{stem}" + f"-{number}" * (number > 1) for number in count(1))
+    while True:
+        folder = Path(next(names))
+        with suppress(FileExistsError):  # creating it is what claims it from another run
+            folder.mkdir()
+            return folder

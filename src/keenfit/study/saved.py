@@ -1,0 +1,55 @@
+"""A model from a file, whether `fit` wrote it or `keenfit.save` was given a bare estimator."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier, is_regressor
+
+from keenfit.errors import InputError
+from keenfit.models.inputs import input_names
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.schema import Schema
+from keenfit.store.model_file import load
+from keenfit.study.new_data import Reader
+from keenfit.study.outputs import MODEL_FILE
+
+
+def open_model(path: Path) -> TableModel:
+    """The model in a file, or in a folder that `fit` wrote."""
+    path = path.expanduser()
+    model = load(path / MODEL_FILE if path.is_dir() else path)
+    if not (hasattr(model, "__sklearn_tags__") and (is_classifier(model) or is_regressor(model))):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, which predicts no target. "
+            "Use it from Python, with keenfit.load."
+        )
+    if not hasattr(model, "n_features_in_"):
+        raise InputError(f"{path} holds a model that was never fitted. Fit it, and save it again.")
+    return model if isinstance(model, TableModel) else _wrapped(model)
+
+
+def _wrapped(estimator: Any) -> TableModel:
+    inputs, named = tuple(input_names(estimator)), hasattr(estimator, "feature_names_in_")
+    target = getattr(estimator, "target_names_", [None])[0]
+    model = TableModel(estimator, Schema(inputs, target, len(inputs), named))
+    model.estimator_, model.n_features_in_ = estimator, len(inputs)
+    model.encoder_ = _AsFrame(inputs) if named else None
+    return model
+
+
+class _AsFrame:
+    """Gives the columns their names, for an estimator that was fitted on a frame."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names = names
+
+    def transform(self, X: np.ndarray) -> Any:
+        import polars as pl
+
+        return pl.from_numpy(X, schema=self.names, orient="row")
+
+
+def reader_for(model: TableModel, options: dict[str, Any]) -> Reader:
+    classes = model.classes_ if is_classifier(model) else None
+    return Reader(model.schema, classes, model.read_options or {}, options)

@@ -1,0 +1,54 @@
+"""What `DATA` may be: a table's file, a frame, an array, IDX files or a data set's name."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from keenfit.data.catalogue import DATASET_NAMES
+from keenfit.data.source import opened
+from keenfit.errors import InputError
+
+if TYPE_CHECKING:
+    from keenfit.data.table import Table
+
+
+def is_path(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def as_dataset(data: Any) -> str | Path | None:
+    """What to pass to `load_dataset`, or None if the data is no set of images.
+
+    A file, or a folder of IDX files, goes before a data set of the same name.
+    """
+    if not is_path(data):
+        return None
+    path = Path(data).expanduser()
+    if data in DATASET_NAMES and not path.is_file():
+        from keenfit.data.idx_folder import find_files
+
+        return path if path.is_dir() and find_files(path) else data
+    if not path.exists():
+        raise InputError(
+            f"{data} is not a file, a folder or a data set's name ({', '.join(DATASET_NAMES)}). "
+            "Check the path."
+        )
+    return path if path.is_dir() else None
+
+
+def is_idx_file(data: Any) -> bool:
+    if not (is_path(data) and Path(data).expanduser().is_file()):  # a pipe can be read only once
+        return False
+    with opened(Path(data).expanduser()) as file:
+        start = file.read(3)
+    return len(start) == 3 and start[:2] == b"\0\0" and 8 <= start[2] <= 14
+
+
+def open_table(data: Any, read_options: dict[str, Any]) -> "Table":
+    # Polars is imported only for tables.
+    from keenfit.data.table import load_table
+    from keenfit.study.frames import frame_table
+
+    if is_idx_file(data):
+        raise InputError(f"{data} is one IDX file. Name the folder with the images and labels.")
+    return load_table(data, **read_options) if is_path(data) else frame_table(data)

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn import metrics
+from sklearn.datasets import load_digits, load_wine
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import keenfit
+from keenfit.prepare.samples import Samples
+from keenfit.study import ranking
+from keenfit.study.splitting import draw_sample, folds_of
+
+
+def codes(study):
+    return [finding.code for finding in study.findings]
+
+
+def curve(rows=60):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, rows)
+    return {"x": x, "y": x**3 - 4 * x + rng.normal(0, 0.1, rows)}
+
+
+def test_the_ranking_finds_a_curve_and_keeps_a_line_simple():
+    assert keenfit.fit(curve()).winner == "polynomial"
+    x = np.arange(40) / 7
+    assert keenfit.fit({"x": x, "y": 3 * x + 1}).winner == "linear"
+
+
+def test_columns_are_standardised_inside_each_fold():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(30, 3))
+    y = X @ [2, 1, 0] + rng.normal(size=30)
+    X[0, 0] = 40
+    study = keenfit.fit(np.c_[X, y], model="knn", settings={"n_neighbors": 3}, test_size=0)
+
+    rows, errors = draw_sample(Samples("", X, y), 30, False, 0), []
+    for train, held in folds_of(rows, False):
+        oracle = make_pipeline(StandardScaler(), KNeighborsRegressor(3))
+        errors += list(
+            oracle.fit(rows.X[train], rows.y[train]).predict(rows.X[held]) - rows.y[held]
+        )
+    assert len(errors) == 30
+    assert study.ranking.entries[0].cv["mae"] == pytest.approx(np.abs(errors).mean())
+
+
+def test_the_test_rows_change_no_choice():
+    data = curve()
+    study = keenfit.fit(data)
+    held = np.isin(data["x"], study.tested.samples.X)
+    spoilt = keenfit.fit({"x": data["x"], "y": data["y"] + 1000 * held})
+    assert held.sum() == 12
+    assert [e.cv for e in spoilt.ranking.entries] == [e.cv for e in study.ranking.entries]
+    assert spoilt.tested.predicted.tolist() == study.tested.predicted.tolist()
+    assert keenfit.fit(data, seed=1).test != study.test
+
+
+def test_a_classifiers_scores_are_scikit_learns():
+    study = keenfit.fit(load_wine(as_frame=True).frame, model="knn", settings={"n_neighbors": 9})
+    X, y = study.tested.samples.X, study.tested.samples.y
+    predicted, chances = study.tested_model.predict(X), study.tested_model.predict_proba(X)
+    assert study.test == pytest.approx(
+        {
+            "correct": (predicted == y).sum(),
+            "total": 36,
+            "accuracy": metrics.accuracy_score(y, predicted),
+            "f1": metrics.f1_score(y, predicted, average="macro"),
+            "roc_auc": metrics.roc_auc_score(y, chances, multi_class="ovr"),
+            "log_loss": metrics.log_loss(y, chances),
+        }
+    )
+
+
+def test_pixels_in_a_table_are_not_standardised():
+    X, y = load_digits(return_X_y=True)
+    model = keenfit.fit(np.c_[y, X], "first", model="centroid").model
+    assert model.estimator_.centroids_[3] == pytest.approx(X[y == 3].mean(axis=0))
+
+
+def test_large_data_is_ranked_on_a_sample_and_a_lone_candidate_not_at_all(monkeypatch):
+    monkeypatch.setattr(ranking, "MOST_ROWS", 30)
+    monkeypatch.setattr(ranking, "FEWEST_ROWS", 10)
+    assert keenfit.fit(curve()).to_dict()["rows"]["ranked"] == 30
+    lone = keenfit.fit(curve(), model="linear").to_dict()
+    assert (lone["candidates"][0]["cv"], lone["rows"]["test"]) == ({}, 12)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_class_with_one_row_is_always_learned(seed):
+    study = keenfit.fit({"x": [*range(9), 50], "y": [*"aaaaaaaaa", "b"]}, seed=seed)
+    assert study.tested_model.predict([[1], [49]]).tolist() == ["a", "b"]
+    assert "rare-class" in codes(study)
+
+
+@pytest.mark.parametrize("rows", [2, 3, 4, 5])
+def test_the_fewest_rows_still_give_their_line(rows):
+    study = keenfit.fit({"x": range(rows), "y": [10 + 3 * x for x in range(rows)]})
+    assert study.predict([[10]]) == pytest.approx(40)
+    assert "few-rows" in codes(study)
+
+
+def test_a_guessed_task_is_said_and_can_be_overridden():
+    data = {"x": np.arange(30), "y": np.arange(30) // 10}
+    guessed = keenfit.fit(data)
+    assert guessed.task == "classification" and "task" in codes(guessed)
+    for told in (keenfit.fit(data, task="regression"), keenfit.fit(data, model="linear")):
+        assert told.task == "regression" and "task" not in codes(told)
+
+
+def test_dependent_columns_are_named():
+    x = np.arange(20.0)
+    study = keenfit.fit({"m": x, "other": x % 3, "cm": 100 * x, "y": x + x % 3}, model="linear")
+    (finding,) = [each for each in study.findings if each.code == "dependent-columns"]
+    assert set(finding.columns) == {"m", "cm"}
+    assert "fit-warning" not in codes(study)
+
+
+@pytest.mark.parametrize("frame", [dict, pd.DataFrame, pl.DataFrame])
+def test_frames(frame):
+    data = {"kind": [*"aaabbb"], "x": [1, 2, 3, 7, 8, 9], "flag": [True, False] * 3}
+    assert keenfit.fit(frame(data), "kind").predict([[9, 0]]).tolist() == ["b"]
+    with pytest.raises(keenfit.InputError, match="Row 2 of column 'x'"):
+        keenfit.fit(frame(data | {"x": [1, 2, None, 7, 8, 9]}), "kind")
