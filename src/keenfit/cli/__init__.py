@@ -1,0 +1,43 @@
+"""The command line, one file a command: parse, call, print.
+
+A command imports its job only when it runs, so that `--help` is quick.
+"""
+
+from typing import Annotated
+
+import typer
+
+from keenfit import __version__
+from keenfit.cli import evaluate, fit, predict
+from keenfit.cli.process import run
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(fit.fit)
+app.command()(predict.predict)
+app.command()(evaluate.evaluate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"keenfit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _keenfit(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Fit, test and use classical machine-learning models. Try: keenfit fit digits"""
+
+
+def main() -> None:
+    run(lambda: app(prog_name="keenfit"))

@@ -1,0 +1,42 @@
+"""`keenfit evaluate`."""
+
+from time import perf_counter
+from typing import Annotated
+
+from typer import Option
+
+from keenfit.cli import options
+from keenfit.cli.process import job, print_json
+
+
+def evaluate(
+    model: options.Model,
+    data: options.Data,
+    target: Annotated[
+        str | None,
+        Option(metavar="COL", help="The column of true values. Default: the model's target."),
+    ] = None,
+    split: options.Split = None,
+    json: options.Json = False,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    skip_rows: options.SkipRows = None,
+) -> None:
+    """Score a saved model on rows whose target is known."""
+    start = perf_counter()
+    with job():
+        from keenfit.cli.compiling import compile_notice
+        from keenfit.report.records import evaluation_record
+        from keenfit.report.terminal import evaluation_summary
+        from keenfit.study.evaluate import evaluate as run_evaluation
+
+        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        with compile_notice():
+            result = run_evaluation(model, data, split and split.value, target, reading)
+        seconds = perf_counter() - start
+        if json:
+            print_json(evaluation_record(result) | {"seconds": seconds})
+        else:
+            print(evaluation_summary(result, seconds))

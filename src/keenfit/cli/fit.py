@@ -1,0 +1,100 @@
+"""`keenfit fit`."""
+
+import ast
+from pathlib import Path
+from time import perf_counter
+from typing import Annotated, Any
+
+from typer import Option
+
+from keenfit.cli import options
+from keenfit.cli.process import job, print_json
+from keenfit.errors import InputError
+from keenfit.study.catalogue import FAMILIES
+from keenfit.study.outputs import MODEL_FILE, REPORT_FILE, check_folder
+
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def fit(
+    data: options.Data,
+    target: Annotated[
+        str | None,
+        Option(metavar="COL", help="The column to predict: a name or number. Default: the last."),
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help=f"Try only this; repeatable. {', '.join(FAMILIES)}."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A model's setting, as degree=3; repeatable."),
+    ] = None,
+    task: Annotated[
+        str | None,
+        Option(metavar="KIND", help="regression or classification. Default: from the target."),
+    ] = None,
+    test: Annotated[str | None, Option(metavar="DATA", help="A separate test set.")] = None,
+    test_size: Annotated[
+        float | None,
+        Option(metavar="SIZE", help="Share or number of rows to hold out, or 0. Default: 0.2."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder.")
+    ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace an earlier model and report in --out.")
+    ] = False,
+    seed: Annotated[int, Option(metavar="N", help="Decides the test rows and the folds.")] = 0,
+    json: options.Json = False,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    skip_rows: options.SkipRows = None,
+) -> None:
+    """Compare models, test the best, and write it with a report."""
+    start = perf_counter()
+    with job():
+        given = dict(map(parse_setting, settings or ()))
+        if out is not None:
+            check_folder(out.expanduser(), overwrite)
+        from keenfit.cli.compiling import compile_notice
+        from keenfit.report.terminal import fit_closing
+        from keenfit.study.fit import fit as run_study
+
+        with compile_notice():
+            study = run_study(
+                data,
+                target,
+                model=[name.strip() for names in model or () for name in names.split(",")],
+                settings=given,
+                task=task,
+                test=test,
+                test_size=test_size,
+                seed=seed,
+                **options.read_options(header, delimiter, decimal, encoding, skip_rows),
+            )
+            folder = study.save(out, overwrite=overwrite)
+        model_file, report_file = folder / MODEL_FILE, folder / REPORT_FILE
+        seconds = perf_counter() - start
+        if json:
+            files = {"model": str(model_file), "report": str(report_file)}
+            print_json(study.to_dict() | {"seconds": seconds, "files": files})
+        else:
+            print(study, fit_closing(study, model_file, report_file, seconds), sep="\n")
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, where the value is a number, true, false, none, a list of those, or a word.
+
+    >>> parse_setting("degree=3"), parse_setting("weights=distance")
+    (('degree', 3), ('weights', 'distance'))
+    """
+    key, _, value = (part.strip() for part in text.partition("="))
+    if not key or not value:
+        raise InputError(f"--set takes KEY=VALUE, such as n_neighbors=1, not {text!r}.")
+    try:
+        return key, ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError):
+        return key, _WORDS.get(value.lower(), value)

@@ -1,0 +1,76 @@
+"""`keenfit predict`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from keenfit.cli import options
+from keenfit.cli.process import job, print_json, say
+from keenfit.compute.files import replacing
+from keenfit.errors import InputError
+
+
+def predict(
+    model: options.Model,
+    data: Annotated[str | None, Argument(metavar="[DATA]", help=options.DATA_HELP)] = None,
+    at: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=V,V,...", help="Typed values instead of DATA; once for each input."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the CSV here instead of printing it.")
+    ] = None,
+    split: options.Split = None,
+    json: options.Json = False,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    skip_rows: options.SkipRows = None,
+) -> None:
+    """Give a saved model's prediction for each row, as CSV."""
+    with job():
+        if (data is None) == (not at):
+            raise InputError("Give either DATA or typed values, such as --at temp=5,10,15.")
+        if out is not None:
+            out = out.expanduser()
+            _check_out(out, [model, *([Path(data)] if data else [])])
+        from keenfit.cli.compiling import compile_notice
+        from keenfit.report.predictions import predictions_csv
+        from keenfit.report.records import plain
+        from keenfit.study.predict import predict_at, predict_data
+
+        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        with compile_notice():
+            if data is None:
+                typed, predicted = predict_at(model, at or ())
+            else:
+                typed, predicted = {}, predict_data(model, data, split and split.value, reading)
+        if out is not None:
+            with replacing(out) as file:
+                file.write(predictions_csv(typed, predicted, screen=False))
+            say(f"Wrote {len(predicted):,} predictions to {out}.")
+        if json:
+            record = {"rows": {"read": len(predicted)}, "predictions": predicted}
+            print_json(plain(record | ({"at": typed} if typed else {})))
+        elif out is None:
+            csv = predictions_csv(typed, predicted, screen=sys.stdout.isatty())
+            sys.stdout.buffer.writelines(csv.splitlines(keepends=True))
+
+
+def _check_out(out: Path, sources: list[Path]) -> None:
+    if out.is_dir() or not out.absolute().parent.is_dir():
+        raise InputError(f"--out must name a file in a folder that exists, not {out}.")
+    if not out.is_file():
+        return
+    for source in (source.expanduser() for source in sources):
+        inputs = source.iterdir() if source.is_dir() else [source]
+        if any(out.samefile(path) for path in inputs if path.is_file() and _is_read(path, source)):
+            raise InputError(f"--out {out} is an input of this command. Choose another file.")
+
+
+def _is_read(path: Path, source: Path) -> bool:
+    """In a folder of IDX files or of a model, only a CSV file is sure to be no input."""
+    return path == source or path.suffix != ".csv"

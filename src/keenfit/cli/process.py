@@ -1,0 +1,65 @@
+"""What a command needs as a process: its streams, its messages and its exit code."""
+
+import gc
+import json
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from keenfit.errors import InputError
+from keenfit.report.text import printable
+
+FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+
+
+def run(app: Callable[[], object]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Imports make a million objects that live to the end. Searching them for garbage, again and
+    # again and once more at exit, would be a third of a small job's time.
+    gc.set_threshold(200_000)
+    try:
+        app()
+    finally:
+        gc.freeze()
+
+
+def say(message: str) -> None:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+
+
+def print_json(record: dict[str, Any]) -> None:
+    print(json.dumps(record, indent=2, allow_nan=False))
+
+
+@contextmanager
+def job() -> Iterator[None]:
+    """Turn what goes wrong in a command into one message and an exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            yield
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`. Python flushes once more, and must not complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(PIPE_CLOSED) from None
+    except KeyboardInterrupt:
+        raise _stop("Interrupted.", INTERRUPTED) from None
+    except InputError as error:
+        raise _stop(f"Error: {error}", BAD_INPUT) from None
+    except OSError as error:
+        place = error.filename or "the output"
+        message = f"Error: cannot use {place}: {error.strerror}. Check the path and the disk."
+        raise _stop(message, BAD_INPUT) from None
+    except MemoryError:
+        raise _stop("Error: out of memory. Use fewer rows or columns.", FAILED) from None
+
+
+def _stop(message: str, code: int) -> typer.Exit:
+    say(message)
+    return typer.Exit(code)
