@@ -1,4 +1,5 @@
 import pickle
+import threading
 import warnings
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info
 
 from keenfit import InputError, KeenfitWarning, cross_validate, metrics
 from keenfit.evaluate.folds import make_folds
@@ -163,9 +165,34 @@ def test_failed_folds_are_reported():
         ({"groups": [0, 1]}, "groups has 2"),
         ({"scoring": "rsme"}, "Did you mean"),
         ({"scoring": []}, "empty"),
+        ({"scoring": "log_loss"}, "needs predict_proba, which Ridge lacks"),
+        ({"cv": theirs.LeavePOut(9)}, "folds of 60 rows are too many"),
         ({"n_jobs": 0}, "n_jobs"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         cross_validate(Ridge(), X, y, **options)
+
+
+def test_missing_targets_and_unusable_weights_are_named():
+    with pytest.raises(InputError, match="Pass y"):
+        cross_validate(Ridge(), X)
+    with pytest.raises(InputError, match="cannot weigh rows"):
+        cross_validate(KNeighborsClassifier(), *IRIS, sample_weight=np.ones(150))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_folds_share_the_cores_and_do_not_multiply_them(n_jobs):
+    both_running, seen = threading.Barrier(n_jobs, timeout=30), set()
+
+    class Spy(Ridge):
+        def fit(self, X, y):
+            both_running.wait()
+            seen.update(pool["num_threads"] for pool in threadpool_info())
+            return super().fit(X, y)
+
+    before = threadpool_info()
+    result = cross_validate(Spy(), X, y, cv=2, n_jobs=n_jobs, error_score="raise")
+    assert seen == {1} and threadpool_info() == before
+    np.testing.assert_allclose(result["test_score"], theirs.cross_val_score(Ridge(), X, y, cv=2))

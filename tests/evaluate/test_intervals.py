@@ -5,7 +5,14 @@ from sklearn.metrics import median_absolute_error
 
 from keenfit import InputError, KeenfitWarning
 from keenfit.evaluate.scored_rows import ScoredRows
-from keenfit.metrics import METRICS, confidence_interval, f1_score, get_metric, paired_test
+from keenfit.metrics import (
+    METRICS,
+    confidence_interval,
+    f1_score,
+    get_metric,
+    log_loss,
+    paired_test,
+)
 
 
 def numbers(rng, rows):
@@ -154,6 +161,13 @@ def test_a_function_of_the_users_own_is_resampled_repeatably():
     assert results[0] == results[1]
     assert results[0].low < results[0].difference < results[0].high < 0
     assert results[0].p_value == 2 / 40
+
+
+def test_resamples_that_a_function_refuses_are_passed_over():
+    estimate = confidence_interval(
+        lambda y, chances: log_loss(y, chances), [0] * 9 + [1], [0.2] * 10, n_resamples=50
+    )
+    assert estimate.low == pytest.approx(estimate.value) and estimate.value < estimate.high
 
 
 @pytest.mark.parametrize("name", ["f1", "average_precision", "roc_auc", "log_loss"])

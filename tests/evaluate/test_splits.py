@@ -66,6 +66,7 @@ def test_earlier_rows_go_to_earlier_parts():
     days = np.datetime64("2024-01-01") + np.random.default_rng(0).permutation(50)
     train, validation, test = split(days, time=days)
     assert train.max() < validation.min() and validation.max() < test.min()
+    assert split(days, time=days.astype(str))[2].tolist() == test.tolist()
     assert split(list("abcde"), shuffle=False) == [["a", "b", "c"], ["d"], ["e"]]
 
 
@@ -100,6 +101,8 @@ def test_containers_keep_their_kind(convert):
         ({"groups": [0] * 5 + [1] * 5}, "2 groups cannot fill"),
         ({"groups": range(10), "shuffle": False}, "only one of"),
         ({"stratify": [0, 1]}, "stratify has 2"),
+        ({"time": ["9/1/2020", "1/1/2021"] * 5}, "does not sort in time order"),
+        ({"time": ["2020-10-1", "2020-9-1"] * 5}, "does not sort in time order"),
         ({"random_state": -1}, "random_state"),
     ],
 )

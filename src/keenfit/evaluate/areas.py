@@ -15,7 +15,7 @@ from keenfit.evaluate.inputs import (
     check_rows,
     warn,
 )
-from keenfit.evaluate.labels import encode
+from keenfit.evaluate.labels import as_labels, check_sorted, encode
 from keenfit.evaluate.probability import class_columns, is_positive
 from keenfit.evaluate.ranking import Ranking, as_scores
 
@@ -39,6 +39,8 @@ def roc_auc_score(
     0.875
     """
     check_option("multi_class", multi_class, ("ovr", "ovo", "raise"))
+    if labels is not None:
+        check_sorted(as_labels(labels))
     if max_fpr is not None and not 0 < max_fpr <= 1:
         raise InputError(f"max_fpr must be above 0 and at most 1, not {max_fpr!r}.")
     scores = as_scores(y_score)
@@ -82,6 +84,8 @@ def average_precision_score(
         positive = is_positive(y_true, pos_label)
         check_rows(len(positive), scores, "y_score")
         return _average_precision(Ranking.of(positive, scores.reshape(-1), weights))
+    if labels is not None:
+        check_sorted(as_labels(labels))
     classes, columns = class_columns(y_true, labels, scores.shape[1])
     check_rows(len(columns), scores, "y_score")
     if len(classes) == 2:

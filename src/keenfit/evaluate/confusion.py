@@ -1,4 +1,4 @@
-"""Counts of true against predicted classes, as summaries that merge."""
+"""Counts of true against predicted classes."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -7,12 +7,14 @@ import numpy as np
 
 from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import check_option, label_block, summarise, warn
+from keenfit.evaluate.inputs import check_option, label_block, warn
 from keenfit.evaluate.labels import as_labels, encode_pair, find, unite
 from keenfit.evaluate.results import aligned
 
 if TYPE_CHECKING:
     import polars as pl
+
+_MOST_CLASSES = 25_000  # their counts take 5 GB
 
 
 class ClassCounts(NamedTuple):
@@ -56,15 +58,6 @@ class ConfusionMatrix:
 
     labels: np.ndarray
     counts: np.ndarray
-
-    @classmethod
-    def of(cls, block: Block) -> "ConfusionMatrix":
-        labels, true, predicted = encode_pair(block.y, block.X)
-        return cls(labels, _count_pairs(true, predicted, block.weights, len(labels)))
-
-    def merge(self, later: "ConfusionMatrix") -> "ConfusionMatrix":
-        labels = unite(self.labels, later.labels)[0]
-        return ConfusionMatrix(labels, self._counts_of(labels) + later._counts_of(labels))
 
     def _counts_of(self, labels: np.ndarray) -> np.ndarray:
         if np.array_equal(labels, self.labels):
@@ -122,7 +115,14 @@ def labelled_confusion_matrix(
                  cat    1    1   1   0   1   1
                  dog    0    1   1   1   0   1
     """
-    matrix = summarise(ConfusionMatrix.of, label_block(y_true, y_pred, sample_weight))
+    block = label_block(y_true, y_pred, sample_weight)
+    classes, true, predicted = encode_pair(block.y, block.X)
+    if len(classes) > _MOST_CLASSES:
+        raise InputError(
+            f"A confusion matrix takes at most {_MOST_CLASSES:,} classes, not {len(classes):,}. "
+            "Use classification_report, or for numbers a metric such as RMSE."
+        )
+    matrix = ConfusionMatrix(classes, _count_pairs(true, predicted, block.weights, len(classes)))
     if labels is None:
         return matrix
     labels = as_labels(labels)

@@ -145,12 +145,8 @@ def cross_validate(
         fit_time=np.array([outcome.fit_time for outcome in outcomes]),
         score_time=np.array([outcome.score_time for outcome in outcomes]),
     )
-    result.scores, result.folds, result.classes, result._outcomes = (
-        {},
-        folds,
-        data.classes,
-        outcomes,
-    )
+    result.scores, result.folds = {}, folds
+    result.classes, result._outcomes = data.classes, outcomes
     names = outcomes[0].validation.keys()
     for name in names:
         key = name if is_several(scoring) or names != trials.scorers.keys() else "score"

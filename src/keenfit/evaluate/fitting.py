@@ -1,5 +1,8 @@
 """The user's data, ready to be fitted on any of its rows."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from inspect import signature
 from typing import Any
@@ -38,10 +41,10 @@ class Data:
                 raise InputError(f"{type(last).__name__} cannot weigh rows. Drop sample_weight.")
             self.params[prefix + "sample_weight"] = self.weights
         tags = get_tags(model)
-        self.pairwise, self.classifier = (
-            tags.input_tags.pairwise,
-            tags.estimator_type == "classifier",
-        )
+        if y is None and tags.target_tags.required:
+            raise InputError(f"{type(model).__name__} learns from targets. Pass y.")
+        self.pairwise = tags.input_tags.pairwise
+        self.classifier = tags.estimator_type == "classifier"
         self.classes: Any = None
         self.positive = None
         if self.classifier and self.target is not None and self.target.ndim == 1:
@@ -63,6 +66,16 @@ class Data:
         targets = () if self.y is None else (take(self.y, train),)
         model.fit(self.inputs(train, train), *targets, **params)
         return model
+
+    @contextmanager
+    def true_row_numbers(self, model: Any) -> Iterator[None]:
+        """An error about a row counts within its fold. A fit on all rows fails at the true one."""
+        try:
+            yield
+        except InputError as error:
+            if re.search(r"\brow \d", str(error)):
+                self.fit(model, np.arange(self.rows))
+            raise
 
     def _has_a_row_each(self, value: Any) -> bool:
         shape = (len(value),) if isinstance(value, list | tuple) else getattr(value, "shape", ())

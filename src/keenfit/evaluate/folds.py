@@ -13,6 +13,9 @@ from keenfit.evaluate.rows import as_rows, count_rows
 
 Fold = tuple[np.ndarray, np.ndarray]  # the numbers of the training rows and of the validation rows
 
+_MANY_FOLDS = 100
+_MOST_ROW_NUMBERS = 500_000_000  # they take 4 GB
+
 
 def make_folds(
     cv: Any,
@@ -39,7 +42,11 @@ def make_folds(
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
         raise InputError(f"cv must be a count, a splitter or pairs of row numbers, not {cv!r}.")
     pairs = cv.split(X, y, groups) if hasattr(cv, "split") else cv
-    folds = [_checked(pair, rows, number) for number, pair in enumerate(pairs)]
+    folds: list[Fold] = []
+    for pair in pairs:
+        folds.append(_checked(pair, rows, len(folds)))
+        if len(folds) == _MANY_FOLDS and hasattr(cv, "get_n_splits"):
+            _check_room(cv.get_n_splits(X, y, groups), sum(map(len, folds[-1])))
     if not folds:
         raise InputError("cv gave no folds. A generator can be used only once: pass a list.")
     return folds
@@ -50,6 +57,7 @@ def _counted_folds(
 ) -> list[Fold]:
     if not 2 <= count <= rows:
         raise InputError(f"cv must be between 2 and the number of rows, {rows}, not {count}.")
+    _check_room(count, rows)
     target = as_column(y, "y") if y is not None and np.size(y) == rows else None
     labels = encode(target, "y")[1] if classifier and target is not None else None
     if labels is not None and np.bincount(labels).max() < count:
@@ -67,6 +75,14 @@ def _counted_folds(
     if not all(len(validation) for _, validation in folds):  # stratifying a few groups can do this
         return list(GroupKFold(count).split(np.empty((rows, 0)), None, groups))
     return folds
+
+
+def _check_room(count: int, rows_each: int) -> None:
+    if count > _MANY_FOLDS and count * rows_each > _MOST_ROW_NUMBERS:
+        raise InputError(
+            f"{count:,} folds of {rows_each:,} rows are too many: past {_MANY_FOLDS} folds, the "
+            f"limit is {_MOST_ROW_NUMBERS:,} rows in all. Ten folds tell nearly as much."
+        )
 
 
 def _is_sorted(target: np.ndarray) -> bool:

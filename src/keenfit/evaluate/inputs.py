@@ -84,8 +84,10 @@ def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     check_rows(rows, weights, "sample_weight")
     if weights.min() < 0:
         raise InputError(f"sample_weight is negative in row {weights.argmin()}. Use 0 or more.")
-    if weights.max() == 0:
+    if (largest := float(weights.max())) == 0:
         raise InputError("sample_weight is 0 in every row. Give some row a positive weight.")
+    if largest > 1e290 and largest * float((weights / largest).sum()) == np.inf:
+        raise InputError("The sample weights are too large to sum. Divide them by the largest.")
     return weights
 
 

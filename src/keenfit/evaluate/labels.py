@@ -131,6 +131,15 @@ def as_labels(labels: Any) -> np.ndarray:
     return classes[codes]
 
 
+def check_sorted(labels: np.ndarray) -> None:
+    """Columns of scores are in sorted order. Labels in another may mean that they are not."""
+    if (labels != np.sort(labels)).any():
+        raise InputError(
+            f"labels must be sorted, not {labels[:10].tolist()}. "
+            "Sort them, and put the columns of scores in that order, as predict_proba does."
+        )
+
+
 def positive_index(classes: np.ndarray, pos_label: Any) -> int:
     """The index of the positive class among at most two, or -1 if only the other one occurs."""
     labels = classes.tolist()

@@ -88,7 +88,7 @@ def bias_variance(
 
     seeds = rng.integers(2**63, size=n_rounds).tolist()
     at_once = max(4 * thread_count(n_jobs), _HELD_PREDICTIONS // (len(test_rows) * len(values)))
-    with progress("Resampling", n_rounds) as advance:
+    with progress("Resampling", n_rounds) as advance, data.true_row_numbers(models[0]):
 
         def counted_round(seed: int) -> list[np.ndarray]:
             answers = one_round(seed)

@@ -1,6 +1,7 @@
 """Test rows with one or more models' answers, ready to be scored and resampled."""
 
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from keenfit.compute.progress import progress
 from keenfit.errors import InputError
 from keenfit.evaluate.influence import Influence, influence
 from keenfit.evaluate.inputs import as_array, as_column, as_weights, check_rows
-from keenfit.evaluate.labels import as_labels, distinct, encode, unite
+from keenfit.evaluate.labels import as_labels, check_sorted, distinct, encode, unite
 from keenfit.evaluate.ranking import as_scores
 from keenfit.evaluate.registry import (
     METRICS,
@@ -81,6 +82,7 @@ class ScoredRows:
                 classes = unite(classes, predicted)[0]
             self.answers = [classes.searchsorted(own)[places] for own, places in encoded]
         else:
+            check_sorted(known)
             self.answers = [_columns(as_scores(answer), known, classes) for answer in self.answers]
         self.y = classes.searchsorted(present)[codes]
         binary = metric.takes_classes and (len(classes) <= 2 or pos_label is not None)
@@ -134,9 +136,10 @@ class ScoredRows:
             for _ in range(n_resamples):
                 times = np.bincount(rng.integers(self.units, size=self.units), None, self.units)
                 rows = every.repeat(times if self.groups is None else times[self.groups])
-                found.append(self.scores(rows))
+                with suppress(ValueError):  # a resample may lack a class that the function needs
+                    found.append(self.scores(rows))
                 advance(1)
-        scores = np.array(found)
+        scores = np.reshape(found, (-1, len(self.answers)))
         return scores[np.isfinite(scores).all(axis=1)]
 
 

@@ -1,5 +1,6 @@
 """Training, validation and test sets in one call."""
 
+import re
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -75,8 +76,9 @@ def split_rows(
         return np.split(order, counts.cumsum()[:-1])
     column = as_column(ways[given[0]], given[0])
     count_rows(X=order, **{given[0]: column})
-    codes = distinct(column, given[0])[1]
+    values, codes = distinct(column, given[0])
     if time is not None:
+        _check_sortable(values)
         return np.split(codes.argsort(kind="stable"), counts.cumsum()[:-1])
     codes = codes[order]
     if groups is not None:
@@ -109,6 +111,17 @@ def part_sizes(rows: int, sizes: Sequence[float]) -> np.ndarray:
             f"{rows} rows are too few for sizes {tuple(sizes)}: a part would be empty."
         )
     return np.array(counts)
+
+
+def _check_sortable(times: np.ndarray) -> None:
+    """Text sorts in time order only if it is written year first, with fixed widths."""
+    if times.dtype.kind == "U":
+        shapes = {re.sub(r"\d", "0", text) for text in times.tolist()}
+        if len(shapes) > 1 or not re.match(r"0000(\D00|\D+0$|$)", shapes.pop()):
+            raise InputError(
+                f"time holds text like {times[0].item()!r}, which does not sort in time order. "
+                "Convert it to dates or numbers."
+            )
 
 
 def _holds_classes(y: Any) -> bool:

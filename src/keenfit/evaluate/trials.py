@@ -63,17 +63,15 @@ class Trials:
         if error_score != "raise" and not isinstance(error_score, Real):
             raise InputError(f"error_score must be 'raise' or a number, not {error_score!r}.")
         self.data, self.n_jobs, self.error_score = data, n_jobs, error_score
-        self.score_train, self.keep_answers, self.keep_models = (
-            score_train,
-            keep_answers,
-            keep_models,
-        )
+        self.score_train = score_train
+        self.keep_answers, self.keep_models = keep_answers, keep_models
         self.scorers = make_scorers(scoring, estimator, data.target)
 
     def run(self, plans: Sequence[tuple[Any, list[Fold]]]) -> list[list[Outcome]]:
         """For each unfitted model with its folds, the outcome of each fold."""
-        outcomes = [outcome for (outcome,) in self._map(plans, None)]
-        self._settle_failures(outcomes)
+        with self.data.true_row_numbers(plans[0][0]):
+            outcomes = [outcome for (outcome,) in self._map(plans, None)]
+            self._settle_failures(outcomes)
         in_turn = iter(outcomes)
         return [[next(in_turn) for _ in folds] for _, folds in plans]
 
@@ -82,7 +80,8 @@ class Trials:
         name, values = along
         covering = shortcuts.covering_model(model, name, values)
         if covering is not None and all(scorer.metric for scorer in self.scorers.values()):
-            by_fold = self._map([(covering, folds)], along)
+            with self.data.true_row_numbers(covering):
+                by_fold = self._map([(covering, folds)], along)
             if not any(outcomes[0].error for outcomes in by_fold):  # else smaller values may work
                 return [list(outcomes) for outcomes in zip(*by_fold, strict=True)]
         return self.run([(shortcuts.with_setting(model, name, value), folds) for value in values])
@@ -141,6 +140,10 @@ class Trials:
             for name, scorer in self.scorers.items()
             if scorer.metric
         }
+        for name, method in methods.items():
+            if not hasattr(model, method):
+                kind = type(model).__name__
+                raise InputError(f"{name} needs {method}, which {kind} lacks. Use another metric.")
         # One call answers for both sides, and a fit that copied no rows is not made to copy them.
         sides = [validation, train] if self.score_train else [validation]
         covers = task.shared_fit_time is not None and sum(map(len, sides)) == data.rows
