@@ -18,6 +18,8 @@ _HOMES = {
     "load_dataset": "data.datasets",
     "read_idx": "data.idx",
     "read_table": "data.table",
+    "GradientDescentClassifier": "models.linear.descent.classifier",
+    "GradientDescentRegressor": "models.linear.descent.regressor",
     "KNeighborsClassifier": "models.neighbors.classifier",
     "KNeighborsRegressor": "models.neighbors.regressor",
     "LinearRegression": "models.linear.regression",

@@ -56,17 +56,35 @@ def splat(_: Any, number: Any) -> Any:
     return _vector(types.float64), _lowering(lambda e, number: e.splat(number, LANES))
 
 
+def _widened(e: Emitter, lanes: Value, dtype: Any) -> Value:
+    if isinstance(dtype, types.Integer):
+        return (e.ir.sitofp if dtype.signed else e.ir.uitofp)(lanes, _DOUBLES)
+    return e.ir.fpext(lanes, _DOUBLES)
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
     """Eight consecutive elements of any real type, as float64."""
 
     def emit(e: Emitter, source: Value, at: Value) -> Value:
-        lanes = e.load(e.data(array, source), at, LANES)
-        if isinstance(array.dtype, types.Integer):
-            return (e.ir.sitofp if array.dtype.signed else e.ir.uitofp)(lanes, _DOUBLES)
-        return e.ir.fpext(lanes, _DOUBLES)
+        return _widened(e, e.load(e.data(array, source), at, LANES), array.dtype)
 
     return _vector(array, types.intp), _lowering(emit)
+
+
+@intrinsic
+def load_first(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """`count` consecutive elements, then zeros. Nothing beyond them is read."""
+
+    def emit(e: Emitter, source: Value, at: Value, wanted: Value) -> Value:
+        address = e.address(e.data(array, source), at)
+        kind = ir.VectorType(address.type.pointee, LANES)
+        places = ir.VectorType(wanted.type, LANES)(list(range(LANES)))
+        mask = e.ir.icmp_signed("<", places, e.splat(wanted, LANES))
+        name = f"llvm.masked.load.v{LANES}{kind.element.intrinsic_name}.p0"
+        return _widened(e, e.call(name, kind, address, I32(1), mask, kind(None)), array.dtype)
+
+    return _vector(array, types.intp, types.intp), _lowering(emit)
 
 
 @intrinsic

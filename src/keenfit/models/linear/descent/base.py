@@ -1,0 +1,191 @@
+"""What the two descent estimators share: fitting, carrying on, and the cost at any weights."""
+
+import warnings
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from keenfit.compute.threads import serial_blas
+from keenfit.errors import InputError
+from keenfit.evaluate.rows import generator
+from keenfit.models.base import afresh, require_fitted
+from keenfit.models.inputs import as_matrix, require_finite
+from keenfit.models.linear.base import LinearModel
+from keenfit.models.linear.descent.aim import Aim
+from keenfit.models.linear.descent.columns import Columns, summarise
+from keenfit.models.linear.descent.coordinates import Coordinates
+from keenfit.models.linear.descent.descent import Descent, worth_whitening
+from keenfit.models.linear.descent.objective import Objective
+from keenfit.models.linear.descent.rows import Rows
+from keenfit.models.linear.descent.settings import Settings, settings_of, strengths
+from keenfit.models.linear.descent.starts import carry_on, held_out, start_from
+from keenfit.models.parameters import check_flag
+from keenfit.optimize.history import History
+from keenfit.optimize.training import Outcome
+
+_MOST_KEPT = 128  # columns, for which correlations are kept for `partial_fit`
+
+
+class Progress(NamedTuple):
+    """What `partial_fit` needs to carry on."""
+
+    columns: Columns
+    memory: np.ndarray | None  # the update rule's
+    rule: int
+    steps: int
+    seed: int
+
+
+class GradientDescent(LinearModel):
+    """Subclasses give the parameters, `_rows` and `_aim`."""
+
+    early_stopping: bool
+    warm_start: bool
+    random_state: Any
+    n_jobs: int | None
+    n_features_in_: int
+    progress_: Progress
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:
+        raise NotImplementedError
+
+    def _aim(self) -> Aim:
+        raise NotImplementedError
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Train, from the starting weights if given. `X_val` and `y_val` turn on early stopping."""
+        if check_flag("warm_start", self.warm_start) and hasattr(self, "coef_"):
+            coef_init = self.coef_ if coef_init is None else coef_init
+            intercept_init = self.intercept_ if intercept_init is None else intercept_init
+        self._fit(X, y, sample_weight, (coef_init, intercept_init), X_val, y_val, sample_weight_val)
+        return self
+
+    @afresh
+    def _fit(self, X: Any, y: Any, weights: Any, start: tuple[Any, Any], *given: Any) -> None:
+        settings, rng = settings_of(self, online=False), generator(self.random_state)
+        X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
+        rows, validation = self._rows(X, y, weights, fitting=True), None
+        aim = self._aim()
+        if any(part is not None for part in given):
+            validation = self._validation_rows(*given)
+        elif check_flag("early_stopping", self.early_stopping):
+            rows, validation = held_out(self, rows, aim.classifies, rng)
+        with serial_blas(), np.errstate(all="ignore"):
+            columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
+            descent = Descent(rows, columns, aim, settings, rng)
+            start_from(descent, *start)
+            history = History(settings.by_batch)
+            outcome = descent.run(history, validation, 0)
+        self.loss_curve_: list[float] = []
+        self._keep(descent, history, outcome, rng)
+        self._comment(settings, outcome)
+
+    def _validation_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
+        if X is None or y is None:
+            raise InputError("A validation set needs both X_val and y_val.")
+        try:
+            return self._rows(as_matrix(self, X, sparse=True), y, sample_weight)
+        except InputError as error:
+            raise InputError(f"In the validation set: {error}") from None
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        settings, progress = settings_of(self, online=True), getattr(self, "progress_", None)
+        if check_flag("early_stopping", self.early_stopping):
+            raise InputError("partial_fit runs one epoch, so it needs early_stopping=False.")
+        X = as_matrix(self, X, fitting=progress is None, sparse=True, finite=False)
+        rows, aim = self._rows(X, y, sample_weight), self._aim()
+        rng = generator(self.random_state if progress is None else progress.seed)
+        history = History(settings.by_batch) if progress is None else self.history_
+        records = len(history.cost)
+        with serial_blas(), np.errstate(all="ignore"):
+            columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
+            columns = columns if progress is None else progress.columns.merge(columns)
+            descent = Descent(rows, columns, aim, settings, rng)
+            if progress is not None:
+                carry_on(descent, self, progress)
+            try:
+                outcome = descent.run(history, None, getattr(self, "n_iter_", 0))
+            except BaseException:
+                history.truncate(records)
+                raise
+        vars(self).setdefault("loss_curve_", [])
+        self._keep(descent, history, outcome, rng)
+
+    def _columns(self, rows: Rows, with_products: bool) -> Columns:
+        columns = summarise(rows, with_products, self.n_jobs)
+        if len(rows) < len(rows.y) or not np.isfinite(columns.mean).all():
+            require_finite(self, rows.X)
+        return columns
+
+    def _keep(
+        self, descent: Descent, history: History, outcome: Outcome, rng: np.random.Generator
+    ) -> None:
+        coordinates, learner, columns = descent.coordinates, descent.learner, descent.columns
+        aim, (coef, level) = coordinates.aim, coordinates.line(learner.parameters)
+        line = (coef, level) if aim.classifies else (coef[0], level[0])
+        self._set_line(line[0], coordinates.centre, line[1], aim.spread)
+        if aim.epsilon:
+            self.epsilon_ = aim.epsilon
+        self.history_: History = history
+        self.loss_curve_ += outcome.costs
+        self.loss_, self.n_iter_ = self.loss_curve_[-1], len(self.loss_curve_)
+        self.stop_reason_ = outcome.reason
+        if outcome.validation_losses:
+            self.validation_loss_curve_ = outcome.validation_losses
+            self.best_validation_loss_ = min(outcome.validation_losses)
+            self.best_epoch_ = int(np.argmin(outcome.validation_losses)) + 1
+        if self.n_features_in_ > _MOST_KEPT:
+            columns = columns._replace(products=None)
+        memory, rule = learner.memory.copy() if learner.memory.any() else None, learner.state.rule
+        self.progress_ = Progress(
+            columns, memory, rule.kind, learner.steps, int(rng.integers(2**62))
+        )
+
+    def _comment(self, settings: Settings, outcome: Outcome) -> None:
+        if outcome.reason == "max_iter" and settings.tol:
+            warnings.warn(
+                f"The cost was still changing after max_iter={settings.max_iter} epochs. Raise "
+                "max_iter, or set tol=None if that many epochs is what you want.",
+                ConvergenceWarning,
+                stacklevel=5,
+            )
+
+    def cost(self, X: Any, y: Any, weights: Any = None, sample_weight: Any = None) -> Any:
+        """The mean loss plus the penalty, at the fitted weights or at any others.
+
+        `weights` are laid out as in `history_.weights`, with the intercept first. Axes before those
+        give an array of costs, such as a grid for contours.
+        """
+        require_fitted(self)
+        rows = self._rows(as_matrix(self, X, sparse=True), y, sample_weight)
+        aim = self._aim()._replace(epsilon=getattr(self, "epsilon_", 0.0))
+        p = self.n_features_in_
+        shape = (p + 1,) if aim.outputs == 1 else (aim.outputs, p + 1)
+        if weights is None:
+            weights = np.column_stack([self.intercept_, np.atleast_2d(self.coef_)]).reshape(shape)
+        weights = np.asarray(weights, np.float64)
+        if weights.shape[-len(shape) :] != shape:
+            raise InputError(f"weights must end in the shape {shape}, but have {weights.shape}.")
+        given, mean_weight = Coordinates.as_given(aim, p), rows.total_weight() / len(rows)
+        penalty = given.penalty(*strengths(self))
+        objective = Objective(rows, given.scaling, aim.loss(), penalty, mean_weight, self.n_jobs)
+        costs = [
+            objective.cost_and_gradient(given.parameters(w[:, 1:], w[:, 0]))[0]
+            for w in weights.reshape(-1, aim.outputs, p + 1)
+        ]
+        return np.reshape(costs, weights.shape[: -len(shape)])[()]

@@ -1,0 +1,125 @@
+"""The coordinates in which descent runs, and the way back to the user's units.
+
+They change the route and not the destination: the penalty is converted along with the weights.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.vector import LANES
+from keenfit.models.linear.descent.aim import Aim
+from keenfit.models.linear.descent.columns import Columns
+from keenfit.models.linear.descent.gradients import Scaling
+from keenfit.models.linear.descent.settings import Settings
+from keenfit.optimize.losses import ABSOLUTE
+from keenfit.optimize.penalties import Penalty
+
+NO_WHITENER = np.empty((0, 0))
+_DEPENDENT = 1e-13  # a direction with this share of the largest variance is rounding error
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    scaling: Scaling
+    aim: Aim
+
+    @classmethod
+    def of(
+        cls, aim: Aim, centre: np.ndarray, scale: np.ndarray, intercept: bool, scale_y: bool
+    ) -> "Coordinates":
+        p = len(centre)
+        padded = aligned_zeros((2, p + LANES - p % LANES))
+        padded[:, :p] = centre, scale
+        padded[:, p] = -1.0, intercept
+        of_y = (aim.centre, 1 / aim.spread) if scale_y else (0.0, 1.0)
+        return cls(Scaling(padded[0], padded[1], p, *of_y), aim)
+
+    @classmethod
+    def as_given(cls, aim: Aim, columns: int, intercept: bool = True) -> "Coordinates":
+        return cls.of(aim, np.zeros(columns), np.ones(columns), intercept, scale_y=False)
+
+    @property
+    def y_unit(self) -> float:
+        return 1 / self.scaling.y_scale
+
+    @property
+    def cost_unit(self) -> float:
+        return self.aim.cost_unit(self.y_unit)
+
+    @property
+    def centre(self) -> np.ndarray:
+        return self.scaling.centre[: self.scaling.columns]
+
+    def penalty(self, l1: float, l2: float) -> Penalty:
+        scale, p = self.scaling.scale, self.scaling.columns
+        strengths = aligned_zeros((2, self.aim.outputs, len(scale)))
+        units = scale[:p] * self.y_unit
+        if l1:
+            strengths[0, :, :p] = l1 * units / self.cost_unit
+        if l2:
+            strengths[1, :, :p] = l2 * units**2 / self.cost_unit
+        return Penalty.of(strengths[0].ravel(), strengths[1].ravel())
+
+    def line(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The coefficients (outputs, p), and the scores at the centre."""
+        _, scale, p, y_centre, _ = self.scaling
+        weights = parameters.reshape(-1, len(scale)) * scale * self.y_unit
+        return weights[:, :p].copy(), weights[:, p] + y_centre
+
+    def parameters(self, coef: np.ndarray, level: np.ndarray) -> np.ndarray:
+        """The inverse of `line`."""
+        _, scale, p, y_centre, y_scale = self.scaling
+        parameters = aligned_zeros((len(coef), len(scale)))
+        parameters[:, :p], parameters[:, p] = coef, level - y_centre
+        parameters *= np.divide(y_scale, scale, out=np.zeros_like(scale), where=scale > 0)
+        return parameters.ravel()
+
+    def weights(self, parameters: np.ndarray) -> np.ndarray:
+        """The intercept and then the coefficients, in a row for each output if there are many."""
+        coef, level = self.line(parameters)
+        weights = np.column_stack([level - coef @ self.centre, coef])
+        return weights[0] if len(weights) == 1 else weights
+
+
+def chosen_coordinates(
+    columns: Columns, aim: Aim, settings: Settings, touches: np.ndarray | None
+) -> Coordinates:
+    """Unit curvature along each column, the penalty's included.
+
+    `touches` is the chance that a step touches each column, if it does not touch them all. Such
+    columns are rare, and are scaled by their peak so that a step on one does not overshoot.
+    """
+    if not settings.standardize:
+        return Coordinates.as_given(aim, len(columns.mean) - 1, settings.fit_intercept)
+    centre = np.where(settings.fit_intercept & (columns.stored == columns.rows), columns.mean, 0.0)
+    spread = (columns.spread(centre) if touches is None else columns.peak(centre))[:-1]
+    stiffness = settings.l2 * aim.reach(aim.spread) * (aim.spread if aim.kind == ABSOLUTE else 1)
+    size = np.hypot(spread, np.sqrt(stiffness / (1 if touches is None else touches)))
+    scale = np.divide(1, size, out=np.zeros_like(size), where=spread > 0)
+    return Coordinates.of(aim, centre[:-1], scale, settings.fit_intercept, scale_y=True)
+
+
+def whitener(
+    columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
+) -> np.ndarray:
+    """M ** -1/2, where M is the mean of z z', plus the L2 penalty's curvature and `doubt`.
+
+    Dependent directions get 0, so that weights stay small. Columns too large or too small to square
+    get no whitener.
+    """
+    centre, scale, p, _, _ = coordinates.scaling
+    used = scale[scale > 0]
+    if columns.products is None or not len(used) or used.min() < 1e-140 or used.max() > 1e140:
+        return NO_WHITENER
+    offset = (np.append(columns.mean[:-1], 0.0) - centre[: p + 1]) * scale[: p + 1]
+    moments = np.outer(offset, offset)
+    moments[:p, :p] += columns.products / columns.weight * np.outer(scale[:p], scale[:p])
+    stiffness = penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit)
+    variances, directions = np.linalg.eigh(moments + np.diag(stiffness + doubt))
+    real = variances > _DEPENDENT * variances[-1]
+    result = aligned_zeros((len(scale), len(scale)))
+    halves = directions[:, real] / variances[real] ** 0.25
+    result[: p + 1, : p + 1] = halves @ halves.T
+    return result

@@ -1,0 +1,84 @@
+"""Epochs of steps at scheduled rates, on batches of any size."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from keenfit.models.linear.descent.objective import Objective
+from keenfit.models.linear.descent.rows import PIECE, cut
+from keenfit.models.linear.descent.steps import Batching, State, run_batches, run_rows, take_step
+from keenfit.models.linear.descent.touched import run_touched
+from keenfit.optimize.schedules import Schedule
+from keenfit.optimize.shuffle import shuffle
+from keenfit.optimize.training import Stint
+from keenfit.optimize.updates import PLAIN
+
+_STINT = 2**24  # multiplications
+_MOST_STEPS = 2**14  # in a stint
+
+
+class LinearLearner:
+    """The training loop's view of a linear model."""
+
+    def __init__(
+        self, objective: Objective, state: State, as_weights: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        self.objective, self.state, self._as_weights = objective, state, as_weights
+        self.parameters, self.memory = state.w, state.memory
+        self.steps, self.settled = 0, False
+
+    def weights(self) -> np.ndarray:
+        return self._as_weights(self.parameters)
+
+
+class BatchLearner(LinearLearner):
+    """Small batches run in a kernel, one after another. A large one is shared among threads."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        state: State,
+        as_weights: Callable[[np.ndarray], np.ndarray],
+        batching: Batching,
+        rng: np.random.Generator | None,
+        touched_only: bool,
+    ) -> None:
+        super().__init__(objective, state, as_weights)
+        self.batching, self.rng, self.touched_only = batching, rng, touched_only
+        self.scratch = objective.scratch()
+
+    def run_epoch(self, schedule: Schedule, singly: bool) -> Iterator[Stint]:
+        order, size = self.objective.rows.picks, self.batching.size
+        if self.rng is not None and size < len(order):
+            shuffle(order, self.rng)
+        large = size > self.objective.block and not self.touched_only
+        for picks in cut(order, size if singly or large else size * self._steps_in_stint()):
+            rates = schedule.rates(self.steps, -(-len(picks) // size))
+            cost = self._large(picks, rates[0]) if large else self._small(picks, rates) / len(picks)
+            self.steps += len(rates)
+            yield Stint(len(picks) / len(order), cost, float(rates[-1]))
+
+    def _steps_in_stint(self) -> int:
+        rows, state = self.objective.rows, self.state
+        values = self.batching.size * rows.row_size
+        work = values * self.objective.outputs
+        if not self.touched_only:
+            work += len(state.w) * (1 + len(state.whitener))
+        return 1 + min(_STINT // work, _MOST_STEPS if rows.in_place else PIECE // values)
+
+    def _large(self, picks: np.ndarray, rate: float) -> float:
+        loss, gradient = self.objective.loss_and_gradient(self.parameters, picks)
+        self.state.gradient[:] = gradient
+        if self.batching.even:
+            self.state.gradient[:] *= len(picks) / self.batching.size
+        return loss + take_step(self.state, rate, self.steps + 1)
+
+    def _small(self, picks: np.ndarray, rates: np.ndarray) -> float:
+        objective, state, batching = self.objective, self.state, self.batching
+        piece, scaling, loss = objective.rows.piece(picks), objective.scaling, objective.loss
+        simple = state.rule.kind == PLAIN and not (len(state.whitener) or objective.rows.sparse)
+        if simple and batching.size == objective.outputs == 1:
+            z = self.scratch.z
+            return run_rows(piece, batching.mean_weight, scaling, loss, state, z, rates)
+        run = run_touched if self.touched_only else run_batches
+        return run(piece, batching, scaling, loss, state, self.scratch, rates, self.steps)

@@ -1,0 +1,68 @@
+"""The cost of any rows and its gradient, summed over blocks on threads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.threads import ordered_map
+from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
+from keenfit.models.linear.descent.rows import PIECE, Rows, cut
+from keenfit.optimize.losses import Loss
+from keenfit.optimize.penalties import Penalty, penalise
+
+_BLOCK = 2**22  # multiplications
+
+
+@dataclass(frozen=True)
+class Objective:
+    rows: Rows
+    scaling: Scaling
+    loss: Loss
+    penalty: Penalty
+    mean_weight: float
+    n_jobs: int | None
+
+    @property
+    def outputs(self) -> int:
+        return len(self.penalty.l1) // len(self.scaling.scale)
+
+    @property
+    def block(self) -> int:
+        """Rows in a block."""
+        values = _BLOCK // self.outputs if self.rows.sparse else 4 * PIECE
+        return max(values, 8 * len(self.scaling.scale)) // self.rows.row_size
+
+    def scratch(self) -> Scratch:
+        return Scratch.of(self.outputs, 0 if self.rows.sparse else len(self.scaling.scale))
+
+    def loss_and_gradient(self, w: np.ndarray, picks: np.ndarray) -> tuple[float, np.ndarray]:
+        """The weighted mean over these rows, without the penalty."""
+        share = 1 / (self.mean_weight * len(picks))
+
+        def of_block(block: np.ndarray) -> tuple[float, np.ndarray]:
+            gradient, scratch, value = aligned_zeros(w.shape), self.scratch(), 0.0
+            whole = self.rows.in_place
+            for part in cut(block, len(block) if whole else self._rows_in_piece(scratch)):
+                piece = self.rows.piece(part)
+                value += add_gradient(
+                    piece, 0, len(part), share, self.scaling, self.loss, w, gradient, scratch
+                )
+            return value, gradient
+
+        if len(picks) <= self.block:
+            return of_block(picks)
+        value, gradient = 0.0, np.zeros_like(w)
+        for part, slopes in ordered_map(of_block, cut(picks, self.block), self.n_jobs):
+            value += part
+            gradient += slopes
+        return value, gradient
+
+    def cost_and_gradient(self, w: np.ndarray) -> tuple[float, np.ndarray]:
+        """Over all rows, with the penalty, and with the slope of its smooth part."""
+        value, gradient = self.loss_and_gradient(w, self.rows.picks)
+        return value + penalise(self.penalty, w, gradient), gradient
+
+    def _rows_in_piece(self, scratch: Scratch) -> int:
+        tile = len(scratch.weights)
+        return tile * (PIECE // (tile * self.rows.row_size) + 1)

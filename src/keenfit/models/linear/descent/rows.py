@@ -1,0 +1,111 @@
+"""The rows to learn from, and pieces of them in the forms that kernels read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from keenfit.compute.jit import frozen
+
+PIECE = 2**17  # values of X that are converted at a time
+_NARROW = 64  # up to this many columns, dense kernels beat sparse ones
+_READABLE = (np.float64, np.float32, np.uint8)
+
+
+class Csr(NamedTuple):
+    data: np.ndarray
+    indices: np.ndarray
+    indptr: np.ndarray
+
+
+class Piece(NamedTuple):
+    """The rows `picks` of these arrays. `weights` is empty if every row counts alike."""
+
+    X: Any  # a C-contiguous array, or a Csr
+    y: np.ndarray
+    weights: np.ndarray
+    picks: np.ndarray
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows `picks` of X, with their targets or class numbers, and their weights."""
+
+    X: Any
+    y: np.ndarray
+    weights: np.ndarray | None
+    picks: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any, y: np.ndarray, weights: np.ndarray | None) -> "Rows":
+        """All the rows that have some weight."""
+        X = X.tocsr() if issparse(X) else X
+        if X.shape[0] * X.shape[1] <= PIECE and not _stays_sparse(X):
+            X = _as_dense(X)
+        picks = np.arange(len(y), dtype=np.uint32 if len(y) < 2**32 else np.uint64)
+        if weights is not None:
+            weights = np.ascontiguousarray(weights, np.float64)
+            picks = picks[weights > 0]
+        return cls(X, np.ascontiguousarray(y, np.float64), weights, picks)
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    @property
+    def sparse(self) -> bool:
+        return _stays_sparse(self.X)
+
+    @property
+    def row_size(self) -> int:
+        """The values that a kernel reads for a row, on average."""
+        return self.X.nnz // self.X.shape[0] + 1 if self.sparse else self.X.shape[1]
+
+    @property
+    def in_place(self) -> bool:
+        """Can kernels read X as it is?"""
+        X = self.X
+        return self.sparse or (not issparse(X) and X.flags.c_contiguous and X.dtype in _READABLE)
+
+    def total_weight(self) -> float:
+        if self.weights is None:
+            return float(len(self))
+        return sum(float(self.weights[picks].sum()) for picks in cut(self.picks, PIECE))
+
+    def with_full_columns(self, columns: np.ndarray) -> "Rows":
+        """Store these sparse columns' zeros too: kernels centre only stored entries."""
+        X, n = self.X, self.X.shape[0]
+        if (np.bincount(X.indices, minlength=X.shape[1])[columns] == n).all():
+            return self
+        entries = X.tocoo()
+        rows = np.append(entries.row, np.repeat(np.arange(n), len(columns)))
+        places = np.append(entries.col, np.tile(columns, n))
+        values = np.append(entries.data, np.zeros(n * len(columns)))
+        return replace(self, X=csr_array((values, (rows, places)), X.shape))
+
+    def piece(self, picks: np.ndarray) -> Piece:
+        X, y, weights = self.X, self.y, self.weights
+        if not self.in_place:
+            in_order = (np.diff(picks) == 1).all()
+            at = slice(int(picks[0]), int(picks[-1]) + 1) if in_order else picks
+            X, y, weights = _as_dense(X[at]), y[at], None if weights is None else weights[at]
+            picks = np.arange(len(picks), dtype=picks.dtype)
+        return Piece(
+            Csr(*map(frozen, (X.data, X.indices, X.indptr))) if self.sparse else frozen(X),
+            frozen(y),
+            frozen(np.empty(0) if weights is None else weights),
+            picks,
+        )
+
+
+def cut(picks: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    return (picks[start : start + size] for start in range(0, len(picks), size))
+
+
+def _stays_sparse(X: Any) -> bool:
+    return issparse(X) and X.shape[1] > _NARROW
+
+
+def _as_dense(X: Any) -> np.ndarray:
+    return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)

@@ -1,0 +1,29 @@
+"""The learning rate of each step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Schedule:
+    """`rate` times a decay by step. The training loop lowers `rate` itself if it is `adaptive`.
+
+    >>> Schedule(1.0, "linear", span=4).rates(0, 4)
+    array([1.  , 0.75, 0.5 , 0.25])
+    """
+
+    rate: float
+    decay: str = "constant"
+    span: float = 1.0  # in steps
+    power: float = 0.5
+    adaptive: bool = False
+
+    def rates(self, taken: int, count: int) -> np.ndarray:
+        """The rates of the `count` steps that follow the first `taken`."""
+        if self.decay == "constant":
+            return np.full(count, self.rate)
+        time = np.arange(taken, taken + count, dtype=np.float64) / self.span
+        if self.decay == "linear":
+            return self.rate * (1 - time)
+        return self.rate / (1 + time) ** self.power
