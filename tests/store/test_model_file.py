@@ -19,8 +19,10 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from keenfit import (
     KNeighborsClassifier,
     KNeighborsRegressor,
+    LinearRegression,
     ModelFileError,
     NearestCentroid,
+    PolynomialRegression,
     load,
     save,
 )
@@ -229,6 +231,26 @@ def test_a_name_in_a_file_imports_nothing(path, tmp_path, monkeypatch):
 def test_an_inconsistent_file_with_a_right_checksum(path, change):
     rewrite(path, lambda document: change(state(document)))
     with pytest.raises(ModelFileError, match=r"does not (agree|hold a valid model)"):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("cls", "change"),
+    [
+        (LinearRegression, lambda state: state.update(n_features_in_=30)),
+        (PolynomialRegression, lambda state: state.update(n_features_in_=1)),
+        (PolynomialRegression, lambda state: state["basis_"]["state"].update(degree=1)),
+        (PolynomialRegression, lambda state: state["basis_"].update({"class": "sklearn.PCA"})),
+        (
+            PolynomialRegression,
+            lambda state: state["basis_coef_"]["state"]["pairs"]["shape"].reverse(),
+        ),
+    ],
+)
+def test_an_inconsistent_least_squares_file(path, cls, change):
+    save(cls().fit(X, X[:, 0]), path)
+    rewrite(path, lambda document: change(state(document)))
+    with pytest.raises(ModelFileError, match="does not agree"):
         load(path)
 
 

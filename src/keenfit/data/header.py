@@ -98,7 +98,7 @@ def _line_of_names(
             raise InputError(
                 f"{path}: the header may be line {rival.line} ({rival.show()}) or line "
                 f"{names.line} ({names.show()}). Give --header for the first, or --skip-rows "
-                f"{names.line - 1} for the second. Delete a line of units."
+                f"{names.line - 1} for the second, or --no-header. Delete a line of units."
             )
     return _with_lower_lines(names, counts)
 

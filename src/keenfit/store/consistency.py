@@ -5,11 +5,13 @@ it raises an error by itself. The rules also run on saving, so that a file once 
 """
 
 from collections.abc import Callable
+from math import comb
 from typing import Any
 
 import numpy as np
 
 from keenfit.errors import ModelFileError
+from keenfit.store.classes import stored_name
 
 
 def check(name: str, value: Any) -> None:
@@ -34,6 +36,13 @@ def _array(owner: Any, attribute: str, shape: tuple[Any, ...], *types: Any) -> n
     return array
 
 
+def _part(owner: Any, attribute: str, name: str) -> Any:
+    """An attribute of this class, which has therefore passed its own rule."""
+    part = getattr(owner, attribute)
+    _require(owner, attribute, stored_name(type(part)) == name)
+    return part
+
+
 def _extended(value: Any) -> None:
     _array(value, "pairs", np.shape(value.pairs), np.complex128)
 
@@ -41,13 +50,32 @@ def _extended(value: Any) -> None:
 def _moments(moments: Any) -> None:
     size = len(moments.scale)
     _array(moments, "columns", (3, size), np.float64)
-    _require(moments, "offset", moments.offset.pairs.shape == (size,))
-    _require(moments, "scatter", moments.scatter.pairs.shape == (size, size))
+    _require(moments, "offset", _part(moments, "offset", "Extended").pairs.shape == (size,))
+    _require(moments, "scatter", _part(moments, "scatter", "Extended").pairs.shape == (size, size))
 
 
 def _normal_equations(equations: Any) -> None:
     _array(equations, "noise", (len(equations.noise),), np.float64)
-    _require(equations, "noise", len(equations.noise) <= len(equations.moments.scale))
+    moments = _part(equations, "moments", "Moments")
+    _require(equations, "noise", len(equations.noise) <= len(moments.scale))
+
+
+def _least_squares(model: Any, terms: int) -> None:
+    if model.normal_equations_ is not None:
+        inputs = _part(model, "normal_equations_", "NormalEquations").inputs
+        _require(model, "normal_equations_", inputs == terms)
+
+
+def _polynomial(model: Any) -> None:
+    basis, inputs = _part(model, "basis_", "Monomials"), model.n_features_in_
+    for attribute in ("centre", "scale", "peak"):
+        _array(basis, attribute, (inputs,), np.float64)
+    _require(model, "degree_", model.degree_ == basis.degree)
+    terms = comb(inputs + basis.degree, inputs)
+    _require(
+        model, "basis_coef_", _part(model, "basis_coef_", "Extended").pairs.shape[1:] == (terms,)
+    )
+    _least_squares(model, terms - 1)
 
 
 def _centroids(model: Any) -> None:
@@ -73,6 +101,8 @@ _RULES: dict[str, Callable[[Any], None]] = {
     "Extended": _extended,
     "Moments": _moments,
     "NormalEquations": _normal_equations,
+    "LinearRegression": lambda model: _least_squares(model, model.n_features_in_),
+    "PolynomialRegression": _polynomial,
     "KNeighborsClassifier": _labelled_rows,
     "KNeighborsRegressor": _rows,
     "NearestCentroid": _centroids,
