@@ -73,6 +73,11 @@ class Emitter:
             suffix = kind.intrinsic_name
         return self.call(f"llvm.{name}.{suffix}", kind, *arguments)
 
+    def prefetch(self, base: Value, bytes_on: Value) -> None:
+        """Ask for a line to be brought into the second-level cache. Any address is safe."""
+        address = self.address(self.ir.bitcast(base, I8.as_pointer()), bytes_on)
+        self.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
+
     def allow_wide_vectors(self, bits: int) -> None:
         """Without this, LLVM may split 512-bit vectors on CPUs tuned to prefer 256."""
         set.add(self.ir.function.attributes, f'"min-legal-vector-width"="{bits}"')

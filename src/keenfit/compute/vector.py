@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from keenfit.compute.emit import F32, F64, I8, I32, Emitter, Value
+from keenfit.compute.emit import F32, F64, I32, I64, Emitter, Value
 
 LANES = 8
 _DOUBLES = ir.VectorType(F64, LANES)
@@ -139,11 +139,22 @@ def total(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def transpose(_: Any, array: Any, offset: Any) -> Any:
+    """Transpose in place the eight by eight float64 that start at this offset."""
+
+    def emit(e: Emitter, target: Value, at: Value) -> None:
+        data, count = e.address(e.data(array, target), at), LANES * LANES
+        order = [i % LANES * LANES + i // LANES for i in range(count)]
+        e.store(e.pick(e.load(data, 0, count), order), data, 0)
+
+    return types.void(array, types.intp), _lowering(emit)
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, offset: Any) -> Any:
     """Ask for an element to be brought into the second-level cache. Any offset is safe."""
 
     def emit(e: Emitter, source: Value, at: Value) -> None:
-        address = e.ir.bitcast(e.address(e.data(array, source), at), I8.as_pointer())
-        e.call("llvm.prefetch.p0", ir.VoidType(), address, I32(0), I32(2), I32(1))
+        e.prefetch(e.address(e.data(array, source), at), I64(0))
 
     return types.void(array, types.intp), _lowering(emit)

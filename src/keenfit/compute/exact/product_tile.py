@@ -9,16 +9,16 @@ recovers what the first one rounded off. A product costs four operations:
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from keenfit.compute.emit import F64, I8, I32, I64, Emitter, Value
+from keenfit.compute.emit import F64, I64, Emitter, Value
 from keenfit.compute.target import TARGET
 from keenfit.compute.vector import LANES
 
 DEPTH = 128  # data rows in a panel, which is (DEPTH, LANES)
+RUN = 8 * DEPTH  # bytes in a column of that many rows
 TILE_ROWS = 4
 TILE_COLUMNS = TARGET.bits // 64
 
@@ -43,14 +43,18 @@ def add_products(
     j: Any,
     depth: Any,
     split: Any,
-    upcoming: Any,
+    source: Any,
     ahead: Any,
+    gap: Any,
 ) -> Any:
     """Add to `sums[:, i : i + TILE_ROWS, j : j + TILE_COLUMNS]` the products of those columns.
 
     `sums` is (2, size, size): high parts, then low parts. `panels` is (planes, size / LANES, DEPTH,
     LANES). If `split`, its planes are the high and low parts of the right operand and then of the
     left; if not, plane 0 is both operands. `lengths[i] * lengths[j]` must bound the partial sums.
+
+    Meanwhile RUN bytes from `source[ahead]`, and as many from `source[ahead + gap]`, are asked into
+    the cache: spread over this loop, the wait for memory costs nothing.
     """
 
     def emit(context: Any, b: Any, signature: Any, arguments: list[Value]) -> None:
@@ -58,7 +62,7 @@ def add_products(
         e.allow_wide_vectors(TARGET.bits)
         data, norms, totals = map(e.data, signature.args[:3], arguments[:3])
         row, column, depth, split = arguments[3:7]
-        pf = b.bitcast(e.address(e.data(upcoming, arguments[7]), arguments[8]), I8.as_pointer())
+        upcoming, gap = e.address(e.data(source, arguments[7]), arguments[8]), arguments[9]
         size = b.extract_value(context.make_array(lengths)(context, b, arguments[1]).shape, 0)
 
         def column_at(plane: int, index: Value) -> Value:
@@ -79,14 +83,8 @@ def add_products(
             left, left_low = column_at(2 if has_low_parts else 0, row), column_at(3, row)
             with cgutils.for_range(b, depth) as loop:
                 at = b.mul(loop.index, I64(LANES))
-                e.call(
-                    "llvm.prefetch.p0",
-                    ir.VoidType(),
-                    e.address(pf, b.mul(loop.index, I64(16))),
-                    I32(0),
-                    I32(2),
-                    I32(1),
-                )
+                run = e.address(upcoming, b.mul(b.and_(loop.index, I64(1)), gap))
+                e.prefetch(run, b.mul(loop.index, I64(RUN // DEPTH)))
                 y = e.load(right, at, TILE_COLUMNS)
                 for r, (high, low) in enumerate(zip(highs, lows, strict=True)):
                     x, before = e.broadcast(e.address(left, at), r, TILE_COLUMNS), b.load(high)
@@ -109,7 +107,5 @@ def add_products(
             low_at = e.address(high_at, b.mul(size, size))
             _add_into(e, high_at, low_at, b.fsub(b.load(high), anchor), b.load(low))
 
-    index = types.intp
-    return types.void(
-        panels, lengths, sums, index, index, index, types.boolean, upcoming, index
-    ), emit
+    at = types.intp
+    return types.void(panels, lengths, sums, at, at, at, types.boolean, source, at, at), emit

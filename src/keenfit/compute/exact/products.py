@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import Strided, aligned_zeros, strided
-from keenfit.compute.exact.product_tile import DEPTH, TILE_COLUMNS, TILE_ROWS, add_products
+from keenfit.compute.exact.product_tile import DEPTH, RUN, TILE_COLUMNS, TILE_ROWS, add_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.threads import run_all, spans
-from keenfit.compute.vector import LANES, fma, greater, lesser, load, splat, store
+from keenfit.compute.vector import LANES, fma, greater, lesser, load, splat, store, transpose
 
 LOW, HIGH, ORIGIN, SCALE = range(4)  # the rows of a frame; it has a column for each column
 
@@ -92,11 +92,18 @@ def reframe(frame: np.ndarray, columns: int, afresh: bool) -> bool:
 @jit_part
 def _gather(source: Strided, first: int, depth: int, plane: np.ndarray, offset: int) -> None:
     """Copy `depth` rows into the panels of `plane`, from column `offset` on."""
-    whole = source.columns // LANES if source.across == 1 and offset == 0 else 0
-    for k in range(depth if whole else 0):
+    by_rows, by_columns = source.across == 1, source.down == 1 and depth == DEPTH
+    whole = source.columns // LANES if offset == 0 and (by_rows or by_columns) else 0
+    for k in range(depth if whole and by_rows else 0):
         row = (first + k) * source.down
         for panel in range(whole):
             store(plane, (panel * DEPTH + k) * LANES, load(source.flat, row + panel * LANES))
+    for panel in range(0 if by_rows else whole):
+        for k in range(0, DEPTH, LANES):
+            square, corner = (panel * DEPTH + k) * LANES, panel * LANES * source.across + first + k
+            for j in range(LANES):
+                store(plane, square + j * LANES, load(source.flat, corner + j * source.across))
+            transpose(plane, square)
     for j in range(whole * LANES, source.columns):
         home, lane = np.uint64((offset + j) // LANES), np.uint64((offset + j) % LANES)
         at = first * source.down + j * source.across
@@ -164,7 +171,7 @@ def _sum_band(
         frame[LOW, j], frame[HIGH, j], frame[ORIGIN, j], frame[SCALE, j] = np.inf, -np.inf, 0, 1
     for k in range(DEPTH):
         panels[0, columns // LANES, k, columns % LANES] = 1.0
-    reach = DEPTH * 16 // X.flat.itemsize
+    gap = X.across if X.across > X.down else RUN // X.flat.itemsize
     for attempt in range(2):
         sums[:, top:bottom] = 0.0
         for first in range(0, X.rows, DEPTH):
@@ -176,11 +183,12 @@ def _sum_band(
             if attempt == first == 0:
                 reframe(frame, columns, True)
             _prepare(panels, depth, frame, weights[first : first + depth], lengths)
-            ahead = (first + DEPTH) * X.down
+            ahead = (first + DEPTH) * X.down  # the next rows, from here to `last`
+            last = ahead + (DEPTH - 1) * X.down + (X.columns - 2) * X.across
             for j in range(0, bottom, TILE_COLUMNS):
                 for i in range(max(top, j), bottom, TILE_ROWS):
-                    add_products(panels, lengths, sums, i, j, depth, split, X.flat, ahead)
-                    ahead = min(ahead + reach, (first + 2 * DEPTH) * X.down)
+                    add_products(panels, lengths, sums, i, j, depth, split, X.flat, ahead, gap)
+                    ahead = min(ahead + 2 * gap, last)
         if not reframe(frame, columns, False):
             break
     return frame

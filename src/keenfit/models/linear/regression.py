@@ -38,7 +38,7 @@ from keenfit.models.linear.least_squares.passes import blocks_of, moments_by_fol
 from keenfit.models.parameters import check_flag
 
 _FEW_COLUMNS = 256  # up to here the normal equations are quick, however few the rows
-_FEW_SPARSE_COLUMNS = 2048  # past this, try iterating before making their Gram matrix
+_FEW_SPARSE_COLUMNS = 1024  # past this, try iterating before making their Gram matrix
 _FOLD_BYTES = 2**29  # of moments held at once by `fit_folds`
 _RELATIONS_SHOWN = 10
 
