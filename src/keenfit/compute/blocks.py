@@ -56,18 +56,18 @@ class ArrayBlocks:
     def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
         count = self.whole.X.shape[0] if self.chosen is None else len(self.chosen)
         if count <= rows:
-            return summarise(self.whole if self.chosen is None else self._block(slice(count)))
+            return summarise(self.whole if self.chosen is None else self.block(slice(count)))
         with progress("Fitting", count) as advance:
 
             def summarise_span(span: slice) -> Summary:
-                summary = summarise(self._block(span))
+                summary = summarise(self.block(span))
                 advance(span.stop - span.start)
                 return summary
 
             summaries = ordered_map(summarise_span, spans(count, rows), self.n_jobs)
             return reduce(lambda merged, later: merged.merge(later), summaries)
 
-    def _block(self, span: slice) -> Block:
+    def block(self, span: slice) -> Block:
         X, y, weights = self.whole
         rows: slice | np.ndarray = span
         if self.chosen is not None:

@@ -1,0 +1,17 @@
+"""Least squares with penalties: ridge, the lasso and the elastic net.
+
+Every solver sees one problem, free of units. The columns Z and the target t are centred, weighted
+and brought to length 1, and column j's penalty is scaled by a factor f[j] to make up for it:
+
+    minimise  |t - Z v|^2 / 2  +  l1 sum f |v|  +  l2 sum (f v)^2 / 2
+
+    scaling        that change of variables, and the way back
+    tall, wide     the two forms of the problem: its moments, or its columns
+    forms          which form suits the data, and the forms of cross-validation's folds
+    optimality     the certificates
+    gram_descent   coordinate descent on Z'Z, polished by Newton steps through `cholesky`
+    column_descent the same on Z itself, where Z'Z would be too large
+    working_sets   a wide path as a series of narrow ones
+    systems        (A + l2 F^2) x = b, for one l2 or many
+    leave_one_out  ridge's residuals without refitting
+"""

@@ -1,0 +1,104 @@
+"""The Cholesky factor R'R of some columns' Gram matrix, kept as columns come and go.
+
+Each change costs the square of their number, where a new factor would cost its cube.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.jit import jit_part
+from keenfit.compute.vector import LANES, fma, load, splat, store, total
+from keenfit.models.linear.penalised.optimality import ROUNDING
+
+
+class Factor(NamedTuple):
+    upper: np.ndarray  # R, in the top left corner
+    columns: np.ndarray  # the column behind each row of R
+    holds: np.ndarray  # for each column, whether it is among them
+    size: np.ndarray  # one number: the rows in use
+
+    @classmethod
+    def empty(cls, capacity: int) -> "Factor":
+        columns, holds = np.empty(capacity, np.int64), np.zeros(capacity, np.bool_)
+        return cls(np.empty((capacity, capacity)), columns, holds, np.zeros(1, np.int64))
+
+
+@jit_part
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    whole, even, odd = len(a) - len(a) % (2 * LANES), splat(0.0), splat(0.0)
+    for j in range(0, whole, 2 * LANES):
+        even = fma(load(a, j), load(b, j), even)
+        odd = fma(load(a, j + LANES), load(b, j + LANES), odd)
+    result = total(even + odd)
+    for j in range(whole, len(a)):
+        result += a[j] * b[j]
+    return result
+
+
+@jit_part
+def subtract(target: np.ndarray, multiple: float, source: np.ndarray) -> None:
+    whole, factor = len(target) - len(target) % LANES, splat(-multiple)
+    for j in range(0, whole, LANES):
+        store(target, j, fma(factor, load(source, j), load(target, j)))
+    for j in range(whole, len(target)):
+        target[j] -= multiple * source[j]
+
+
+@jit_part
+def _forward(upper: np.ndarray, x: np.ndarray) -> None:
+    for i in range(len(x)):
+        x[i] /= upper[i, i]
+        subtract(x[i + 1 :], x[i], upper[i][i + 1 :])
+
+
+@jit_part
+def solve(factor: Factor, x: np.ndarray) -> None:
+    """Replace x by the inverse of R'R times x."""
+    _forward(factor.upper, x)
+    for i in range(len(x) - 1, -1, -1):
+        x[i] = (x[i] - dot(x[i + 1 :], factor.upper[i][i + 1 :])) / factor.upper[i, i]
+
+
+@jit_part
+def append(factor: Factor, column: int, products: np.ndarray, l2: float) -> bool:
+    """Add a column, given its row of the Gram matrix. False if the others nearly explain it.
+
+    Its pivot is then held above rounding, so that a Newton step is long but finite.
+    """
+    size = factor.size[0]
+    part = np.empty(size)
+    for i in range(size):
+        part[i] = products[factor.columns[i]]
+    _forward(factor.upper, part)
+    for i in range(size):
+        factor.upper[i, size] = part[i]
+    pivot = products[column] + l2 - dot(part, part)
+    factor.upper[size, size] = np.sqrt(max(pivot, ROUNDING))
+    factor.columns[size], factor.holds[column], factor.size[0] = column, True, size + 1
+    return pivot > 1e-10
+
+
+@jit_part
+def remove(factor: Factor, place: int) -> None:
+    """Cut one column out of R, and rotate each later pair of rows back into a triangle."""
+    upper, size = factor.upper, factor.size[0] - 1
+    factor.holds[factor.columns[place]], factor.size[0] = False, size
+    for i in range(size + 1):
+        row = upper[i][max(place, i - 1) : size + 1]
+        for j in range(len(row) - 1):
+            row[j] = row[j + 1]
+    for i in range(place, size):
+        factor.columns[i] = factor.columns[i + 1]
+        top, bottom = upper[i][i:size], upper[i + 1][i:size]
+        length = np.hypot(top[0], bottom[0])
+        cos, sin = top[0] / length, bottom[0] / length
+        for j in range(len(top)):
+            top[j], bottom[j] = cos * top[j] + sin * bottom[j], cos * bottom[j] - sin * top[j]
+
+
+@jit_part
+def clear(factor: Factor) -> None:
+    for i in range(factor.size[0]):
+        factor.holds[factor.columns[i]] = False
+    factor.size[0] = 0

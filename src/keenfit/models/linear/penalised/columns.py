@@ -1,0 +1,148 @@
+"""The centred, weighted and scaled columns Z of a dense or sparse X, without forming them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csc_array, issparse
+
+from keenfit.compute.threads import ordered_map, run_all, spans
+
+_CACHED = 2**16  # values in a block that is passed over several times
+_TASK = 2**20  # values in one thread's share of a product
+_FAR = 4  # deviations from zero, beyond which centring after a product would lose digits
+
+
+class Statistics(NamedTuple):
+    means: np.ndarray
+    remainder: np.ndarray  # what rounding took from the means
+    deviations: np.ndarray
+
+
+def statistics(X: Any, shares: np.ndarray, n_jobs: int | None = None) -> Statistics:
+    """Of float64 columns, dense or CSC, whose rows have `shares` that sum to 1.
+
+    Sums are taken about the heaviest row, so a constant column has a deviation of exactly 0.
+    """
+    heaviest = int(shares.argmax())
+    if issparse(X):
+        origin, offsets, squares = _sparse_sums(X, shares, heaviest)
+    else:
+        origin = X[heaviest]
+
+        def sums(span: slice) -> np.ndarray:
+            with np.errstate(invalid="ignore", over="ignore"):
+                block = X[:, span] - origin[span]
+                return np.array([shares @ block, shares @ np.square(block, out=block)])
+
+        parts = spans(X.shape[1], max(_CACHED // len(X), 32))
+        offsets, squares = np.hstack(list(ordered_map(sums, parts, n_jobs)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        means, variances = origin + offsets, np.maximum(squares - offsets * offsets, 0)
+        return Statistics(means, (origin - means) + offsets, np.sqrt(variances))
+
+
+def _sparse_sums(X: Any, shares: np.ndarray, heaviest: int) -> tuple[np.ndarray, ...]:
+    def by_column(values: np.ndarray) -> np.ndarray:
+        return csc_array((values, X.indices, X.indptr), X.shape).T @ shares
+
+    weighted = shares > 0
+    stored = csc_array((np.ones(X.nnz), X.indices, X.indptr), X.shape).T @ weighted
+    origin = np.where(stored == weighted.sum(), X[[heaviest]].toarray()[0], 0.0)
+    with np.errstate(invalid="ignore", over="ignore"):
+        shifted = X.data - np.repeat(origin, np.diff(X.indptr))
+        return origin, by_column(shifted), by_column(shifted * shifted)
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if issparse(matrix) else matrix
+
+
+class Columns(NamedTuple):
+    """Z = roots[:, None] * (X - means) * scales. Call its products under `serial_blas`."""
+
+    X: Any  # float64: dense, or CSC
+    roots: np.ndarray  # of the rows' shares of the weight
+    means: np.ndarray
+    scales: np.ndarray  # 0 for a column that is constant
+    n_jobs: int | None
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        shares: np.ndarray,
+        centre: Statistics,
+        scales: np.ndarray,
+        n_jobs: int | None,
+    ) -> "Columns":
+        """Columns far from zero are shifted, in a copy. Those of a sparse X are all but full."""
+        far = (np.abs(centre.means) > _FAR * centre.deviations) & (scales != 0)
+        if far.any():
+            shift = np.where(far, centre.means, 0.0)
+            ones = csc_array(np.ones((X.shape[0], 1)))
+            X = X - (ones @ csc_array(shift[None]) if issparse(X) else shift)
+        return cls(
+            X, np.sqrt(shares), np.where(far, centre.remainder, centre.means), scales, n_jobs
+        )
+
+    def take(self, index: Any) -> "Columns":
+        fancy = isinstance(index, np.ndarray) and not issparse(self.X) and self.X.flags.c_contiguous
+        X = self.X.take(index, axis=1) if fancy else self.X[:, index]
+        return self._replace(X=X, means=self.means[index], scales=self.scales[index])
+
+    def formed(self) -> np.ndarray:
+        """Z itself."""
+        Z = dense(self.X) - self.means
+        Z *= self.scales
+        Z *= self.roots[:, None]
+        return Z
+
+    def times(self, coefs: np.ndarray) -> np.ndarray:
+        """Z v, for a vector v or each row v."""
+        raw = coefs * self.scales
+        return (raw @ self.X.T - (raw @ self.means)[..., None]) * self.roots
+
+    def against(self, residuals: np.ndarray) -> np.ndarray:
+        """Z'r, for a vector r or each row r."""
+        weighted = residuals * self.roots
+        totals = weighted.sum(axis=-1, keepdims=True)
+        if issparse(self.X):
+            return (weighted @ self.X - totals * self.means) * self.scales
+        products = np.empty((*residuals.shape[:-1], len(self.means)))
+
+        def multiply(span: slice) -> None:
+            centred = weighted @ self.X[:, span] - totals * self.means[span]
+            products[..., span] = centred * self.scales[span]
+
+        run_all(multiply, spans(len(self.means), max(_TASK // len(self.roots), 64)), self.n_jobs)
+        return products
+
+    def gram(self) -> np.ndarray:
+        """Z'Z."""
+        if not issparse(self.X):
+            Z = self.formed()
+            return Z.T @ Z
+        part, means = self._uncentred(), self.means * self.scales
+        return np.ascontiguousarray((part.T @ part).toarray()) - np.outer(means, means)
+
+    def kernel(self) -> np.ndarray:
+        """Z Z'."""
+        if issparse(self.X):
+            part, means = self._uncentred(), self.means * self.scales
+            lean = np.outer(part @ means - self.roots * (means @ means / 2), self.roots)
+            return (part @ part.T).toarray() - lean - lean.T
+
+        def square(span: slice) -> np.ndarray:
+            Z = self.take(span).formed()
+            return Z @ Z.T
+
+        return sum(ordered_map(square, self.blocks(), self.n_jobs), np.zeros(()))
+
+    def blocks(self) -> list[slice]:
+        """Spans of columns that are small enough to be formed."""
+        return list(spans(len(self.means), max(_TASK // len(self.roots), 256)))
+
+    def _uncentred(self) -> Any:
+        X = self.X
+        values = X.data * self.roots[X.indices] * np.repeat(self.scales, np.diff(X.indptr))
+        return csc_array((values, X.indices, X.indptr), X.shape)

@@ -1,0 +1,100 @@
+"""Ridge's equations (A + l2 F^2) x = b, where A is a Gram matrix and F is diagonal.
+
+Cholesky's factorisation does not mind the columns' units, and float64 serves while it finds the
+matrix well conditioned. Otherwise A is summed again and eliminated in double-double.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dpocon, dpotrf, dpotrs, dtrtri
+
+from keenfit.compute.exact.elimination import Elimination
+from keenfit.compute.exact.extended import Extended
+from keenfit.compute.threads import checkpoint
+
+_CONDITION = 1e4  # for each column: the greatest 1-norm condition number that float64 is given
+_BAND = 1e8  # the ratio of the penalties that one spectrum serves, to 12 digits
+
+
+class Spectrum(NamedTuple):
+    """The inverse at the i-th of some penalties is `basis.T @ diag(gains[i]) @ basis`."""
+
+    places: np.ndarray  # of those penalties, among all that were asked for
+    basis: np.ndarray
+    gains: np.ndarray
+    solutions: np.ndarray  # (penalties, outputs, size)
+
+
+def solutions_of(spectra: Iterable[Spectrum]) -> np.ndarray:
+    """Shape (penalties, outputs, size), in the order in which the penalties were given."""
+    places, _, _, solutions = zip(*spectra, strict=True)
+    return np.concatenate(solutions)[np.concatenate(places).argsort()]
+
+
+class System(NamedTuple):
+    matrix: np.ndarray  # A
+    sides: np.ndarray  # b, a row for each output
+    factors: np.ndarray  # the diagonal of F
+    exact: Callable[[], Extended]  # A, bordered by b below and to the right
+
+    def cholesky(self, l2: float) -> tuple[np.ndarray, np.ndarray] | None:
+        """L and u, with L L' = diag(u) (A + l2 F^2) diag(u), if float64 can be trusted."""
+        checkpoint()
+        unit = 1 / np.sqrt(self.matrix.diagonal() + self._penalties(l2))
+        scaled = self.matrix * unit * unit[:, None]
+        np.fill_diagonal(scaled, 1.0)
+        norm = np.abs(scaled).sum(axis=0).max()
+        lower, failed = dpotrf(scaled.T, lower=True, overwrite_a=True)
+        sound = not failed and dpocon(lower, norm, uplo="L")[0] * _CONDITION * len(unit) > 1
+        return (lower, unit) if sound else None
+
+    def solve(self, l2: float) -> np.ndarray | Extended:
+        """x, a row for each output, in as many digits as it took."""
+        if (found := self.cholesky(l2)) is None:
+            size = len(self.factors)
+            return self._eliminated(l2).express(size + np.arange(len(self.sides)))
+        lower, unit = found
+        return dpotrs(lower, (self.sides * unit).T, lower=True)[0].T * unit
+
+    def spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
+        """The inverses for many penalties from one factorisation, or a few if they range widely.
+
+        The eigenvalues of A itself would drown its small columns. So take T with
+        T (A + c F^2) T' = I at a central penalty c, and those of T F^2 T', which are below 1 / c.
+        """
+        places = np.argsort(l2s)
+        while len(places):
+            count = np.searchsorted(l2s[places], _BAND * l2s[places[0]], side="right")
+            band, places = places[:count], places[count:]
+            central = np.sqrt(l2s[band[0]]) * np.sqrt(l2s[band[-1]])
+            root, sides = self._whitened(central, l2s[band[0]])
+            values, vectors = np.linalg.eigh((weighted := root * self.factors) @ weighted.T)
+            gains = 1 / (1 + np.outer(l2s[band] - central, values))
+            basis = vectors.T @ root
+            yield Spectrum(band, basis, gains, (gains[:, None] * (sides @ vectors)) @ basis)
+
+    def _whitened(self, central: float, least: float) -> tuple[np.ndarray, np.ndarray]:
+        """T, and b T'."""
+        if self.cholesky(least) and (found := self.cholesky(central)):
+            root = dtrtri(found[0], lower=True)[0] * found[1]
+            return root, self.sides @ root.T
+        size, elimination = len(self.factors), self._eliminated(central)
+        pivots = np.where(elimination.kept, elimination.remainders.rounded[:size], 0.0)
+        inverse = np.eye(size) - elimination.express(np.arange(size)).rounded
+        sides = elimination.multipliers(size + np.arange(len(self.sides))).rounded
+        return inverse / np.sqrt(np.where(pivots, pivots, np.inf))[:, None], sides * np.sqrt(pivots)
+
+    def _penalties(self, l2: float) -> np.ndarray:
+        """A penalty of 0 is taken as the limit of small ones."""
+        squares = self.factors**2
+        if l2 == 0:
+            ratios = self.matrix.diagonal() / squares
+            l2 = 1e-22 * np.min(ratios, where=ratios > 0, initial=ratios.max() or 1.0)
+        return np.maximum(l2 * squares, 1e-300)
+
+    def _eliminated(self, l2: float) -> Elimination:
+        bordered, diagonal = self.exact().pairs.copy(), np.diag_indices(len(self.factors))
+        bordered[diagonal] = (Extended(bordered[diagonal]) + self._penalties(l2)).pairs
+        return Elimination.of(Extended(bordered), 1e-15 * np.sqrt(np.abs(self.matrix.diagonal())))

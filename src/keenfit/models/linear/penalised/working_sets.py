@@ -1,0 +1,108 @@
+"""A path over many columns, as paths over the few that are likely to matter.
+
+Several levels are solved on one working set. One pass over X then checks the optimality of every
+other column at all of those levels, for little more than the cost of checking one. The levels
+before the first failure are final, and the slopes at the rest choose the next working set.
+"""
+
+import numpy as np
+
+from keenfit.compute.progress import progress
+from keenfit.models.linear.penalised.column_descent import column_path
+from keenfit.models.linear.penalised.columns import Columns
+from keenfit.models.linear.penalised.gram_descent import gram_path
+from keenfit.models.linear.penalised.optimality import ROUNDING, Limits, Path
+
+_BATCH = 12  # levels that are checked together, at most
+_REACH = 0.45  # the least l1 among them, as a share of the greatest
+_NEAR = 0.8  # a column whose slope is this share of its penalty may join the working set
+_ROOM = 200  # columns that may join at once, besides as many as are in use
+_SMALL_GRAM = 1500
+
+
+def working_set_path(
+    Z: Columns, target: np.ndarray, factors: np.ndarray, levels: np.ndarray, limits: Limits
+) -> Path:
+    """Solve for each row (l1, l2) of `levels`, which must not increase."""
+    path, coefs = Path.blank(len(levels), len(factors)), np.zeros(len(factors))
+    pulls = _pulls(Z.against(target)[None], coefs[None], factors, limits)
+    levels, places = _with_stepping_stones(levels, pulls.max())
+    level, kept, least = 0, np.empty(0, np.intp), np.maximum(levels[:, :1], 1e-200)
+    nearness = pulls[0] / least[0]
+    with progress("Fitting", len(levels)) as advance:
+        while level < len(levels):
+            ahead = levels[level : level + _BATCH]
+            batch = ahead[ahead[:, 0] >= _REACH * ahead[0, 0]]
+            chosen = _choose(kept, nearness)
+            part = Z.take(chosen)
+            found = _solve(part, target, factors[chosen], batch, coefs[chosen], limits)
+            pulls = _pulls(
+                Z.against(target - part.times(found.coefs)), found.coefs, factors, limits
+            )
+            ratios = pulls / least[level : level + len(batch)]
+            nearness, ratios[:, chosen] = ratios[-1].copy(), 0
+            passed = int(np.append(ratios.max(axis=1) <= 1, False).argmin())
+            for i in np.flatnonzero(places[level : level + passed] >= 0):
+                at = places[level + i]
+                path.coefs[at, chosen], path.gaps[at] = found.coefs[i], found.gaps[i]
+                path.rounds[at], path.converged[at] = found.rounds[i], found.converged[i]
+            start = min(passed, len(batch) - 1)
+            coefs = np.zeros_like(coefs)
+            coefs[chosen] = found.coefs[start]
+            nearness = np.maximum(nearness, ratios[start:].max(axis=0))
+            # With no level passed the set only grows, so the loop ends.
+            kept = chosen[found.coefs[start:].any(axis=0)] if passed else chosen
+            level += passed
+            advance(passed)
+    return path
+
+
+def _pulls(
+    slopes: np.ndarray, coefs: np.ndarray, factors: np.ndarray, limits: Limits
+) -> np.ndarray:
+    """The least l1 at which each column, if it is zero, may stay so. Overwrites `slopes`."""
+    pulls = slopes if limits.positive else np.abs(slopes, out=slopes)
+    pulls -= ROUNDING * (1 + np.abs(coefs).sum(axis=1, keepdims=True))
+    pulls /= factors
+    return pulls
+
+
+def _with_stepping_stones(levels: np.ndarray, l1: float) -> tuple[np.ndarray, np.ndarray]:
+    """Levels that at most halve from `l1` on, and each one's place among those given, or -1."""
+    steps, places = [], []
+    for place, (goal, l2) in enumerate(levels.tolist()):
+        for _ in range(40 if goal else 0):
+            if (l1 := l1 / 2) <= goal:
+                break
+            steps.append((l1, l2))
+            places.append(-1)
+        l1 = min(goal, 2 * l1)
+        steps.append((goal, l2))
+        places.append(place)
+    return np.array(steps), np.array(places)
+
+
+def _choose(kept: np.ndarray, nearness: np.ndarray) -> np.ndarray:
+    nearness[kept] = 0
+    near, room = np.flatnonzero(nearness > _NEAR), _ROOM + len(kept)
+    if len(near) > room:
+        near = near[np.argpartition(-nearness[near], room)[:room]]
+    return np.union1d(kept, near)
+
+
+def _suits_gram(Z: Columns) -> bool:
+    size = len(Z.scales)
+    return size <= _SMALL_GRAM or size * size <= 8 * Z.X.size  # a sparse size counts what is stored
+
+
+def _solve(
+    Z: Columns,
+    target: np.ndarray,
+    factors: np.ndarray,
+    levels: np.ndarray,
+    start: np.ndarray,
+    limits: Limits,
+) -> Path:
+    if _suits_gram(Z):
+        return gram_path(Z.gram(), Z.against(target), factors, levels, start, limits)
+    return column_path(Z, target, factors, levels, start, limits)
