@@ -85,7 +85,7 @@ def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if weights.min() < 0:
         raise InputError(f"sample_weight is negative in row {weights.argmin()}. Use 0 or more.")
     if (largest := float(weights.max())) == 0:
-        raise InputError("sample_weight is 0 in every row. Give some row a positive weight.")
+        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
     if largest > 1e290 and largest * float((weights / largest).sum()) == np.inf:
         raise InputError("The sample weights are too large to sum. Divide them by the largest.")
     return weights
