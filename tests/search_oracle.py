@@ -66,6 +66,7 @@ BYTES = {
     "bits": lambda rng, shape: rng.integers(0, 2, shape),
     "bright": lambda rng, shape: rng.integers(253, 256, shape),
     "zero rows": _with_zero_rows,
+    "mostly zeros": lambda rng, shape: rng.integers(0, 256, shape) * (rng.random(shape) < 0.04),
 }
 FLOATS = {
     "normal": lambda rng, shape: rng.normal(size=shape),
@@ -79,6 +80,7 @@ FLOATS = {
     "duplicates": lambda rng, shape: rng.normal(size=(9, shape[1]))[rng.integers(0, 9, shape[0])],
     "far clusters": _far_clusters,
     "zero rows": _with_zero_rows,
+    "mostly zeros": lambda rng, shape: rng.integers(0, 256, shape) * (rng.random(shape) < 0.04),
 }
 INTEGERS = {
     "nanoseconds": lambda rng, shape: 1_700_000_000 * 10**9 + rng.integers(0, 999, shape),

@@ -10,6 +10,8 @@ from keenfit.compute.search import scan, tasks
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN
 from keenfit.compute.search.nearest import nearest, within
 
+SPREAD = np.array([[1, x] for x in (3e-250, 1e-250, 2e250, 1e250, 1, 0, 2e-250)])
+
 every_metric = pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 
 
@@ -32,6 +34,7 @@ def _tiles_and_threads_at_any_size():
         pytest.param(BYTES, ("f8", "u1"), marks=pytest.mark.slow),
         pytest.param(FLOATS, ("f4", "f8"), marks=pytest.mark.slow),
         pytest.param(INTEGERS, ("i8", "i8"), marks=pytest.mark.slow),
+        pytest.param(INTEGERS, ("i8", "f8"), marks=pytest.mark.slow),
     ],
     ids=lambda value: "-".join(value) if isinstance(value, tuple) else "",
 )
@@ -74,21 +77,27 @@ def test_scale_changes_no_ranking(metric, power):
 
 
 def test_huge_and_tiny_gaps_in_one_search():
-    rows = np.array([[1, x] for x in (3e-250, 1e-250, 2e250, 1e250, 1, 0, 2e-250)])
-    found = nearest(rows, rows, 4, EUCLIDEAN)
-    for query, distances, indices in zip(rows, *found, strict=True):
-        ranked = sorted((math.dist(query, row), i) for i, row in enumerate(rows))[:4]
+    found = nearest(SPREAD, SPREAD, 4, EUCLIDEAN)
+    for query, distances, indices in zip(SPREAD, *found, strict=True):
+        ranked = sorted((math.dist(query, row), i) for i, row in enumerate(SPREAD))[:4]
         assert list(zip(distances, indices, strict=True)) == ranked
 
 
 @every_metric
 @pytest.mark.parametrize("share", [0.001, 0.3, 1])
-def test_within_includes_the_boundary(metric, share):
-    rows, queries = sample(BYTES["bits"], 0, 300, 12, 9, ("u1", "u1"))
+def test_within_includes_the_boundary(metric, share, monkeypatch):
+    monkeypatch.setattr(tasks, "_ROOM", 500)  # too little for the wider radii
+    rows, queries = sample(FLOATS["near ties"], 0, 300, 12, 9, ("f8", "f8"))
     distances, indices = brute_force(rows, queries, len(rows), metric)
+    distances = np.take_along_axis(distances, indices.argsort(), axis=1)
     radius = np.quantile(distances, share, method="lower")
-    found = {i: (d.tolist(), j.tolist()) for i, d, j in within(rows, queries, radius, metric)}
-    assert found == {
-        i: (distances[i, inside].tolist(), indices[i, inside].tolist())
-        for i, inside in enumerate(distances <= radius)
-    }
+    for own, found in zip(distances, within(rows, queries, radius, metric, 2), strict=True):
+        np.testing.assert_array_equal(found, [own[own <= radius], np.flatnonzero(own <= radius)])
+
+
+@pytest.mark.parametrize("radius", [0, 1.5e-250, 1, 1.5e250, np.inf])
+def test_within_huge_and_tiny_radii(radius):
+    for query, (_, indices) in zip(SPREAD, within(SPREAD, SPREAD, radius, EUCLIDEAN), strict=True):
+        assert list(indices) == [
+            i for i, row in enumerate(SPREAD) if math.dist(query, row) <= radius
+        ]

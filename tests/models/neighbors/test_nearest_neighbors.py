@@ -110,6 +110,15 @@ def test_graphs_agree_with_scikit_learn(options, mode, graph):
         np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
+def test_radius_results_come_by_row_or_nearest_first():
+    model = NearestNeighbors(radius=2).fit([[2.0], [9], [-1], [1], [0]])
+    by_row, by_distance = (
+        model.radius_neighbors([[0], [5]], sort_results=s) for s in (False, True)
+    )
+    assert [rows.tolist() for rows in by_row[1]] == [[0, 2, 3, 4], []]
+    assert [part[0].tolist() for part in by_distance] == [[0, 1, 1, 2], [4, 2, 3, 0]]
+
+
 def test_sparse_rows_give_the_dense_answer():
     X = sparse.random(40, 9, density=0.4, random_state=0)
     found = NearestNeighbors().fit(X.tocsr()).kneighbors(X.tocsc())

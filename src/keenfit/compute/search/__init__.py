@@ -7,6 +7,7 @@ in which rows are visited and the number of threads change the time, never the a
 
     distances   the direct formulas
     best        each query's k best so far
+    kept        those, or all the pairs within a bound
     screens     how rows are coded for the tile, and the error bounds
     scan        the loop nest
     tasks       groups, shards and threads

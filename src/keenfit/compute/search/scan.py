@@ -7,8 +7,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenfit.compute.jit import jit
-from keenfit.compute.search.best import Best, offer
 from keenfit.compute.search.distances import MANHATTAN, direct
+from keenfit.compute.search.kept import Kept, keep
 from keenfit.compute.search.screens import (
     Panel,
     Probes,
@@ -32,21 +32,21 @@ Advance = Callable[[float], None]
 
 @jit
 def _measure_all(
-    metric: int, rows: np.ndarray, first: int, stop: int, queries: np.ndarray, best: Best
+    metric: int, rows: np.ndarray, first: int, stop: int, queries: np.ndarray, kept: Kept
 ) -> None:
     for row in range(first, stop):
         for query in range(len(queries)):
-            offer(best, query, direct(metric, queries, query, rows, row), row)
+            keep(kept, query, direct(metric, queries, query, rows, row), row)
 
 
 def scan_directly(
-    metric: int, rows: np.ndarray, span: slice, queries: np.ndarray, best: Best, advance: Advance
+    metric: int, rows: np.ndarray, span: slice, queries: np.ndarray, kept: Kept, advance: Advance
 ) -> None:
     """Measure every pair: for so few that packing would cost more than it saves."""
     step = _DIRECT_TURN // (len(queries) * (rows.shape[1] + PAIR_OVERHEAD))
     for part in spans(span.stop - span.start, step):
         checkpoint()
-        _measure_all(metric, rows, span.start + part.start, span.start + part.stop, queries, best)
+        _measure_all(metric, rows, span.start + part.start, span.start + part.stop, queries, kept)
         advance((part.stop - part.start) * len(queries))
 
 
@@ -59,9 +59,9 @@ def _screen_panels(
     queries: np.ndarray,
     probes: Probes,
     panel: Panel,
-    best: Best,
+    kept: Kept,
 ) -> tuple[int, int]:
-    """Offer to `best` the rows that pass, from the panels that start at `firsts`.
+    """Offer to `kept` the rows that pass, from the panels that start at `firsts`.
 
     Gives how many panels were done before the turn ended, and how many rows passed in vain.
     """
@@ -69,7 +69,7 @@ def _screen_panels(
     scores, passes = np.empty((ROWS, width), panel.weights.dtype), np.empty(ROWS, np.uint64)
     limits = np.full(len(probes.strips.packed) * ROWS, -np.inf, panel.weights.dtype)
     for query in range(len(queries)):
-        limits[query] = probes.bias[query] + probes.gain[query] * best.distances[query, 0]
+        limits[query] = probes.bias[query] + probes.gain[query] * kept.distances[query, 0]
     gaps, done, measured, in_vain = screen.metric == MANHATTAN, 0, 0, 0
     while done < len(firsts) and measured * (rows.shape[1] + PAIR_OVERHEAD) < _DIRECT_TURN:
         first, done = firsts[done], done + 1
@@ -98,8 +98,8 @@ def _screen_panels(
                         continue
                     measured += 1
                     distance = direct(screen.metric, queries, query, rows, first + j)
-                    if offer(best, query, distance, first + j):
-                        worst = best.distances[query, 0]
+                    if keep(kept, query, distance, first + j):
+                        worst = kept.distances[query, 0]
                         limits[query] = probes.bias[query] + probes.gain[query] * worst
                     else:
                         in_vain += 1
@@ -119,7 +119,7 @@ def scan_tiles(
     rows: np.ndarray,
     span: slice,
     queries: np.ndarray,
-    best: Best,
+    kept: Kept,
     advance: Advance,
 ) -> None:
     """Screen with the first of `screens`, and change to the next if it discards too little."""
@@ -132,7 +132,7 @@ def scan_tiles(
         pairs = len(queries) * width
         turn = firsts[: max(1, _TILE_TURN // (pairs * (rows.shape[1] + PAIR_OVERHEAD)))]
         done, in_vain = _screen_panels(
-            for_rows(screen), rows, turn, span.stop, queries, probes, panel, best
+            for_rows(screen), rows, turn, span.stop, queries, probes, panel, kept
         )
         firsts = firsts[done:]
         advance(done * pairs)

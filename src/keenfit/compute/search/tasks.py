@@ -1,6 +1,8 @@
 """Cut a search into tasks, and merge what they find."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from keenfit.compute.jit import frozen
 from keenfit.compute.progress import progress
 from keenfit.compute.search.best import Best, absorb, no_best, sort
 from keenfit.compute.search.distances import HYPOT
+from keenfit.compute.search.kept import no_pairs
 from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
 from keenfit.compute.search.screens import screens_for
 from keenfit.compute.threads import ordered_map, spans, thread_count
@@ -18,19 +21,13 @@ _WORTH_TILING = 2**19
 _WORTH_A_THREAD = {False: 2**21, True: 2**25}  # directly, and by tiles
 _FEW = 4  # queries or rows: packing the other side costs more than measuring
 _GROUP_BYTES = 2**22  # of queries that pass over each panel; they should stay in cache
+_ROOM = 2**22  # for a group's close pairs; with more than this, it is scanned again
 
 
 def search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
     """The `k` rows that `distances.direct` puts nearest to each query, nearest first."""
     rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
-    work = len(rows) * len(queries) * (rows.shape[1] + PAIR_OVERHEAD)
-    tiled = metric != HYPOT and work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
-    threads = min(thread_count(n_jobs), 1 + work // _WORTH_A_THREAD[tiled])
-    scan = (
-        partial(scan_tiles, screens_for(metric, rows, queries))
-        if tiled
-        else partial(scan_directly, metric)
-    )
+    scan, threads = _plan(rows, queries, metric, n_jobs)
     groups, shards = _cut(rows, queries, k, threads)
     best = no_best(len(queries), k)
 
@@ -54,6 +51,42 @@ def search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: i
     if len(shards) > 1:
         sort(best)
     return best
+
+
+def close_pairs(
+    rows: np.ndarray, queries: np.ndarray, bounds: np.ndarray, metric: int, n_jobs: int | None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each query in turn, the direct distances up to its bound and their rows, by row."""
+    rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
+    scan, threads = _plan(rows, queries, metric, n_jobs)
+    with progress("Searching", len(rows) * len(queries)) as advance:
+
+        def run(group: slice) -> list[tuple[np.ndarray, np.ndarray]]:
+            own = queries[group]
+            pairs = no_pairs(bounds[group], min(_ROOM, len(rows) * len(own)))
+            scan(rows, slice(0, len(rows)), own, pairs, advance)
+            if (count := pairs.count[0]) > len(pairs.gaps):
+                pairs = no_pairs(bounds[group], count)
+                scan(rows, slice(0, len(rows)), own, pairs, lambda _: None)
+            order = (pairs.queries[:count] * len(rows) + pairs.rows[:count]).argsort()
+            ends = np.bincount(pairs.queries[:count], minlength=len(own)).cumsum().tolist()
+            gaps, found = pairs.gaps[order], pairs.rows[order]
+            return [(gaps[a:b], found[a:b]) for a, b in pairwise([0, *ends])]
+
+        size = min(-(-len(queries) // threads), 64 * ROWS)
+        yield from chain.from_iterable(ordered_map(run, spans(len(queries), size), threads))
+
+
+def _plan(
+    rows: np.ndarray, queries: np.ndarray, metric: int, n_jobs: int | None
+) -> tuple[Callable[..., None], int]:
+    """The scan that suits this much work, and the threads that it can keep busy."""
+    work = len(rows) * len(queries) * (rows.shape[1] + PAIR_OVERHEAD)
+    tiled = metric != HYPOT and work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
+    threads = min(thread_count(n_jobs), 1 + work // _WORTH_A_THREAD[tiled])
+    if tiled:
+        return partial(scan_tiles, screens_for(metric, rows, queries)), threads
+    return partial(scan_directly, metric), threads
 
 
 def _cut(

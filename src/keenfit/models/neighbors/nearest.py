@@ -58,20 +58,19 @@ class NearestNeighbors(Neighbors):
     ) -> Any:
         """For each row, arrays of the distances and training rows up to and at `radius`.
 
-        They come nearest first, whatever `sort_results` says.
+        They come in row order, or with `sort_results` nearest first.
         """
         require_fitted(self)
         radius = _check_radius(self.radius if radius is None else radius)
         pairs = [(self.rows_, self.rows_)] if X is None else self._with_queries(X, 1)
-        blocks = []
-        for rows, queries in pairs:
-            block = np.empty((2, len(queries)), object)
-            found = within(rows, queries, radius, METRICS[self.effective_metric_], self.n_jobs)
-            for query, distances, indices in found:
-                kept = indices != query if X is None else slice(None)
-                block[0, query], block[1, query] = distances[kept], indices[kept]
-            blocks.append(block)
-        distances, indices = np.hstack(blocks)
+        metric = METRICS[self.effective_metric_]
+        found = [near for pair in pairs for near in within(*pair, radius, metric, self.n_jobs)]
+        distances, indices = np.empty((2, len(found)), object)
+        for query, (gaps, rows) in enumerate(found):
+            if X is None:
+                gaps, rows = gaps[rows != query], rows[rows != query]
+            order = gaps.argsort(kind="stable") if sort_results else slice(None)
+            distances[query], indices[query] = gaps[order], rows[order]
         return (distances, indices) if return_distance else indices
 
     def radius_neighbors_graph(
@@ -82,7 +81,7 @@ class NearestNeighbors(Neighbors):
         sort_results: bool = False,
     ) -> csr_matrix:
         """A sparse matrix with 1, or with the distance, from each row to those within `radius`."""
-        distances, indices = self.radius_neighbors(X, radius)
+        distances, indices = self.radius_neighbors(X, radius, sort_results=sort_results)
         counts = list(map(len, indices))
         return self._graph(np.concatenate(distances), np.concatenate(indices), counts, mode)
 
