@@ -15,7 +15,7 @@ class Pairs(NamedTuple):
     """Room for the pairs within a bound. Those that do not fit are still counted."""
 
     distances: np.ndarray  # (queries, 1): the bounds
-    count: np.ndarray  # (1,)
+    seen: np.ndarray  # (1,)
     queries: np.ndarray
     rows: np.ndarray
     gaps: np.ndarray
@@ -30,10 +30,10 @@ def no_pairs(bounds: np.ndarray, room: int) -> Pairs:
 
 
 def _append(pairs: Pairs, query: int, distance: float, index: int) -> bool:
-    close, place = distance <= pairs.distances[query, 0], pairs.count[0]
+    close, place = distance <= pairs.distances[query, 0], pairs.seen[0]
     if close and place < len(pairs.gaps):
         pairs.queries[place], pairs.rows[place], pairs.gaps[place] = query, index, distance
-    pairs.count[0] += close
+    pairs.seen[0] += close
     return close
 
 

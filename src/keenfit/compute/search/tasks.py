@@ -65,7 +65,7 @@ def close_pairs(
             own = queries[group]
             pairs = no_pairs(bounds[group], min(_ROOM, len(rows) * len(own)))
             scan(rows, slice(0, len(rows)), own, pairs, advance)
-            if (count := pairs.count[0]) > len(pairs.gaps):
+            if (count := pairs.seen[0]) > len(pairs.gaps):
                 pairs = no_pairs(bounds[group], count)
                 scan(rows, slice(0, len(rows)), own, pairs, lambda _: None)
             order = (pairs.queries[:count] * len(rows) + pairs.rows[:count]).argsort()
