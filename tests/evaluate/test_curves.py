@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn import model_selection as theirs
@@ -8,7 +10,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from keenfit import InputError, KeenfitWarning, cross_validate, learning_curve, validation_curve
+from keenfit import (
+    InputError,
+    KeenfitWarning,
+    PolynomialRegression,
+    cross_validate,
+    learning_curve,
+    validation_curve,
+)
 
 X, y = make_regression(60, 4, noise=20, random_state=0)
 IRIS = load_iris(return_X_y=True)
@@ -29,6 +38,14 @@ def test_the_best_value_follows_the_metrics_direction(scoring):
     frame = curve.to_frame()
     assert frame["alpha"].to_list() == [1e4, 1, 1e2]
     assert frame["validation_std"].to_list() == curve.test_scores.std(axis=1).tolist()
+
+
+@pytest.mark.parametrize("convert", [np.asarray, np.ndarray.tolist])
+def test_points_in_order_along_x_do_not_favour_too_low_a_degree(convert):
+    x = np.linspace(0, 1, 60)[:, None]
+    wave = np.sin(4 * np.pi * x[:, 0]) + np.random.default_rng(0).normal(0, 0.2, 60)
+    curve = partial(validation_curve, PolynomialRegression(), convert(x), wave, "degree", range(9))
+    assert curve(scoring="rmse", cv=theirs.KFold()).best < 3 < 5 <= curve(scoring="rmse").best
 
 
 @pytest.mark.parametrize("values", [[None, MinMaxScaler()], ["passthrough", StandardScaler()]])

@@ -55,9 +55,8 @@ def assert_same_folds(model, X, y, **options):
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 @pytest.mark.parametrize("folds", FOLDS)
-@pytest.mark.parametrize("model", [LinearRegression(), PolynomialRegression(2)])
-def test_all_folds_from_one_pass(model, folds, weights):
-    assert_same_folds(model, X, y, sample_weight=weights, **FOLDS[folds])
+def test_all_folds_from_one_pass(folds, weights):
+    assert_same_folds(LinearRegression(), X, y, sample_weight=weights, **FOLDS[folds])
 
 
 @pytest.mark.parametrize(

@@ -30,13 +30,16 @@ def make_folds(
 
     A count gives scikit-learn's folds: in row order, and stratified for a classifier. But it keeps
     `groups` whole, and it shuffles (always in the same way) if asked to, or if the rows are sorted
-    by a numeric target, since each fold would then lie outside what its model has seen.
+    by a numeric target, since each fold would then lie outside what its model has seen. So does
+    None, when they are sorted by the only column of X.
 
     >>> make_folds(2, np.zeros((4, 1)), ["a", "a", "b", "b"], classifier=True)[0]
     (array([1, 3]), array([0, 2]))
     """
     X = as_rows(X)
     rows = count_rows(X=X, y=y, groups=groups)
+    if cv is None and not classifier and _is_one_column(X):
+        shuffle = shuffle or _is_sorted(np.ravel(X))
     if cv is None or isinstance(cv, Integral):
         return _counted_folds(5 if cv is None else int(cv), rows, y, groups, classifier, shuffle)
     if isinstance(cv, str) or not (hasattr(cv, "split") or np.iterable(cv)):
@@ -83,6 +86,12 @@ def _check_room(count: int, rows_each: int) -> None:
             f"{count:,} folds of {rows_each:,} rows are too many: past {_MANY_FOLDS} folds, the "
             f"limit is {_MOST_ROW_NUMBERS:,} rows in all. Ten folds tell nearly as much."
         )
+
+
+def _is_one_column(X: Any) -> bool:
+    if isinstance(X, list | tuple):
+        return all(np.shape(row) == (1,) for row in X)
+    return X.shape[1:] == (1,) and not hasattr(X, "tocsr")
 
 
 def _is_sorted(target: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from keenfit.errors import InputError
 from keenfit.evaluate.dealing import deal_classes, deal_groups
 from keenfit.evaluate.inputs import as_column
-from keenfit.evaluate.labels import distinct
+from keenfit.evaluate.labels import distinct, encode
 from keenfit.evaluate.rows import as_rows, count_rows, exact_share, generator, take
 
 
@@ -128,7 +128,9 @@ def _holds_classes(y: Any) -> bool:
     if y is None or np.size(y) != len(y):
         return False
     try:
-        classes = distinct(as_column(y, "y"), "y")[0]
-    except InputError:  # missing or mixed values are no obstacle to a plain split
+        column = as_column(y, "y")
+        encode(column[:100], "y")  # a target of fractions shows at once, and is spared the sort
+        classes = encode(column, "y")[0]
+    except InputError:  # fractions, and missing or mixed values, get a plain split
         return False
     return 2 * len(classes) <= len(y)
