@@ -16,8 +16,10 @@ from keenfit import (
     KeenfitWarning,
     KNeighborsClassifier,
     KNeighborsRegressor,
+    Lasso,
     LinearRegression,
     PolynomialRegression,
+    Ridge,
     bias_variance,
     cross_validate,
     learning_curve,
@@ -55,8 +57,9 @@ def assert_same_folds(model, X, y, **options):
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 @pytest.mark.parametrize("folds", FOLDS)
-def test_all_folds_from_one_pass(folds, weights):
-    assert_same_folds(LinearRegression(), X, y, sample_weight=weights, **FOLDS[folds])
+@pytest.mark.parametrize("model", [LinearRegression(), Ridge(3), Lasso(0.05)])
+def test_all_folds_from_one_pass(model, folds, weights):
+    assert_same_folds(model, X, y, sample_weight=weights, **FOLDS[folds])
 
 
 @pytest.mark.parametrize(
@@ -81,6 +84,14 @@ def test_all_folds_of_awkward_data(model, X, y, options):
 def test_least_squares_neither_refits_nor_predicts_fold_by_fold():
     with patch.multiple(LinearRegression, fit=None, predict=None):
         assert cross_validate(LinearRegression(), X, y, error_score="raise").mean > 0.7
+
+
+def test_one_job_starts_no_thread_and_gives_the_same_bits():
+    X = np.random.default_rng(0).normal(size=(60_000, 20))
+    call = partial(cross_validate, LinearRegression(), X, np.sin(X[:, 0]), cv=3)
+    with patch("threading.Thread.start", side_effect=AssertionError):
+        alone = call(n_jobs=1)
+    np.testing.assert_array_equal(alone.predictions, call(n_jobs=2).predictions)
 
 
 def test_a_learning_curve_takes_the_same_way():

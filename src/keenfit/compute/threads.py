@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from itertools import chain, islice
 from numbers import Integral
@@ -20,6 +21,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _worker = threading.local()  # in a worker, `stop` is the event that cancels its call
+_usual: ContextVar[int | None] = ContextVar("usual_threads", default=None)
 
 
 @cache
@@ -39,11 +41,22 @@ def thread_count(n_jobs: int | None = None) -> int:
         raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     if hasattr(_worker, "stop"):
         return 1
+    n_jobs = _usual.get() if n_jobs is None else n_jobs
     if n_jobs is not None and n_jobs > 0:
         return int(n_jobs)
     allowed = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     cores = min(int(allowed), _cores()) if allowed.isdecimal() else _cores()
     return max(1, cores if n_jobs is None else cores + 1 + int(n_jobs))
+
+
+@contextmanager
+def usual_threads(n_jobs: int | None) -> Iterator[None]:
+    """Give this `n_jobs` to the calls inside that have none of their own."""
+    token = _usual.set(thread_count(n_jobs))
+    try:
+        yield
+    finally:
+        _usual.reset(token)
 
 
 def checkpoint() -> None:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from keenfit.compute.threads import usual_threads
 from keenfit.errors import InputError
 from keenfit.evaluate import shortcuts
 from keenfit.evaluate.fitting import Data
@@ -87,7 +88,8 @@ class Trials:
         return self.run([(shortcuts.with_setting(model, name, value), folds) for value in values])
 
     def _map(self, plans: Sequence[tuple[Any, list[Fold]]], along: Along | None) -> list[Any]:
-        tasks = [task for model, folds in plans for task in self._tasks(model, folds)]
+        with usual_threads(self.n_jobs):
+            tasks = [task for model, folds in plans for task in self._tasks(model, folds)]
         models = [model for model, _ in plans]
         return map_fits(
             lambda t: self._attempt(t, along), tasks, models, self.data.rows, self.n_jobs

@@ -11,18 +11,28 @@ from typing import Any
 
 from joblib import parallel_config
 from sklearn import config_context, get_config
+from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
 
 from keenfit.compute.progress import progress
-from keenfit.compute.threads import Result, Task, checkpoint, ordered_map, serial_blas, thread_count
-from keenfit.evaluate.shortcuts import last_step
+from keenfit.compute.threads import (
+    Result,
+    Task,
+    checkpoint,
+    ordered_map,
+    serial_blas,
+    thread_count,
+    usual_threads,
+)
 
 _BRIEF = 0.004  # seconds: a task this short is mostly Python, which threads only slow down
 _FEW_ROWS = 1000  # and so is a fit on fewer rows than this, however long it takes
 
 
 def is_ours(model: Any) -> bool:
-    return any(kind.__module__.startswith("keenfit.") for kind in type(last_step(model)[0]).__mro__)
+    if isinstance(model, Pipeline):
+        return all(is_ours(step) for _, step in model.steps)
+    return any(kind.__module__.startswith("keenfit.") for kind in type(model).__mro__)
 
 
 def map_fits(
@@ -35,7 +45,8 @@ def map_fits(
     """Run tasks that each fit one of `models` on about `rows` rows. Results are in order."""
     threads, ours = thread_count(n_jobs), all(map(is_ours, models))
     # Which way the tasks run depends on timings, and BLAS's rounding must not.
-    with progress("Evaluating", len(tasks)) as advance, nullcontext() if ours else serial_blas():
+    blas = nullcontext() if ours else serial_blas()
+    with progress("Evaluating", len(tasks)) as advance, blas, usual_threads(n_jobs):
 
         def run(task: Task) -> Result:
             checkpoint()
