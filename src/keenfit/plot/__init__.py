@@ -21,6 +21,8 @@ _HOMES = {
     "bias_variance": "curves",
     "decision_regions": "regions",
     "coefficient_paths": "shrinkage",
+    "cost_by_epoch": "costs",
+    "descent_routes": "routes",
     "interval": "bands",
 }
 

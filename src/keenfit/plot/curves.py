@@ -10,7 +10,7 @@ from keenfit.evaluate.decomposition import BiasVariance, BiasVarianceCurve
 from keenfit.plot.figure import Figure, axis, compose
 from keenfit.plot.lines import band, marked_line, scaled_axis, settings_axis, upright
 from keenfit.plot.style import colour, translucent
-from keenfit.plot.text import hover, number, setting
+from keenfit.plot.text import hover, number, parameter, setting
 
 
 def validation_curve(result: ValidationCurve) -> Figure:
@@ -24,7 +24,7 @@ def validation_curve(result: ValidationCurve) -> Figure:
     [1, 3]
     """
     _require(result, ValidationCurve, "validation_curve")
-    places, scale = settings_axis(_parameter(result), result.param_range)
+    places, scale = settings_axis(parameter(result.param_name), result.param_range)
     merits = result.test_scores.mean(axis=1) * (1 if result.greater_is_better else -1)
     if np.isnan(merits).all():
         return _scores(result, places, scale, "Validation curve", "No value has a score.")
@@ -79,7 +79,7 @@ def bias_variance(result: BiasVarianceCurve | BiasVariance) -> Figure:
         }
         return compose([bars], result.to_frame(), "Bias and variance", notes, yaxis=axis(loss))
 
-    places, scale = settings_axis(_parameter(result), result.param_range)
+    places, scale = settings_axis(parameter(result.param_name), result.param_range)
     order, best = places.argsort(), int(np.nan_to_num(values["total"], nan=np.inf).argmin())
     traces = [
         marked_line(places[order], column[order], name, index, hovertemplate=hover((name, "y")))
@@ -103,13 +103,8 @@ def _require(result: Any, kind: Any, function: str) -> None:
         raise InputError(f"Pass the result of keenfit.{function}, not a {type(result).__name__}.")
 
 
-def _parameter(result: ValidationCurve | BiasVarianceCurve) -> str:
-    """Its name without the pipeline's prefix."""
-    return result.param_name.rpartition("__")[2]
-
-
 def _best_note(result: Any, best: Any, metric: str, score: float) -> str:
-    choice = f"{_parameter(result)} = {setting(result.param_range[best])}"
+    choice = f"{parameter(result.param_name)} = {setting(result.param_range[best])}"
     return f"Best at {choice}, with {metric} {number(score)}."
 
 

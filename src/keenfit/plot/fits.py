@@ -18,8 +18,9 @@ def equation_note(model: Any, names: list[str], target: str) -> str:
     if not hasattr(model, "equation"):
         return ""
     equation = model.equation([shorten(name, 24) for name in names], shorten(target, 24))
+    equation = re.sub(r" ([-+]) (?=[\d.e+-]+\))", r"\1", equation)  # no line ends in (x - 2010)
     if len(equation) > _LONGEST_EQUATION:
-        return re.sub(r" [-+−] (?!.* [-+−] ).*$", " + …", equation[:_LONGEST_EQUATION])
+        return re.sub(r" [-+] (?!.* [-+] ).*$", " + …", equation[:_LONGEST_EQUATION])
     return equation
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from keenfit.plot.figure import Trace, axis
 from keenfit.plot.style import FAINT, MUTED, colour, dash
-from keenfit.plot.text import literal
+from keenfit.plot.text import literal, number
 
 _MOST_MARKERS = 30
 
@@ -61,7 +61,11 @@ def scaled_axis(title: str, values: Any) -> dict[str, Any]:
     low, middle, high = np.quantile(known, [0, 0.5, 1])
     if high < 30 * low or high < 5 * middle:
         return axis(title)
-    return axis(title, type="log", dtick=int(np.log10(high) - np.log10(low)) // 7 + 1)
+    first, last = np.floor(np.log10([low, high]))
+    if last - first > 2:
+        return axis(title, type="log", dtick=int(last - first) // 7 + 1)
+    ticks = np.outer(10 ** np.arange(first, last + 2), [1, 2, 5]).ravel()
+    return axis(title, type="log", tickvals=ticks, ticktext=list(map(number, ticks)))
 
 
 def settings_axis(title: str, values: Sequence[Any]) -> tuple[np.ndarray, dict[str, Any]]:
@@ -72,6 +76,16 @@ def settings_axis(title: str, values: Sequence[Any]) -> tuple[np.ndarray, dict[s
         return places, axis(title, dtick=1) if whole else scaled_axis(title, places)
     places = np.arange(len(values))
     return places, axis(title, tickvals=places, ticktext=[literal(each, 16) for each in values])
+
+
+def smoothest_on_top(lines: list[Trace]) -> list[Trace]:
+    """The lines in an order of drawing where a noisy one buries no other. The legend's stays."""
+    ranked = [trace | {"legendrank": rank} for rank, trace in enumerate(lines)]
+    return sorted(ranked, key=lambda trace: -_turns(trace["y"]))
+
+
+def _turns(values: np.ndarray) -> int:
+    return np.count_nonzero(np.diff(np.diff(values) > 0))
 
 
 def outline(*columns: np.ndarray, steps: int = 400) -> np.ndarray:

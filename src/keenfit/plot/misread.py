@@ -64,10 +64,7 @@ def mistakes(
     rows, true, predicted = wrong[:limit], true[:limit], predicted[:limit]
     known = np.union1d(classes, getattr(model, "classes_", classes))
     name = partial(class_labels, class_names=class_names, classes=known)
-    captions = [
-        Caption([f"is {fact}", f"not {guess}"], [f"row {row}: {fact}", f"predicted: {guess}"], RED)
-        for row, fact, guess in zip(rows, name(true), name(predicted), strict=True)
-    ]
+    captions = _verdicts(rows, name(true), name(predicted))
     columns, note = [Companions(pictures(X, rows, shape), captions)], ""
     if hasattr(model, "centroids_"):
         columns += [
@@ -86,6 +83,18 @@ def mistakes(
         [note, thinning_note(len(rows), len(wrong), "mistakes")],
         group=len(columns),
     )
+
+
+def _verdicts(rows: np.ndarray, true: list[str], predicted: list[str]) -> list[Caption]:
+    short = max(map(len, true + predicted)) <= 4  # longer names need a line to themselves
+    return [
+        Caption(
+            [f"is {fact}", f"not {guess}"] if short else [fact, "taken for", guess],
+            [f"row {row}: {fact}", f"predicted: {guess}"],
+            RED,
+        )
+        for row, fact, guess in zip(rows, true, predicted, strict=True)
+    ]
 
 
 def _prototypes(model: Any, labels: np.ndarray, role: str, shape: Any, name: Namer) -> Companions:

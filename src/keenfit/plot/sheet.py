@@ -15,7 +15,7 @@ from keenfit.plot.text import literal
 
 _MOST_IMAGES = 1000
 # In screen pixels: a sheet on a phone and at most, a cell at most, a letter, a caption's line.
-_NARROW, _WIDE, _WIDEST_CELL, _LETTER, _LINE = 340, 520, 104, 6, 13
+_NARROW, _WIDE, _WIDEST_CELL, _LETTER, _LINE = 340, 520, 104, 5.5, 13
 
 
 class Caption(NamedTuple):

@@ -51,6 +51,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.4g}"
 
 
+def parameter(name: str) -> str:
+    """A parameter's name without its pipeline's prefix."""
+    return name.rpartition("__")[2]
+
+
 def setting(value: Any) -> str:
     """A parameter's value."""
     return f"{value:.4g}" if isinstance(value, float) else shorten(value)
