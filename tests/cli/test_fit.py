@@ -110,6 +110,7 @@ def test_a_bad_option_names_its_cause_and_writes_nothing(keenfit, sales, options
         ("x,y\n1,2\n", "only one row"),
         ("x\n1\n2\n", "only the column 'x'"),
         ("x,y\n1,a\n2,a\n3,a\n", "nothing to tell apart"),
+        ("y,x\na,1\nb,2\n", "To predict 'y', name it with --target"),
         ("x,y\n1,a\n2,\n3,b\n", "line 3, column 'y': the label is missing"),
         (ICE_CREAM.replace("522", "5z2"), "line 7, column 'sales': '5z2' is not a number"),
     ],

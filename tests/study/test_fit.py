@@ -110,6 +110,14 @@ def test_a_guessed_task_is_said_and_can_be_overridden():
         assert told.task == "regression" and "task" not in codes(told)
 
 
+def test_a_label_typed_in_another_way_is_the_same_class():
+    kinds = ["Café"] * 8 + ["CAFÉ.", "Cafe\u0301", "a", "a", "A", "A"]
+    test = {"x": [0, 13], "kind": ["café", "A."]}
+    study = keenfit.fit({"x": range(14), "kind": kinds}, model="centroid", test=test)
+    assert study.model.classes_.tolist() == ["A", "Café", "a"]
+    assert study.test["correct"] == 2 and "respelt-labels" in codes(study)
+
+
 def test_dependent_columns_are_named():
     x = np.arange(20.0)
     study = keenfit.fit({"m": x, "other": x % 3, "cm": 100 * x, "y": x + x % 3}, model="linear")

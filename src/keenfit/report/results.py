@@ -31,12 +31,19 @@ class Entry:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The candidates, best first, as `folds` folds of `rows` rows scored them."""
+    """The winner and then the others, best first, as `folds` folds of `rows` rows scored them.
+
+    `rivals` scored at least as well as the winner, but by too little to be worth their complexity.
+    """
 
     entries: list[Entry]
-    winner: str
     folds: int = 0
     rows: int = 0
+    rivals: list[str] = field(default_factory=list)
+
+    @property
+    def winner(self) -> str:
+        return self.entries[0].model
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +92,12 @@ class FitResult:
     def settings(self) -> dict[str, Any]:
         """The winner's settings that the user gave, and what it chose for those left to it."""
         estimator = self.model.estimator_
-        given = next(entry.settings for entry in self.ranking.entries if entry.model == self.winner)
         chosen = {
             name: getattr(estimator, f"{name}_")
             for name, value in estimator.get_params().items()
             if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
         }
-        return given | chosen
+        return self.ranking.entries[0].settings | chosen
 
     def equation(self, digits: int = 6) -> str | None:
         """The model as a formula in the user's columns and units, if it is one."""

@@ -65,8 +65,8 @@ def how_ranked(result: FitResult) -> str:
 
 
 def what_won(result: FitResult) -> str:
-    name, best = with_settings(result.winner, result.settings), result.ranking.entries[0].model
-    return name if best == result.winner else f"{name}: about as good as {best}, and simpler"
+    name, rivals = with_settings(result.winner, result.settings), result.ranking.rivals
+    return f"{name}: about as good as {rivals[0]}, and simpler" if rivals else name
 
 
 def ranking_table(result: FitResult) -> tuple[list[str], list[tuple[str, list[str], bool]]]:

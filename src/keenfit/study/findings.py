@@ -38,6 +38,14 @@ def about_guessed_task(data: TrainingData) -> Iterator[Finding]:
 def about_classes(data: TrainingData) -> Iterator[Finding]:
     if data.task != CLASSIFICATION:
         return
+    if data.spellings:
+        stray, usual = next(iter(data.spellings.items()))
+        yield Finding(
+            "respelt-labels",
+            f"{counted(len(data.spellings), 'rare spelling')} went with the usual, as {stray!r} "
+            f"with {usual!r}. If they are different classes, rename one.",
+            (str(data.schema.target),),
+        )
     if lone := [label for label, rows in Counter(data.samples.y.tolist()).items() if rows == 1]:
         yield Finding(
             "rare-class",

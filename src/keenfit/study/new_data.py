@@ -16,6 +16,7 @@ from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.sources import as_dataset, is_idx_file, open_table
+from keenfit.study.spelling import known_spellings, respelt
 from keenfit.study.target import as_labels, as_text, holds_text, read_target
 
 if TYPE_CHECKING:
@@ -61,8 +62,11 @@ class Reader:
         return self.classes is not None and self.classes.dtype.kind not in "biuf"
 
     def _like_classes(self, y: np.ndarray) -> np.ndarray:
-        """A file that happens to hold only the labels 1 and 2 of 1, 2 and 3+ reads as numbers."""
-        return as_text(y) if self._has_text_labels and y.dtype != object else y
+        """The labels as the model spells them."""
+        if self.classes is None or not self._has_text_labels:
+            return y
+        y = y if y.dtype == object else as_text(y)  # of 1, 2 and 3+, a file may have just numbers
+        return respelt(y, known_spellings(y, self.classes))
 
     @contextmanager
     def _table(self, data: Any, split: str | None) -> Iterator[tuple["Table", list[str]]]:

@@ -25,10 +25,10 @@ RMSE_MARGIN = 0.01  # of the best RMSE
 
 
 def rank(candidates: list[Candidate], train: Samples, seed: int) -> Ranking:
-    """The candidates, best first, with the scores of their pooled out-of-fold predictions."""
+    """The candidates, winner first, with the scores of their pooled out-of-fold predictions."""
     first = candidates[0]
     if len(candidates) == 1 and (train.X.size > SMALL or len(train) > MOST_ROWS):
-        return Ranking([Entry(first.name, first.settings)], first.name)
+        return Ranking([Entry(first.name, first.settings)])
     classify = is_classifier(first.model)
     most = max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // train.X.shape[1]))
     sample = draw_sample(train, most, classify, seed)
@@ -41,13 +41,15 @@ def rank(candidates: list[Candidate], train: Samples, seed: int) -> Ranking:
             raise InputError(f"{entry.model} cannot be compared with your --set: {entry.error}")
     scored = [entry for entry in entries if entry.cv]
     if not scored:
-        return Ranking(entries, first.name)
-    ranked = sorted(scored, key=_error) + [entry for entry in entries if not entry.cv]
-    best = _error(ranked[0])
+        return Ranking(entries)
+    best = min(map(_error, scored))
     # Two exact fits differ only by rounding, which is no reason to take the more complex.
     margin = ACCURACY_MARGIN if classify else RMSE_MARGIN * best + 1e-14 * abs(sample.y).max()
     winner = next(entry for entry in scored if _error(entry) <= best + margin)
-    return Ranking(ranked, winner.model, len(folds), len(sample))
+    ranked = sorted(scored, key=lambda entry: (entry is not winner, _error(entry)))
+    failed = [entry for entry in entries if not entry.cv]
+    rivals = [entry.model for entry in ranked[1:] if _error(entry) <= _error(winner)]
+    return Ranking(ranked + failed, len(folds), len(sample), rivals)
 
 
 def _error(entry: Entry) -> float:
