@@ -21,6 +21,13 @@ def test_a_report_escapes_names_and_holds_plotly_once(tmp_path):
     assert page.count("* plotly.js v") == 1
 
 
+def test_a_figure_that_cannot_be_drawn_does_not_cost_the_model(tmp_path):
+    x = np.arange(30.0)
+    study = keenfit.fit({"x": x * 1e-200, "y": np.sin(x)}, model="linear")  # x² is out of range
+    assert "could not be drawn" in (study.save(tmp_path) / "report.html").read_text("utf-8")
+    assert keenfit.load(tmp_path / "model.keenfit").predict([[0]]) == study.predict([[0]])
+
+
 @pytest.mark.slow
 def test_reports_draw_offline_and_fit_a_phone(browser, tmp_path):
     for number, study in enumerate(studies()):

@@ -1,6 +1,7 @@
 """The figures that fit a study, each with a sentence on how to read it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ _MOST_CLASSES = 1000  # for a confusion matrix
 
 
 class Exhibit(NamedTuple):
-    figure: Any
+    draw: Callable[[], Any]
     caption: str
 
 
@@ -31,13 +32,13 @@ def _test(result: FitResult) -> Iterator[Exhibit]:
     schema, true, predicted = result.model.schema, result.tested.samples.y, result.tested.predicted
     if result.task == "regression":
         yield Exhibit(
-            plot.predicted_vs_true(true, predicted, target=schema.target),
+            partial(plot.predicted_vs_true, true, predicted, target=schema.target),
             "Each dot is a test row. Above the line the model said too much, and below it too "
             "little. A bend in the cloud is a pattern that the model has missed.",
         )
     elif len(np.union1d(true, predicted)) <= _MOST_CLASSES:
         yield Exhibit(
-            plot.confusion_matrix(true, predicted, class_names=schema.class_names),
+            partial(plot.confusion_matrix, true, predicted, class_names=schema.class_names),
             "The test rows, by their true class and the one predicted. The diagonal is right; "
             "a large count elsewhere is a pair of classes that the model mixes up.",
         )
@@ -49,14 +50,14 @@ def _fits(result: FitResult) -> Iterator[Exhibit]:
     if len(names) == 1 and result.winner in ("linear", "polynomial"):
         degree = getattr(model.estimator_, "degree_", 1)
         yield Exhibit(
-            plot.polynomial(X[:, 0], y, degree, name=names[0], target=target),
+            partial(plot.polynomial, X[:, 0], y, degree, name=names[0], target=target),
             "Each dot is a row, and the slider starts at the saved model. A higher degree always "
             "passes nearer these dots, but its swings between them are errors on new ones.",
         )
     elif len(names) == 2:
         drawn = model.estimator_ if model.encoder_ is None else model
         yield Exhibit(
-            plot.plane(drawn, X, y, names=names, target=target),
+            partial(plot.plane, drawn, X, y, names=names, target=target),
             "Each dot is a row, and the surface is the saved model. Drag to turn it: dots far "
             "above or below the surface are the rows that it predicts worst.",
         )
@@ -68,18 +69,22 @@ def _images(result: FitResult) -> Iterator[Exhibit]:
     if (tested := result.tested) and np.any(tested.predicted != tested.samples.y):
         model, rows = result.tested_model.estimator_, tested.samples
         yield Exhibit(
-            plot.mistakes(model, rows.X, rows.y, predictions=tested.predicted, **look),
+            partial(plot.mistakes, model, rows.X, rows.y, predictions=tested.predicted, **look),
             "Test images that the model got wrong. One that you cannot read either may be badly "
             "drawn or wrongly labelled; one that you can shows a limit of the model.",
         )
-    is_centroid = hasattr(result.model.estimator_, "centroids_")
-    means = result.model.estimator_ if is_centroid else keenfit.NearestCentroid().fit(X, y)
-    prototypes = plot.prototypes(means, **look)
     yield Exhibit(
-        prototypes if is_centroid else prototypes.update_layout(title_subtitle_text=""),
+        partial(_class_means, result, look),
         "The mean image of each class. It is blurred where the class's images differ.",
     )
     yield Exhibit(
-        plot.montage(X, y, **look),
+        partial(plot.montage, X, y, **look),
         "The first images as they were read. Check that each stands above its own label.",
     )
+
+
+def _class_means(result: FitResult, look: dict[str, Any]) -> Any:
+    if hasattr(result.model.estimator_, "centroids_"):
+        return plot.prototypes(result.model.estimator_, **look)
+    means = keenfit.NearestCentroid().fit(result.samples.X, result.samples.y)
+    return plot.prototypes(means, **look).update_layout(title_subtitle_text="")  # they do not vote

@@ -1,13 +1,15 @@
 """A study as one HTML file that needs no network."""
 
+import warnings
 from typing import BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from keenfit import __version__
+from keenfit.errors import InputError, KeenfitWarning
 from keenfit.report import wording
-from keenfit.report.figures import exhibits
+from keenfit.report.figures import Exhibit, exhibits
 from keenfit.report.results import FitResult
 
 
@@ -19,13 +21,7 @@ def write_page(result: FitResult, file: BinaryIO) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    figures = [
-        (
-            figure.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}"),
-            caption,
-        )
-        for number, (figure, caption) in enumerate(exhibits(result), 1)
-    ]
+    figures = [_drawn(exhibit, number) for number, exhibit in enumerate(exhibits(result), 1)]
     page = templates.get_template("fit.html").stream(
         result=result,
         wording=wording,
@@ -34,3 +30,14 @@ def write_page(result: FitResult, file: BinaryIO) -> None:
         version=__version__,
     )
     page.dump(file, "utf-8", errors="replace")  # a file's name need not be valid Unicode
+
+
+def _drawn(exhibit: Exhibit, number: int) -> tuple[str, str]:
+    """A figure's HTML and caption. One that the data does not allow must not cost the model."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=KeenfitWarning):
+            figure = exhibit.draw()
+    except InputError as error:
+        return "", f"A figure could not be drawn: {error}"
+    html = figure.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}")
+    return html, exhibit.caption

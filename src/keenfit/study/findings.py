@@ -99,8 +99,8 @@ def about_fit(model: TableModel, caught: list[warnings.WarningMessage]) -> Itera
     if names := tuple(own_names[name] for name in dependent if name in own_names):
         yield Finding(
             "dependent-columns",
-            f"Constant, or determined by one another: {listed(names)}. The predictions are "
-            "sound, but these coefficients mean little one by one.",
+            f"Constant, or determined by one another: {listed(names)}. Other coefficients for "
+            "these columns would fit as well, so they mean little one by one.",
             names,
         )
     for message in dict.fromkeys(str(warning.message) for warning in caught):
