@@ -57,7 +57,9 @@ def assert_same_folds(model, X, y, **options):
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])
 @pytest.mark.parametrize("folds", FOLDS)
-@pytest.mark.parametrize("model", [LinearRegression(), Ridge(3), Lasso(0.05)])
+@pytest.mark.parametrize(
+    "model", [LinearRegression(), Ridge(3), pytest.param(Lasso(0.05), marks=pytest.mark.slow)]
+)
 def test_all_folds_from_one_pass(model, folds, weights):
     assert_same_folds(model, X, y, sample_weight=weights, **FOLDS[folds])
 
