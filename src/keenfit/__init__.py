@@ -30,6 +30,8 @@ _HOMES = {
     "Ridge": "models.linear.penalised.ridge",
     "RidgeCV": "models.linear.penalised.ridge_cv",
     "lasso_path": "models.linear.penalised.elastic_net",
+    "LogisticRegression": "models.linear.logistic.regression",
+    "LogisticRegressionCV": "models.linear.logistic.cross_validated",
     "NearestCentroid": "models.neighbors.centroid",
     "NearestNeighbors": "models.neighbors.nearest",
     "PolynomialRegression": "models.linear.polynomial",

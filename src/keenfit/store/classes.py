@@ -15,6 +15,8 @@ OURS = {
     "NormalEquations": "keenfit.models.linear.least_squares.normal_equations:NormalEquations",
     "Monomials": "keenfit.models.linear.monomials.basis:Monomials",
     "LinearRegression": "keenfit.models.linear.regression:LinearRegression",
+    "LogisticRegression": "keenfit.models.linear.logistic.regression:LogisticRegression",
+    "LogisticRegressionCV": "keenfit.models.linear.logistic.cross_validated:LogisticRegressionCV",
     "PolynomialRegression": "keenfit.models.linear.polynomial:PolynomialRegression",
     "KNeighborsClassifier": "keenfit.models.neighbors.classifier:KNeighborsClassifier",
     "KNeighborsRegressor": "keenfit.models.neighbors.regressor:KNeighborsRegressor",

@@ -46,7 +46,9 @@ def _moments_of_filled(
 
 
 def moments_by_fold(
-    blocks: ArrayBlocks, folds: list[Fold], summarise: Callable[[ArrayBlocks], Moments] | None = None
+    blocks: ArrayBlocks,
+    folds: list[Fold],
+    summarise: Callable[[ArrayBlocks], Moments] | None = None,
 ) -> list[tuple[Moments, Moments]]:
     """The moments of each fold's training rows and of its validation rows.
 

@@ -1,0 +1,223 @@
+"""`LogisticRegressionCV`."""
+
+from collections.abc import Iterator
+from copy import copy
+from math import prod
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from keenfit.compute.progress import progress
+from keenfit.compute.threads import serial_blas
+from keenfit.errors import InputError
+from keenfit.evaluate.folds import make_folds
+from keenfit.evaluate.inputs import warn
+from keenfit.evaluate.rows import as_rows, take
+from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
+from keenfit.models.base import afresh
+from keenfit.models.linear.logistic.base import LogisticModel, shortfall
+from keenfit.models.linear.logistic.objective import Plane
+from keenfit.models.linear.logistic.solve import Limits, Solution
+from keenfit.models.linear.logistic.training import Penalty, Training
+from keenfit.models.parameters import check_flag, check_whole
+
+
+class LogisticRegressionCV(LogisticModel):
+    """`LogisticRegression` with `C` and `l1_ratio` chosen by cross-validation.
+
+    `Cs` is a list, or a count of values from 1e-4 to 1e4. `scoring` is accuracy unless given.
+    Scales and balanced class weights are learned inside each fold. The best setting is refitted on
+    all rows; without `refit`, the folds' own best fits are averaged.
+
+    `C_`, `l1_ratio_`, `scores_`, `coefs_paths_` and `n_iter_` have scikit-learn's shapes. With
+    `use_legacy_attributes=False` the first two are numbers, and `scores_` is (folds, ratios, Cs).
+
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = LogisticRegressionCV(Cs=[0.01, 10, 1e6], scoring="neg_log_loss").fit(X, y)
+    >>> float(model.C_[0]), model.score(X, y) > -0.1
+    (10.0, True)
+    """
+
+    def __init__(
+        self,
+        *,
+        Cs: Any = 10,
+        l1_ratios: Any = None,
+        cv: Any = None,
+        scoring: Any = None,
+        refit: bool = True,
+        fit_intercept: bool = True,
+        standardize: bool = False,
+        class_weight: Any = None,
+        tol: float = 1e-8,
+        max_iter: int = 2000,
+        n_jobs: int | None = None,
+        use_legacy_attributes: bool = True,
+        penalty: str | None = "deprecated",
+        solver: str = "auto",
+        dual: bool = False,
+        intercept_scaling: float = 1.0,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.Cs = Cs
+        self.l1_ratios = l1_ratios
+        self.cv = cv
+        self.scoring = scoring
+        self.refit = refit
+        self.fit_intercept = fit_intercept
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.use_legacy_attributes = use_legacy_attributes
+        self.penalty = penalty
+        self.solver = solver
+        self.dual = dual
+        self.intercept_scaling = intercept_scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @afresh
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows of one of the `groups` stay in one fold."""
+        limits, grid, refit = self._limits(), self._grid(), check_flag("refit", self.refit)
+        matrix, codes, weights = self._inputs(X, y, sample_weight)
+        labels = self.classes_[codes]
+        scorer = self._scorer(labels)
+        folds = make_folds(self.cv, matrix, labels, groups, classifier=True)
+        shape = len(folds), *grid.shape[:2]
+        with serial_blas(), progress("Cross-validating", prod(shape) + 1) as advance:
+            whole = Training(self, matrix, codes, weights)
+            outputs = 1 if len(self.classes_) == 2 else len(self.classes_)
+            paths = np.empty((*shape, outputs, matrix.shape[1] + 1))
+            scores, steps, short = np.empty(shape), np.empty(shape, int), []
+            for fold, (train, validation) in enumerate(folds):
+                counts = np.bincount(train, minlength=len(codes))  # as weights, so X is not copied
+                training = Training(
+                    self, matrix, codes, counts * (1.0 if weights is None else weights)
+                )
+                held_out = (
+                    take(as_rows(X), validation),
+                    labels[validation],
+                    take(weights, validation),
+                )
+                for place, found in _path(training, grid, limits):
+                    trial, at = copy(self), (fold, *place)
+                    trial._set_plane(training.for_user(found.plane))
+                    paths[at] = np.column_stack([trial.coef_, trial.intercept_])
+                    scores[at], steps[at] = _rate(scorer, trial, *held_out), found.steps
+                    short += [] if found.converged or found.separable else [found]
+                    advance(1)
+            if short:
+                warn(
+                    f"{len(short)} of {scores.size} fits to the folds did not converge. "
+                    f"The first: {shortfall(short[0], self.max_iter)}"
+                )
+            merit = scores if scorer.greater_is_better else -scores
+            chosen = (self._refit if refit else self._average)(whole, grid, merit, paths, limits)
+        self._report(chosen, scores, paths[..., : matrix.shape[1] + self.fit_intercept], steps)
+        return self
+
+    def _grid(self) -> np.ndarray:
+        """(ratios, Cs, 2): each setting's C and l1_ratio."""
+        Cs, ratios = self.Cs, [None] if self.l1_ratios is None else self.l1_ratios
+        if isinstance(Cs, Integral):
+            Cs = np.logspace(-4, 4, check_whole("Cs", Cs, 1))
+        for name, values in (("Cs", Cs), ("l1_ratios", ratios)):
+            if np.asarray(values, object).ndim != 1 or not len(values):
+                raise InputError(f"{name} must be a list of one or more numbers, not {values!r}.")
+        grid = np.array([[self._penalty(C, ratio) for C in Cs] for ratio in ratios])
+        self.Cs_, self.l1_ratios_ = grid[0, :, 0].copy(), grid[:, 0, 1].copy()
+        return grid
+
+    def _scorer(self, labels: np.ndarray) -> Scorer:
+        if is_several(self.scoring):
+            raise InputError("scoring must name one metric, since it chooses one model.")
+        (scorer,) = make_scorers(self.scoring or "accuracy", self, labels).values()
+        return scorer
+
+    def _refit(
+        self,
+        whole: Training,
+        grid: np.ndarray,
+        merit: np.ndarray,
+        paths: np.ndarray,
+        limits: Limits,
+    ) -> Penalty:
+        scored = ~np.isnan(merit).all(axis=(1, 2))  # an area is undefined in a fold of one class
+        if not scored.any():
+            raise InputError("scoring is undefined in every fold. Use fewer folds, or accuracy.")
+        penalty = Penalty(*grid[_best(merit[scored].mean(axis=0))])
+        self._keep(whole, penalty, whole.solve(penalty, limits))
+        return penalty
+
+    def _average(
+        self,
+        whole: Training,
+        grid: np.ndarray,
+        merit: np.ndarray,
+        paths: np.ndarray,
+        limits: Limits,
+    ) -> Penalty:
+        places = [_best(fold) for fold in merit]
+        table = np.mean([path[place] for path, place in zip(paths, places, strict=True)], axis=0)
+        self._set_plane(Plane(table[:, :-1].T, np.zeros(self.n_features_in_), table[:, -1]))
+        self.inference_ = {"obstacle": "averaged"}
+        return Penalty(*np.mean([grid[place] for place in places], axis=0))
+
+    def _report(
+        self, chosen: Penalty, scores: np.ndarray, paths: np.ndarray, steps: np.ndarray
+    ) -> None:
+        self.C_: Any
+        self.l1_ratio_: Any
+        self.scores_: Any
+        self.coefs_paths_: Any
+        self.C_, self.l1_ratio_ = map(float, chosen)
+        self.scores_, self.coefs_paths_, self.n_iter_ = scores, paths, steps
+        if not check_flag("use_legacy_attributes", self.use_legacy_attributes):
+            return
+        labels = self.classes_.tolist()[-paths.shape[3] :]
+        scores, paths, steps = (
+            table[:, 0] if self.l1_ratios is None else table.swapaxes(1, 2)
+            for table in (scores, paths, steps)
+        )
+        self.C_, self.l1_ratio_ = (np.full(len(labels), value) for value in chosen)
+        self.scores_, self.n_iter_ = dict.fromkeys(labels, scores), steps[None]
+        self.coefs_paths_ = {label: paths[..., k, :] for k, label in enumerate(labels)}
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """By `scoring`."""
+        if self.scoring is None:
+            return super().score(X, y, sample_weight)
+        return _rate(self._scorer(np.asarray(y)), self, X, y, sample_weight)
+
+
+def _path(
+    training: Training, grid: np.ndarray, limits: Limits
+) -> Iterator[tuple[tuple[int, int], Solution]]:
+    """Each setting's fit. From the strongest penalty on, each starts where the last ended."""
+    for ratio, settings in enumerate(grid):
+        start = None
+        for place in np.argsort(settings[:, 0]):
+            found = training.solve(Penalty(*settings[place]), limits, start)
+            start = found.plane
+            yield (ratio, place), found
+
+
+def _rate(scorer: Scorer, model: LogisticModel, X: Any, y: Any, weights: Any) -> float:
+    metric, sign, function = scorer
+    if metric is None:
+        assert function is not None
+        return function(model, X, y, **({} if weights is None else {"sample_weight": weights}))
+    answer = getattr(model, metric.method_of(model, len(model.classes_)))(X)
+    return sign * metric(y, answer, sample_weight=weights, classes=model.classes_)
+
+
+def _best(merit: np.ndarray) -> tuple[int, int]:
+    """The place in (ratios, Cs) of the greatest merit. A tie goes to the earliest C."""
+    place, ratio = divmod(int(np.nan_to_num(merit.T, nan=-np.inf).argmax()), len(merit))
+    return ratio, place

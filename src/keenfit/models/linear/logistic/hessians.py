@@ -1,0 +1,178 @@
+"""The Hessian, from all rows or from a sample, whole or as a block for each class."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+
+from keenfit.compute.arrays import Strided, strided
+from keenfit.compute.blocks import Block
+from keenfit.compute.jit import jit
+from keenfit.compute.threads import checkpoint, ordered_map
+from keenfit.models.linear.logistic.objective import Frame, Objective
+from keenfit.models.linear.logistic.rows import Pieces, Sums, as_scipy, passes_over, weights_of
+from keenfit.models.linear.logistic.slopes import as_odds, bend_of_rows, bends_of
+from keenfit.optimize.curvature import Curvature, Factor, Factored, Unfactored, factorise
+
+_CHUNK = 1 << 16  # elements multiplied at a time
+
+Drawn = tuple[Any, np.ndarray, np.ndarray]  # a block's X, row numbers in it, and their roots
+Soften = Callable[[np.ndarray], np.ndarray]
+
+
+def loss_hessian(
+    objective: Objective, x: np.ndarray, sample: int, soften: Soften = np.asarray
+) -> np.ndarray:
+    """Of the loss alone, from about `sample` rows. `soften` may replace the rows' odds."""
+    theta, (size, scores) = objective.coefficients(x), objective.shape
+    frame, share = objective.frame, sample / objective.rows.count
+
+    def summarise(block: Block) -> Sums:
+        passes, weights = passes_over(block, frame.origin), weights_of(block)
+        raw, lengths = passes.scores_and_lengths(theta, frame.unit[: -1 if share < 1 else 0])
+        odds = soften(as_odds(raw))
+        if share < 1:
+            picked, factors = _draw(weights * bend_of_rows(odds), lengths, share)
+            odds, weights = odds[picked], weights[picked] * factors
+        else:
+            picked = np.arange(len(odds))
+        roots = (
+            np.sqrt(weights[:, None] * odds) if scores == 1 else np.sqrt(weights)[:, None] * odds
+        )
+        return Sums(0, _gram([(as_scipy(block.X), picked, roots)], frame, x.size, np.float64))
+
+    gram = objective.rows.map_merge(summarise, int(min(x.size / share, 4096))).array
+    if scores == 1:
+        return gram
+    # diag(p) - p p' has rows that sum to 0, and its diagonal keeps its digits when found so.
+    hessian, own = -gram.reshape(size, scores, size, scores), np.arange(scores)
+    hessian[:, own, :, own] = 0
+    hessian[:, own, :, own] = -hessian.sum(axis=3).transpose(1, 0, 2)
+    return hessian.reshape(gram.shape)
+
+
+def whole_curvature(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Curvature:
+    hessian, (size, scores) = loss_hessian(objective, x, sample), objective.shape
+    if sample < objective.rows.count:
+        _raise_rare(hessian, sample)
+    hessian.flat[:: x.size + 1] += np.repeat(objective.l2, scores) + damping
+    if scores > 1:
+        # Adding one number to every class's coefficient changes no probability. No step need
+        # do so unless an L1 penalty gains by it, so those directions are made stiff.
+        free = (
+            np.arange(size) if objective.l1 is None else np.flatnonzero(objective.l1[::scores] == 0)
+        )
+        stiffness = hessian.diagonal().reshape(size, scores).min(axis=1)[free] / scores
+        hessian.reshape(size, scores, size, scores)[free, :, free, :] += stiffness[:, None, None]
+    slack = (1 if sample >= objective.rows.count else 4) * _hidden_by(damping, objective)
+    if objective.l1 is None:
+        return Factored([factorise(hessian)], slack)
+    return Unfactored(hessian[None], slack)
+
+
+def class_curvature(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Curvature:
+    """A block for each class, from about `sample` of the rows that the class is unsure of."""
+    theta, frame = objective.coefficients(x), objective.frame
+
+    def take(block: Block) -> Pieces:
+        raw, lengths = passes_over(block, frame.origin).scores_and_lengths(theta, frame.unit[:-1])
+        X, drawn = as_scipy(block.X), []
+        for bends in bends_of(as_odds(raw)).T:
+            bends = bends * weights_of(block)
+            picked, factors = _draw(bends, lengths, sample / objective.rows.count)
+            drawn.append((X, picked, np.sqrt(bends[picked] * factors)[:, None]))
+        return Pieces([tuple(drawn)])
+
+    by_class = list(zip(*objective.rows.map_merge(take).pieces, strict=True))
+
+    def block_of(drawn: Sequence[Drawn], dtype: type = np.float64) -> np.ndarray:
+        gram = _gram(drawn, frame, len(frame.unit), dtype)
+        _raise_rare(gram, sample)
+        gram.flat[:: len(gram) + 1] += objective.l2 + damping
+        return gram
+
+    def factor_of(drawn: Sequence[Drawn]) -> Factor:
+        quick = factorise(block_of(drawn, np.float32))
+        return factorise(block_of(drawn)) if quick.singular else quick
+
+    n_jobs = objective.rows.n_jobs
+    if objective.l1 is None:
+        slack = 10 * _hidden_by(damping, objective)
+        return Factored(list(ordered_map(factor_of, by_class, n_jobs)), slack, balanced=True)
+    return Unfactored(np.stack(list(ordered_map(block_of, by_class, n_jobs))), 10)
+
+
+def _hidden_by(damping: float, objective: Objective) -> float:
+    """How many times over a ridge of `damping` may overstate the Hessian."""
+    penalties = objective.l2[objective.l2 > 0]
+    return 1 + damping / max(penalties.min() if len(penalties) else 0, 1e-6)
+
+
+def _raise_rare(gram: np.ndarray, sample: int) -> None:
+    """A column that the sample all but missed gets one row's worth, or its steps would be wild."""
+    gram.flat[:: len(gram) + 1] = np.maximum(gram.diagonal(), gram.diagonal().mean() / sample)
+
+
+@jit
+def _draw(bends: np.ndarray, lengths: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """About `share` of the rows, and for each 1 / its chance of being drawn.
+
+    A row's chance grows with its part in the Hessian's trace, so rare columns are not missed. Rows
+    are drawn whenever the chances add up to another 1, which is more even than luck.
+    """
+    trace = 1e-300
+    for i in range(len(bends)):
+        trace += bends[i] * (1 + lengths[i])
+    picked, factors = np.empty(len(bends), np.intp), np.empty(len(bends))
+    count, owed, wanted = 0, 0.5, max(share * len(bends), 1.0)
+    for i in range(len(bends)):
+        chance = min(bends[i] * (1 + lengths[i]) / trace * wanted, 1.0)
+        owed += chance
+        if owed >= 1:
+            picked[count], factors[count] = i, 1 / chance
+            count, owed = count + 1, owed - 1
+    return picked[:count].copy(), factors[:count].copy()
+
+
+def _gram(parts: Sequence[Drawn], frame: Frame, size: int, dtype: type) -> np.ndarray:
+    """A'A, where a row of A is a drawn row in the frame, times each of its roots in turn."""
+    step, held = min(max(_CHUNK // size, 1024), sum(len(part[1]) for part in parts) + 1), 0
+    gram: np.ndarray = np.zeros((size, size), dtype)
+    room: np.ndarray = np.empty((step, size), dtype)
+    for X, places, roots in parts:
+        done = 0
+        while done < len(places):
+            checkpoint()
+            span = slice(done, done + step - held)
+            rows, picked = X, places[span]
+            if issparse(X):
+                rows, picked = X[picked].toarray(), np.arange(len(picked))
+            elif X.dtype not in (np.float64, np.float32, np.uint8):
+                rows, picked = X[picked], np.arange(len(picked))
+            _place(strided(rows), picked, *frame, roots[span], room[held:])
+            done, held = done + len(picked), held + len(picked)
+            if held == step:
+                gram, held = np.add(gram, room.T @ room, out=gram), 0
+    gram += room[:held].T @ room[:held]
+    return gram
+
+
+@jit
+def _place(
+    X: Strided,
+    picked: np.ndarray,
+    origin: np.ndarray,
+    unit: np.ndarray,
+    roots: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Write the first rows of `out`, (rows, (columns + 1) * roots), as `_gram` describes."""
+    count, across = np.uintp(roots.shape[1]), np.uintp(X.across)
+    for i in range(len(picked)):
+        row, line = X.flat[picked[i] * X.down :], out[i]
+        for k in range(count):
+            root = roots[i, k]
+            for j in range(np.uintp(X.columns)):
+                line[j * count + k] = (row[j * across] - origin[j]) * unit[j] * root
+            line[np.uintp(X.columns) * count + k] = unit[-1] * root

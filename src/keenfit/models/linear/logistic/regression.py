@@ -1,0 +1,96 @@
+"""`LogisticRegression`."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from keenfit.compute.threads import serial_blas
+from keenfit.errors import InputError
+from keenfit.models.base import afresh
+from keenfit.models.linear.logistic.base import LogisticModel
+from keenfit.models.linear.logistic.objective import Plane
+from keenfit.models.linear.logistic.training import Training
+from keenfit.models.parameters import check_flag
+
+
+class LogisticRegression(LogisticModel):
+    """Binary or multinomial logistic regression, solved to its optimum in any units.
+
+    It minimises, over the coefficients w and the unpenalised intercepts,
+
+        sum(weight * cross-entropy) + (l1_ratio |w|₁ + (1 - l1_ratio) |w|₂² / 2) / C
+
+    `C=np.inf` means no penalty, and then `summary()` has tests and intervals. With `standardize`,
+    the penalty is on the coefficients of standardised columns; `coef_` is still in the user's
+    units. The fit ends once `objective_` is shown to be within the share `tol` of the optimum:
+    `gap_` is that share, and `converged_` says whether it was reached.
+
+    `penalty` ("l2", "l1", "elasticnet" or None) overrules `C` and `l1_ratio`. `solver`, `dual`,
+    `intercept_scaling`, `random_state` and `verbose` are accepted, and change nothing.
+
+    >>> hours = [[1], [2], [3], [4], [5], [6]]
+    >>> model = LogisticRegression(C=np.inf).fit(hours, ["no", "no", "yes", "no", "yes", "yes"])
+    >>> model.equation(["hours"], digits=3)
+    'log_odds(yes) = -4.25 + 1.21*hours'
+    >>> model.predict_proba([[3.5]]).round(3), model.summary().p_value.round(3)
+    (array([[0.5, 0.5]]), array([0.21 , 0.183]))
+    """
+
+    def __init__(
+        self,
+        penalty: str | None = "deprecated",
+        *,
+        C: float = 1.0,
+        l1_ratio: float | None = 0.0,
+        fit_intercept: bool = True,
+        standardize: bool = False,
+        class_weight: Any = None,
+        tol: float = 1e-8,
+        max_iter: int = 2000,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        solver: str = "auto",
+        multi_class: str = "auto",
+        dual: bool = False,
+        intercept_scaling: float = 1,
+        random_state: Any = None,
+        verbose: int = 0,
+    ) -> None:
+        self.penalty = penalty
+        self.C = C
+        self.l1_ratio = l1_ratio
+        self.fit_intercept = fit_intercept
+        self.standardize = standardize
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.solver = solver
+        self.multi_class = multi_class
+        self.dual = dual
+        self.intercept_scaling = intercept_scaling
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """X is an array, a frame or a sparse matrix, and y holds each row's label."""
+        start = None
+        if check_flag("warm_start", self.warm_start) and hasattr(self, "coef_"):
+            start = Plane(self.coef_.T, np.zeros(self.coef_.shape[1]), self.intercept_)
+        return self._fit(X, y, sample_weight, start)
+
+    @afresh
+    def _fit(self, X: Any, y: Any, sample_weight: Any, start: Plane | None) -> Self:
+        limits, penalty = self._limits(), self._penalty(self.C, self.l1_ratio)
+        if self.multi_class not in ("auto", "multinomial"):
+            raise InputError(
+                f"multi_class must be 'auto' or 'multinomial', not {self.multi_class!r}. For one "
+                "model a class, wrap this one in sklearn.multiclass.OneVsRestClassifier."
+            )
+        with serial_blas():
+            training = Training(self, *self._inputs(X, y, sample_weight))
+            found = training.solve(penalty, limits, start and training.as_start(start))
+            self.n_iter_ = np.array([found.steps])
+            self._keep(training, penalty, found)
+        return self

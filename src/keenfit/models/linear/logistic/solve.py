@@ -1,0 +1,98 @@
+"""A whole fit: where it starts, which columns it works on, and in which frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.models.linear.logistic.budget import Budgeted
+from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
+from keenfit.models.linear.logistic.rows import Rows, Spread
+from keenfit.models.linear.logistic.separation import separation
+from keenfit.models.linear.logistic.working_sets import minimise_by_working_sets
+from keenfit.optimize.quasi_newton import Minimum, minimise
+
+_REHEARSAL = 17  # one row in so many: a prime, since rows often come in cycles
+_FRAMES = 8
+
+
+class Limits(NamedTuple):
+    tol: float
+    max_steps: int
+
+
+class Solution(NamedTuple):
+    plane: Plane
+    frame: Frame
+    value: float
+    gap: float
+    steps: int
+    converged: bool
+    separable: str = ""  # "completely" or "in part", if there is no optimum
+
+
+def solve(
+    rows: Rows, spread: Spread, terms: Terms, limits: Limits, start: Plane, lightest: float
+) -> Solution:
+    """`lightest` is the least weight above 0: a loss well under that has every row right."""
+    objective = Objective(rows, terms, Frame.of(spread, terms))
+    x, (tol, max_steps), steps = objective.variables(start), limits, 0
+    if not start.slopes.any():
+        x = _rehearsed(objective, x)
+    enough = 0.0 if terms.penalised else 1e-6 * lightest
+    if not terms.penalised:  # rows that can be separated must be seen to be
+        tol = min(tol, 1e-7 / spread.weight)
+    for frames in range(1, _FRAMES + 1):
+        found = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
+        plane, steps, separable = objective.plane(found.x), steps + found.steps, ""
+        if not terms.penalised:
+            complete = found.value < lightest * np.log(2)
+            separable = "completely" if complete else separation(objective, found.x)
+        if separable or steps >= max_steps or frames == _FRAMES:
+            break
+        unsure = _narrower_spread(objective, found, spread)
+        if unsure is None:
+            break
+        objective, spread, tol = Objective(rows, terms, Frame.of(unsure, terms)), unsure, tol / 100
+        x = objective.variables(plane)
+    converged = found.gap <= limits.tol and not separable
+    return Solution(plane, objective.frame, found.value, found.gap, steps, converged, separable)
+
+
+def _narrower_spread(objective: Objective, found: Minimum, spread: Spread) -> Spread | None:
+    """The spread of the rows still in doubt, if some column's is far less than it was.
+
+    Far-out rows that are already well classified can hold nearly all of a column's curvature, and
+    so make a point look optimal. The rows that still matter then set a new frame.
+    """
+    variance, floor = spread.squares / spread.weight, 1000 * objective.terms.l2
+    if (variance * found.value <= 20 * floor).all():  # the loss is above the total curvature
+        return None
+    for share in (1 / 8, 1) if objective.rows.entries > 1 << 18 else (1,):
+        unsure = objective.spread(found.x, np.asarray, share)  # a part's squares are a lower bound
+        if (
+            unsure.weight
+            and (variance * unsure.weight / share <= 20 * (unsure.squares + floor)).all()
+        ):
+            return None
+    return unsure if unsure.weight else None
+
+
+def _rehearsed(objective: Objective, x: np.ndarray) -> np.ndarray:
+    """On tall data, the rough optimum of a sample of the rows. A light ridge keeps it finite."""
+    rows, terms, frame = objective.rows, objective.terms, objective.frame
+    if rows.count < _REHEARSAL * max(20 * x.size, 2000):
+        return x
+    ridge = np.divide(
+        1, frame.unit[:-1] ** 2, out=np.zeros(rows.columns), where=frame.unit[:-1] > 0
+    )
+    lighter = Terms(terms.l1 / _REHEARSAL, terms.l2 / _REHEARSAL + ridge / 4, terms.intercept)
+    sample = Objective(rows.part(every=_REHEARSAL), lighter, frame)
+    return minimise(Budgeted(sample), x, 1e-3, 12).x
+
+
+def _minimum(objective: Objective, x: np.ndarray, limits: Limits, enough: float) -> Minimum:
+    rows = objective.rows
+    wide = rows.sparse or rows.count < 10 * rows.columns
+    if objective.l1 is not None and rows.columns > 100 and wide:
+        return minimise_by_working_sets(objective, x, *limits)
+    return minimise(Budgeted(objective), x, *limits, enough)
