@@ -48,6 +48,7 @@ def test_types_and_layouts(kind, layout):
     assert_exact(X[:30], X[25:])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("queries", [[[-1], [256]], [[0.4], [254.6]], [[2**62 + 1], [-(2**62)]]])
 @pytest.mark.parametrize("X", [[[0], [255], [1], [254]], [[-300], [300], [301], [-301]]])
 def test_queries_outside_the_type_of_the_rows(X, queries):
