@@ -40,7 +40,7 @@ _HOMES = {
     "fit": "study.fit",
     "Study": "study.fit",
 }
-_MODULES = ("metrics", "plot")
+_MODULES = ("augment", "metrics", "plot")
 
 __all__ = [*_HOMES, *_MODULES]
 

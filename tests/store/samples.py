@@ -44,6 +44,7 @@ def _configured():
         "TableModel": TableModel(
             keenfit.KNeighborsClassifier(3), Schema(("a", "b", "c"), "y", 3, True), Standardizer()
         ),
+        "Deskew": keenfit.augment.Deskew(shape=(1, 3)),
         "PolynomialRegression-auto": keenfit.PolynomialRegression("auto"),
     }
 

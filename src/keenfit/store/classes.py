@@ -30,6 +30,16 @@ OURS = {
     "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
     "TableModel": "keenfit.models.table_model:TableModel",
     "Schema": "keenfit.prepare.schema:Schema",
+    "Compose": "keenfit.prepare.images.augmentation:Compose",
+    "Canvas": "keenfit.prepare.images.canvas:Canvas",
+    "Deskew": "keenfit.prepare.images.deskew:Deskew",
+    "Elastic": "keenfit.prepare.images.steps:Elastic",
+    "Flip": "keenfit.prepare.images.steps:Flip",
+    "Noise": "keenfit.prepare.images.steps:Noise",
+    "Rotate": "keenfit.prepare.images.steps:Rotate",
+    "Scale": "keenfit.prepare.images.steps:Scale",
+    "Shear": "keenfit.prepare.images.steps:Shear",
+    "Shift": "keenfit.prepare.images.steps:Shift",
     "Standardizer": "keenfit.prepare.standardizer:Standardizer",
 }
 

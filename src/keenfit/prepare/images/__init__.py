@@ -1,0 +1,5 @@
+"""Images as training data: distorted at random, straightened, or made from a person's picture.
+
+Every geometric change says where each output pixel comes from: an affine map plus, if elastic, a
+smooth field. Any number of steps therefore cost one resampling, and blur the image only once.
+"""
