@@ -21,6 +21,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 import keenfit
 from keenfit.models.table_model import TableModel
+from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.schema import Schema
 from keenfit.prepare.standardizer import Standardizer
 from keenfit.store import container
@@ -45,6 +46,10 @@ def _configured():
             keenfit.KNeighborsClassifier(3), Schema(("a", "b", "c"), "y", 3, True), Standardizer()
         ),
         "Deskew": keenfit.augment.Deskew(shape=(1, 3)),
+        "KNeighborsClassifier-augment": keenfit.KNeighborsClassifier(
+            augment=as_augmentation("shift,rotate,scale,shear,flip,elastic,noise", (1, 3)),
+            random_state=0,
+        ),
         "PolynomialRegression-auto": keenfit.PolynomialRegression("auto"),
     }
 

@@ -89,8 +89,13 @@ def _rows(model: Any) -> None:
     _array(model, "rows_", shape, np.uint8, np.int64, np.float32, np.float64)
 
 
-def _labelled_rows(model: Any) -> None:
+def _voting_rows(model: Any) -> None:
     _rows(model)
+    _require(model, "n_originals_", 0 < model.n_originals_ <= model.n_samples_fit_)
+
+
+def _labelled_rows(model: Any) -> None:
+    _voting_rows(model)
     several = isinstance(model.classes_, list)
     counts = np.array(list(map(len, model.classes_)) if several else len(model.classes_))
     codes = _array(model, "targets_", (model.n_samples_fit_, *counts.shape), np.int32, np.int64)
@@ -104,7 +109,7 @@ _RULES: dict[str, Callable[[Any], None]] = {
     "LinearRegression": lambda model: _least_squares(model, model.n_features_in_),
     "PolynomialRegression": _polynomial,
     "KNeighborsClassifier": _labelled_rows,
-    "KNeighborsRegressor": _rows,
+    "KNeighborsRegressor": _voting_rows,
     "NearestCentroid": _centroids,
     "NearestNeighbors": _rows,
 }

@@ -68,6 +68,10 @@ class Neighbors(BaseEstimator):
         starts = np.concatenate([[0], np.cumsum(counts)])
         return csr_matrix((values, indices, starts), shape=(len(counts), self.n_samples_fit_))
 
+    def _originals(self) -> int:
+        """How many rows were given to `fit`. Any others are distorted copies of them."""
+        return self.n_samples_fit_
+
     def _usual_count(self) -> Any:
         return self.n_neighbors
 
@@ -75,15 +79,18 @@ class Neighbors(BaseEstimator):
         """The neighbours of consecutive blocks of X."""
         require_fitted(self)
         k = check_whole("n_neighbors", self._usual_count() if k is None else k, 1)
-        if k > (most := self.n_samples_fit_ - (X is None)):
+        originals = self._originals()
+        versions = self.n_samples_fit_ // originals
+        if k > (most := self.n_samples_fit_ - versions * (X is None)):
             raise InputError(
                 f"n_neighbors is {k}, but there are only {most} training rows to choose from "
                 f"(n_samples_fit = {self.n_samples_fit_}). Lower n_neighbors, or fit more rows."
             )
         rows, metric = self.rows_, METRICS[self.effective_metric_]
         if X is None:
-            for span in spans(len(rows), _BLOCK_NEIGHBOURS // k):
-                yield _without_self(nearest(rows, rows[span], k + 1, metric, self.n_jobs), span)
+            for span in spans(originals, _BLOCK_NEIGHBOURS // (k + versions)):
+                best = nearest(rows, rows[span], k + versions, metric, self.n_jobs)
+                yield _without_self(best, span, originals, k)
         else:
             for pair in self._with_queries(X, k):
                 yield nearest(*pair, k, metric, self.n_jobs)
@@ -99,8 +106,8 @@ class Neighbors(BaseEstimator):
         return tags
 
 
-def _without_self(best: Best, span: slice) -> Best:
-    """Drop each row by its number. Where earlier duplicates crowded it out, drop the last."""
-    others = best.indices != np.arange(span.start, span.stop)[:, None]
-    others[others.all(axis=1), -1] = False
-    return Best(*(part[others].reshape(len(others), -1) for part in best))
+def _without_self(best: Best, span: slice, originals: int, k: int) -> Best:
+    """The first `k` neighbours that are, by their numbers, neither the row nor a copy of it."""
+    others = best.indices % originals != np.arange(span.start, span.stop)[:, None]
+    others &= others.cumsum(axis=1) <= k
+    return Best(*(part[others].reshape(len(others), k) for part in best))

@@ -25,6 +25,9 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
     `n_neighbors="auto"` tries each k up to `max_neighbors`, by leave-one-out or on the folds of
     `cv`. It keeps the best as `n_neighbors_`, and each one's accuracy in `cv_scores_`.
 
+    For images, `augment` (see `keenfit.augment`) adds `n_copies` distorted copies of each training
+    row. A row that is held out never has the votes of its own copies.
+
     >>> model = KNeighborsClassifier(2).fit([[1], [9]], ["low", "high"])
     >>> model.predict([[2], [8.9]]).tolist()
     ['low', 'high']

@@ -15,6 +15,7 @@ from keenfit.evaluate.folds import make_folds
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import note_target_name
 from keenfit.models.neighbors.base import Neighbors
+from keenfit.models.neighbors.copies import enlarged, with_copies
 from keenfit.models.neighbors.metric import METRICS
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
@@ -41,11 +42,15 @@ class NeighborsPredictor(Neighbors):
         n_jobs: int | None = None,
         max_neighbors: int = 30,
         cv: Any = None,
+        augment: Any = None,
+        n_copies: int = 8,
+        random_state: Any = None,
     ) -> None:
         self.n_neighbors, self.weights = n_neighbors, weights
         self.algorithm, self.leaf_size = algorithm, leaf_size
         self.metric, self.p, self.metric_params = metric, p, metric_params
         self.n_jobs, self.max_neighbors, self.cv = n_jobs, max_neighbors, cv
+        self.augment, self.n_copies, self.random_state = augment, n_copies, random_state
 
     def _keep_targets(self, y: Any) -> None:
         raise NotImplementedError
@@ -65,6 +70,9 @@ class NeighborsPredictor(Neighbors):
         self._keep_rows(X)
         self._keep_targets(y)
         note_target_name(self, y)
+        self.n_originals_ = self.n_samples_fit_
+        if self.augment is not None:
+            self._add_copies()
         if self.n_neighbors == "auto":
             self.cv_scores_ = self._score_each_count()
             self.n_neighbors_ = 1 + int(self.cv_scores_.argmax())
@@ -100,6 +108,16 @@ class NeighborsPredictor(Neighbors):
         best = Best(*self.kneighbors(X, max(counts)))
         return (self._answer(method, *self._first(k, best)) for k in counts)
 
+    def _add_copies(self) -> None:
+        self.rows_ = enlarged(
+            self.rows_, self.augment, self.n_copies, self.random_state, self.n_jobs
+        )
+        self.n_samples_fit_ = len(self.rows_)
+        self.targets_ = np.concatenate([self.targets_] * (1 + self.n_copies))
+
+    def _originals(self) -> int:
+        return self.n_originals_
+
     def _usual_count(self) -> Any:
         return self.n_neighbors_ if self.n_neighbors == "auto" else self.n_neighbors
 
@@ -114,12 +132,17 @@ class NeighborsPredictor(Neighbors):
     def _score_each_count(self) -> np.ndarray:
         """The mean validation score for k = 1, 2, ..."""
         rows, most = self.rows_, check_whole("max_neighbors", self.max_neighbors, 1)
-        if len(rows) == 1:
+        originals = self.n_originals_
+        if originals == 1:
             raise InputError("n_neighbors='auto' needs two rows or more, but X has 1 sample.")
         if self.cv is None or isinstance(self.cv, LeaveOneOut):
-            blocks = self._neighbours(None, min(most, len(rows) - 1))
-            return self._scores(np.arange(len(rows)), blocks)
-        folds = make_folds(self.cv, rows, self.targets_, classifier=is_classifier(self))
+            blocks = self._neighbours(None, min(most, len(rows) - len(rows) // originals))
+            return self._scores(np.arange(originals), blocks)
+        X, y = rows[:originals], self.targets_[:originals]
+        folds = [
+            (with_copies(train, originals, len(rows)), held_out)
+            for train, held_out in make_folds(self.cv, X, y, classifier=is_classifier(self))
+        ]
         most, scores = min(most, *(len(train) for train, _ in folds)), []
         for train, held_out in folds:
             metric = METRICS[self.effective_metric_]

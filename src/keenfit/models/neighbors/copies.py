@@ -1,0 +1,40 @@
+"""A training set enlarged by distorted copies. With n originals, row i is a version of i % n."""
+
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.models.parameters import check_whole
+from keenfit.prepare.images.augmentation import Augmenter, generator
+from keenfit.prepare.images.names import as_augmentation
+from keenfit.prepare.samples import as_pixels
+
+MOST_BYTES = 2**33
+
+
+def enlarged(
+    originals: np.ndarray, augment: Any, copies: int, seed: Any, n_jobs: int | None
+) -> np.ndarray:
+    """The originals, then a copy of each, and so on. Pixels that bytes can hold stay bytes."""
+    originals = as_pixels(originals)
+    count, versions = len(originals), 1 + check_whole("n_copies", copies, 1)
+    if (size := versions * originals.nbytes) > MOST_BYTES:
+        raise InputError(
+            f"{copies:,} copies of {count:,} images would take {size / 2**30:,.1f} GiB, over the "
+            f"limit of {MOST_BYTES // 2**30}. Lower n_copies."
+        )
+    augmenter = Augmenter(as_augmentation(augment), originals)
+    rows = np.empty((versions * count, originals.shape[1]), originals.dtype)
+    rows[:count] = originals
+    augmenter.draw(np.tile(np.arange(count), copies), generator(seed), rows[count:], n_jobs)
+    return rows
+
+
+def with_copies(chosen: np.ndarray, originals: int, rows: int) -> np.ndarray:
+    """The numbers of these originals and of their copies.
+
+    >>> with_copies(np.array([0, 2]), originals=3, rows=6).tolist()
+    [0, 2, 3, 5]
+    """
+    return (np.arange(0, rows, originals)[:, None] + chosen).ravel()
