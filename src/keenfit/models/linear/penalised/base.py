@@ -39,6 +39,7 @@ def scorable_folds(cv: Any, data: Block, groups: Any) -> list[Fold]:
     """The folds of `cv`, but for any whose validation rows all have weight 0."""
     X, Y, weights = data
     require_two_rows(data)
+    cv = min(5, len(Y)) if cv is None else cv
     folds = make_folds(cv, X, Y[:, 0] if Y.shape[1] == 1 else Y, groups)
     folds = [fold for fold in folds if weights is None or weights[fold[1]].any()]
     if not folds:

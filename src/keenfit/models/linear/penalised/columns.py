@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csc_array, issparse
 
 from keenfit.compute.threads import ordered_map, run_all, spans
+from keenfit.models.linear.penalised.thin_product import ROWS, thin_product
 
 _CACHED = 2**16  # values in a block that is passed over several times
 _TASK = 2**20  # values in one thread's share of a product
@@ -55,6 +56,17 @@ def _sparse_sums(X: Any, shares: np.ndarray, heaviest: int) -> tuple[np.ndarray,
 
 def dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if issparse(matrix) else matrix
+
+
+def _gram(Z: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    gram = np.empty((Z.shape[1],) * 2)
+
+    def fill(band: slice) -> None:
+        np.matmul(Z[:, band].T, Z[:, : band.stop], out=gram[band, : band.stop])
+        gram[: band.start, band] = gram[band, : band.start].T
+
+    run_all(fill, list(spans(len(gram), 192))[::-1], n_jobs if Z.size > _CACHED else 1)
+    return gram
 
 
 class Columns(NamedTuple):
@@ -108,6 +120,11 @@ class Columns(NamedTuple):
         totals = weighted.sum(axis=-1, keepdims=True)
         if issparse(self.X):
             return (weighted @ self.X - totals * self.means) * self.scales
+        if self.X.size > _TASK and weighted.ndim == 2 and 1 < len(weighted) <= ROWS:
+            products = thin_product(weighted, self.X, self.n_jobs)
+            if self.means.any():
+                products -= totals * self.means
+            return np.multiply(products, self.scales, out=products)
         products = np.empty((*residuals.shape[:-1], len(self.means)))
 
         def multiply(span: slice) -> None:
@@ -120,8 +137,7 @@ class Columns(NamedTuple):
     def gram(self) -> np.ndarray:
         """Z'Z."""
         if not issparse(self.X):
-            Z = self.formed()
-            return Z.T @ Z
+            return _gram(self.formed(), self.n_jobs)
         part, means = self._uncentred(), self.means * self.scales
         return np.ascontiguousarray((part.T @ part).toarray()) - np.outer(means, means)
 

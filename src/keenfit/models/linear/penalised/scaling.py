@@ -53,7 +53,7 @@ class Scaling(NamedTuple):
 
     def to_user(self, coefs: np.ndarray) -> np.ndarray:
         """Coefficients (..., outputs, features) in the user's units."""
-        return coefs / self.x_lengths * self.y_lengths[:, None]
+        return coefs * (self.y_lengths[:, None] / self.x_lengths)
 
     def line(self, coefs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The user's coefficients, the central row of X, and the predictions there."""

@@ -12,9 +12,9 @@ from keenfit.models.linear.penalised.column_descent import column_path
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.penalised.gram_descent import gram_path
 from keenfit.models.linear.penalised.optimality import ROUNDING, Limits, Path
+from keenfit.models.linear.penalised.thin_product import ROWS
 
-_BATCH = 12  # levels that are checked together, at most
-_REACH = 0.45  # the least l1 among them, as a share of the greatest
+_REACH = 0.3  # the least l1 of the levels that are checked together, as a share of the greatest
 _NEAR = 0.8  # a column whose slope is this share of its penalty may join the working set
 _ROOM = 200  # columns that may join at once, besides as many as are in use
 _SMALL_GRAM = 1500
@@ -31,7 +31,7 @@ def working_set_path(
     nearness = pulls[0] / least[0]
     with progress("Fitting", len(levels)) as advance:
         while level < len(levels):
-            ahead = levels[level : level + _BATCH]
+            ahead = levels[level : level + ROWS]
             batch = ahead[ahead[:, 0] >= _REACH * ahead[0, 0]]
             chosen = _choose(kept, nearness)
             part = Z.take(chosen)
@@ -39,7 +39,7 @@ def working_set_path(
             pulls = _pulls(
                 Z.against(target - part.times(found.coefs)), found.coefs, factors, limits
             )
-            ratios = pulls / least[level : level + len(batch)]
+            ratios = np.divide(pulls, least[level : level + len(batch)], out=pulls)
             nearness, ratios[:, chosen] = ratios[-1].copy(), 0
             passed = int(np.append(ratios.max(axis=1) <= 1, False).argmin())
             for i in np.flatnonzero(places[level : level + passed] >= 0):
