@@ -132,3 +132,14 @@ def test_frames(frame):
     assert keenfit.fit(frame(data), "kind").predict([[9, 0]]).tolist() == ["b"]
     with pytest.raises(keenfit.InputError, match="Row 2 of column 'x'"):
         keenfit.fit(frame(data | {"x": [1, 2, None, 7, 8, 9]}), "kind")
+
+
+@pytest.mark.parametrize("name", ["ridge", "lasso"])
+def test_alpha_is_tuned_unless_it_is_set(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 3)) * [1e6, 1, 1e-3]
+    table = np.c_[X, X @ [1e-6, 0, 2e3] + 0.1 * rng.normal(size=60)]
+    tuned = keenfit.fit(table, model=name).model.estimator_
+    np.testing.assert_allclose(tuned.coef_[[0, 2]], [1e-6, 2e3], rtol=0.05)
+    fixed = keenfit.fit(table, model=name, settings={"alpha": 1e9}).model.estimator_
+    assert np.abs(fixed.coef_[2]) < 1

@@ -97,7 +97,8 @@ class FitResult:
             for name, value in estimator.get_params().items()
             if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
         }
-        return self.ranking.entries[0].settings | chosen
+        tuned = {"alpha": estimator.alpha_} if hasattr(estimator, "alpha_") else {}
+        return self.ranking.entries[0].settings | chosen | tuned
 
     def equation(self, digits: int = 6) -> str | None:
         """The model as a formula in the user's columns and units, if it is one."""

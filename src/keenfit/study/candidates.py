@@ -37,9 +37,9 @@ def make_candidates(
         if not FAMILIES[name].estimator_for(data.task):
             raise InputError(f"{name} does not do {data.task}. {_models_by_task()}")
     estimators = {
-        name: getattr(keenfit, public_name)(**family.settings)
+        name: _estimator(name, data, settings)
         for name, family in FAMILIES.items()
-        if (public_name := family.estimator_for(data.task)) and (name in names or not names)
+        if family.estimator_for(data.task) and (name in names or not names)
     }
     given = _deal_settings(settings, estimators)
     candidates, too_slow = [], []
@@ -54,6 +54,18 @@ def make_candidates(
         model = TableModel(estimator, data.schema, encoder, data.read_options)
         candidates.append(Candidate(name, model, given[name]))
     return candidates, too_slow
+
+
+def _estimator(name: str, data: TrainingData, settings: Mapping[str, Any]) -> Any:
+    family = FAMILIES[name]
+    public_name, defaults = family.estimator_for(data.task), dict(family.settings)
+    for parameter, untuned in family.untuned.items():
+        if settings.keys() & {parameter, f"{name}.{parameter}"}:
+            public_name = untuned
+    if data.has_one_scale:
+        defaults.pop("standardize", None)
+    estimator = getattr(keenfit, str(public_name))()
+    return estimator.set_params(**{k: v for k, v in defaults.items() if k in vars(estimator)})
 
 
 def _deal_settings(

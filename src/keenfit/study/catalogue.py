@@ -15,6 +15,8 @@ class Family(NamedTuple):
     settings: Mapping[str, Any] = {}
     # Whether it is tried unasked on data of so many rows and inputs.
     affordable: Callable[[int, int], bool] = lambda rows, inputs: True
+    # For a parameter that the estimator tunes: the estimator to use if the user sets it instead.
+    untuned: Mapping[str, str] = {}
 
     def estimator_for(self, task: str) -> str | None:
         return self.regressor if task == REGRESSION else self.classifier
@@ -24,12 +26,28 @@ def _few_terms(rows: int, inputs: int) -> bool:
     return inputs <= 30 and rows * inputs**4 <= 1e11  # degree 2 has about inputs² / 2 terms
 
 
+def _small_gram(rows: int, inputs: int) -> bool:
+    return min(rows, inputs) <= 1000  # dozens of matrices with that many rows are factorised
+
+
 def _few_pairs(rows: int, inputs: int) -> bool:
     return rows <= 100_000 and rows**2 * inputs <= 4e12  # each row may be compared with each
 
 
 FAMILIES = {
     "linear": Family("LinearRegression"),
+    "ridge": Family(
+        "RidgeCV",
+        settings={"alphas": tuple(10 ** (half / 2) for half in range(-8, 17)), "standardize": True},
+        affordable=_small_gram,
+        untuned={"alpha": "Ridge"},
+    ),
+    "lasso": Family(
+        "LassoCV",
+        settings={"standardize": True},
+        affordable=_small_gram,
+        untuned={"alpha": "Lasso"},
+    ),
     "centroid": Family(classifier="NearestCentroid", standardize=True),
     "polynomial": Family(
         "PolynomialRegression", settings={"degree": "auto"}, affordable=_few_terms
