@@ -75,6 +75,7 @@ def awkward_problems():
     for name, (n, p) in {"tall": (12, 5), "wide": (6, 8)}.items():
         X, y = rng.normal(size=(n, p)), rng.normal(size=n)
         yield pytest.param(X * 10.0 ** np.linspace(-6, 9, p), y, id=f"{name}-units")
+        yield pytest.param(np.c_[X[:, :1] * 1e17, X[:, 1:]], y, id=f"{name}-nanoseconds")
         yield pytest.param(X + 1.7e9, y + 1e6, id=f"{name}-offset")
         yield pytest.param(np.c_[X[:, :1] * 1e7, X[:, :1] * 1e7, X[:, 2:]], y, id=f"{name}-twins")
         yield pytest.param(np.c_[np.full(n, 0.1), X[:, 1:]], y, id=f"{name}-constant")

@@ -13,5 +13,6 @@ and brought to length 1, and column j's penalty is scaled by a factor f[j] to ma
     column_descent the same on Z itself, where Z'Z would be too large
     working_sets   a wide path as a series of narrow ones
     systems        (A + l2 F^2) x = b, for one l2 or many
+    dual           ridge with an unknown for each row, where there are fewer rows than columns
     leave_one_out  ridge's residuals without refitting
 """

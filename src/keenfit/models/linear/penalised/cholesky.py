@@ -9,7 +9,9 @@ import numpy as np
 
 from keenfit.compute.jit import jit_part
 from keenfit.compute.vector import LANES, fma, load, splat, store, total
-from keenfit.models.linear.penalised.optimality import ROUNDING
+
+# Added to the diagonal, and above its rounding, so that every Newton step is finite and downhill.
+_DAMPING = 2.0**-42
 
 
 class Factor(NamedTuple):
@@ -61,11 +63,8 @@ def solve(factor: Factor, x: np.ndarray) -> None:
 
 
 @jit_part
-def append(factor: Factor, column: int, products: np.ndarray, l2: float) -> bool:
-    """Add a column, given its row of the Gram matrix. False if the others nearly explain it.
-
-    Its pivot is then held above rounding, so that a Newton step is long but finite.
-    """
+def append(factor: Factor, column: int, products: np.ndarray, l2: float) -> None:
+    """Add a column, given its row of the Gram matrix."""
     size = factor.size[0]
     part = np.empty(size)
     for i in range(size):
@@ -73,10 +72,9 @@ def append(factor: Factor, column: int, products: np.ndarray, l2: float) -> bool
     _forward(factor.upper, part)
     for i in range(size):
         factor.upper[i, size] = part[i]
-    pivot = products[column] + l2 - dot(part, part)
-    factor.upper[size, size] = np.sqrt(max(pivot, ROUNDING))
+    pivot = products[column] + l2 + _DAMPING - dot(part, part)
+    factor.upper[size, size] = np.sqrt(max(pivot, _DAMPING))
     factor.columns[size], factor.holds[column], factor.size[0] = column, True, size + 1
-    return pivot > 1e-10
 
 
 @jit_part

@@ -9,12 +9,14 @@ from keenfit.models.base import require_fitted
 from keenfit.models.inputs import input_names
 from keenfit.models.linear.penalised.base import FixedPenalty
 from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
+from keenfit.models.linear.penalised.optimality import Path
 from keenfit.models.linear.penalised.paths import (
     alpha_grid,
     check_limits,
     report_unfinished,
     solve_path,
 )
+from keenfit.models.linear.penalised.ridge import ridge_coefs
 from keenfit.models.parameters import check_number
 
 
@@ -40,7 +42,7 @@ class ElasticNet(Selects, FixedPenalty):
 
     >>> X, y = [[0, 1], [1, 1], [2, 0], [3, 0]], [1, 3, 5, 7]
     >>> ElasticNet(alpha=0.5).fit(X, y).coef_.round(3)
-    array([ 1.5, -0. ])
+    array([1.5, 0. ])
     """
 
     def __init__(
@@ -71,7 +73,11 @@ class ElasticNet(Selects, FixedPenalty):
         l1_ratio = check_number("l1_ratio", self.l1_ratio, 0, 1)
         limits = check_limits(self.positive, self.max_iter, self.tol)
         outputs = range(len(problem.scaling.y_lengths))
-        paths = [solve_path(problem, alphas, l1_ratio, limits, output) for output in outputs]
+        if alphas[0] * l1_ratio == 0 and not limits.positive:  # ridge, which has a direct solution
+            coefs = ridge_coefs(problem, np.repeat(alphas * problem.scaling.weight, len(outputs)))
+            paths = [Path(v[None], np.zeros(1), np.ones(1, int), np.ones(1, bool)) for v in coefs]
+        else:
+            paths = [solve_path(problem, alphas, l1_ratio, limits, output) for output in outputs]
         coefs, gaps, rounds, converged = map(np.concatenate, zip(*paths, strict=True))
         report_unfinished(gaps[~converged], limits)
         self._keep(problem.scaling, coefs)

@@ -129,17 +129,16 @@ def _newton(state: _State) -> int:
     work, pulls, step = 0, np.empty(len(coefs)), np.empty(len(coefs))
     for j in range(len(coefs)):
         pulls[j] = slopes[j] - l2[j] * coefs[j] - (l1[j] if coefs[j] > 0 else -l1[j])
-    entering, share, independent = 0, 0.0, True
+    share = 0.0
     while share < 1 and work < 4 * _TURN:
         for i in range(factor.size[0] - 1, -1, -1):
             if coefs[factor.columns[i]] == 0:
                 cholesky.remove(factor, i)
-        while independent and entering < len(coefs) and work < 2 * _TURN:
-            if coefs[entering] != 0 and not factor.holds[entering]:
-                independent = cholesky.append(factor, entering, gram[entering], l2[entering])
+        for j in range(len(coefs) if share == 0 else 0):
+            if coefs[j] != 0 and not factor.holds[j] and work < 2 * _TURN:
+                cholesky.append(factor, j, gram[j], l2[j])
                 work += factor.size[0] * factor.size[0] // 2
-            entering += 1
-        columns, entering = factor.columns[: factor.size[0]], len(coefs)
+        columns = factor.columns[: factor.size[0]]
         for i, j in enumerate(columns):
             step[i] = pulls[j]
         cholesky.solve(factor, step[: len(columns)])

@@ -64,7 +64,7 @@ def _from_leverages(problem: Tall, l2s: np.ndarray) -> Iterator[tuple[slice, np.
 
 def _from_dual(problem: Wide, l2s: np.ndarray) -> np.ndarray:
     """a[i] / inverse[i, i], which cancels nothing however near to 1 the leverage is."""
-    system, roots = problem.dual(), problem.Z.roots
+    system, roots = problem.dual(l2s).system, problem.Z.roots
     X, Y, _ = problem.data
     residuals, used = np.empty((len(Y), len(l2s), Y.shape[1])), roots > 0
     for places, basis, gains, solutions in system.spectra(l2s):
