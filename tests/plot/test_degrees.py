@@ -59,6 +59,12 @@ def test_the_slider_stops_where_the_points_or_the_user_say(x, degree, stops):
     assert figure.to_frame()["degree"].to_list() == stops
 
 
+def test_a_linear_model_stands_at_degree_one():
+    model = keenfit.LinearRegression(fit_intercept=False).fit(X[:, None], Y + 5)
+    curve = shown(plot.polynomial(model, X, Y + 5))
+    np.testing.assert_allclose(curve.y, curve.x * (X @ (Y + 5)) / (X @ X))
+
+
 def test_a_long_equation_is_cut_between_terms_but_whole_in_the_frame():
     figure = plot.polynomial(X, Y, 25, max_degree=1, name="temperature")
     assert figure.layout.title.subtitle.text.replace("<br>", " ").endswith(" + … ")

@@ -35,6 +35,16 @@ def test_a_part_for_another_page_is_small_and_keeps_the_toolbar(figure):
     assert '"showSendToCloud": false' in part
 
 
+def test_a_notebook_gets_the_figure_with_its_toolbar(figure, monkeypatch):
+    bundles = []
+    monkeypatch.setattr(pio.renderers, "default", "plotly_mimetype")
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: bundles.append(bundle))
+    figure._ipython_display_()
+    shown = bundles[0]["application/vnd.plotly.v1+json"]
+    assert shown["config"]["toImageButtonOptions"]["format"] == "svg"
+    assert not re.search(r"<script[^>]* src=", figure._repr_html_())
+
+
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 def test_a_copy_keeps_the_numbers(figure, duplicate):
     assert duplicate(figure).to_frame().equals(figure.to_frame())

@@ -1,8 +1,12 @@
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
+import keenfit
 from keenfit import InputError, plot
 
 ALPHAS = np.array([10, 1, 0.1, 0.01])
@@ -18,6 +22,17 @@ def test_a_models_paths_are_named_and_ranked_at_its_alpha():
     assert figure.layout.shapes[0].x0 == 1
     assert figure.layout.xaxis.type == "log"
     assert "keeps 2 of 3" in figure.layout.title.subtitle.text
+
+
+@pytest.mark.parametrize("name", ["RidgeCV", "LassoCV", "ElasticNetCV"])
+def test_the_paths_cross_the_mark_at_the_fitted_coefficients(name):
+    X = pl.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), [*"abc"])
+    y = X["a"] - 2 * X["c"] + np.random.default_rng(1).normal(size=30)
+    pipeline = make_pipeline(StandardScaler(), getattr(keenfit, name)()).fit(X, y)
+    figure = plot.coefficient_paths(pipeline)
+    marked = figure.to_frame().filter(alpha=figure.layout.shapes[0].x0)
+    assert marked["feature"].to_list() == [*"abc"]
+    np.testing.assert_allclose(marked["coefficient"], pipeline[-1].coef_, atol=1e-6)
 
 
 def test_a_path_without_a_choice_has_no_mark():

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.sparse import coo_array
 from sklearn.linear_model import LinearRegression
 
 from keenfit import InputError, plot
@@ -56,6 +57,7 @@ def test_many_rows_are_thinned_in_the_drawing_only():
     ("change", "message"),
     [
         ({"X": np.ones((30, 3))}, "2 input columns"),
+        ({"X": coo_array((10**6, 10**6))}, "2 input columns"),
         ({"y": Y[:5]}, "5 rows"),
         ({"y": np.where(np.arange(30) == 7, np.nan, Y)}, "row 7"),
         ({"names": "ab"}, "2 names"),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
+from keenfit.evaluate.labels import distinct
 
 
 def class_labels(labels: Any, class_names: Any, classes: Any = None) -> list[str]:
@@ -21,7 +22,7 @@ def class_labels(labels: Any, class_names: Any, classes: Any = None) -> list[str
     if class_names is None:
         class_names = {}
     elif not isinstance(class_names, Mapping):
-        known = np.unique(labels if classes is None else classes).tolist()
+        known = distinct(np.asarray(labels if classes is None else classes), "labels")[0].tolist()
         names = list(class_names)
         if set(known) <= set(range(len(names))):
             class_names = dict(enumerate(names))

@@ -16,6 +16,8 @@ from keenfit.plot.text import hover, number, parameter, setting
 def validation_curve(result: ValidationCurve) -> Figure:
     """The training and validation scores that `keenfit.validation_curve` found, and the best value.
 
+    The `cv_curve_` of a `PolynomialRegression(degree="auto")` is such a result too.
+
     >>> import keenfit
     >>> X, y = [[0], [1], [2], [3], [8], [9]], [0, 0, 0, 0, 1, 1]
     >>> model = keenfit.KNeighborsClassifier()

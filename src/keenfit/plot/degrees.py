@@ -44,7 +44,7 @@ def polynomial(
     y = number_column(y, "y", len(X))
     highest = _highest_degree(X, max_degree)
     chosen, held_out = _cross_validate(given, X, y, highest)
-    degree = chosen if degree is None else check_whole("degree", degree, 0)
+    degree = chosen if degree in (None, "auto") else check_whole("degree", degree, 0)
     degrees = sorted({*range(1, highest + 1), degree})
     models = [
         given if given is not None and each == degree else PolynomialRegression(each).fit(X, y)
@@ -90,9 +90,9 @@ def polynomial(
 
 
 def _degree_of(model: Any) -> int:
-    if not isinstance(model, PolynomialRegression) or not hasattr(model, "coef_"):
-        raise InputError("Pass a fitted PolynomialRegression before x and y, or x and y alone.")
-    return model.degree_
+    if not (hasattr(model, "equation") and hasattr(model, "coef_")):
+        raise InputError("Pass a fitted PolynomialRegression or linear model, or x and y alone.")
+    return getattr(model, "degree_", 1)
 
 
 def _highest_degree(X: np.ndarray, max_degree: int) -> int:

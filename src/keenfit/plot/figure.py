@@ -1,7 +1,9 @@
 """The figure that every function here returns."""
 
 import os
+import webbrowser
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -61,12 +63,16 @@ class Figure(go.Figure):
         part = pio.to_html(self, CONFIG | (config or {}), full_html=False, **options)
         return _PAGE.format(part) if full_html else part
 
-    def write_html(self, file: str | os.PathLike[str] | IO[str], **options: Any) -> None:
-        """Write that page, whole or not at all."""
+    def write_html(
+        self, file: str | os.PathLike[str] | IO[str], *, auto_open: bool = False, **options: Any
+    ) -> None:
+        """Write that page, whole or not at all. `auto_open` then opens it in a browser."""
         page = self.to_html(**options)
         if isinstance(file, str | os.PathLike):
             with replacing(file) as stream:
                 stream.write(page.encode())
+            if auto_open:
+                webbrowser.open(Path(file).resolve().as_uri())
         else:
             file.write(page)
 

@@ -85,7 +85,7 @@ def smoothest_on_top(lines: list[Trace]) -> list[Trace]:
 
 
 def _turns(values: np.ndarray) -> int:
-    return np.count_nonzero(np.diff(np.diff(values) > 0))
+    return int(np.diff(np.diff(values) > 0).sum())
 
 
 def outline(*columns: np.ndarray, steps: int = 400) -> np.ndarray:

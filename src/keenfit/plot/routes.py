@@ -16,7 +16,7 @@ from keenfit.plot.style import INK, colour, legend_height
 from keenfit.plot.text import hover
 
 _STEPS = 61
-_MOST_VALUES = 100_000  # of X, in each of the costs that the contours need
+_MOST_VALUES = 40_000  # of X, in each of the costs that the contours need
 _MOST_MARKED = 60
 
 

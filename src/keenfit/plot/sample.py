@@ -1,13 +1,15 @@
 """The rows that a figure draws: checked, named, and thinned when there are too many."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import issparse
 
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_column, as_numbers, check_rows
+from keenfit.evaluate.inputs import as_array, as_column, as_numbers, check_rows
 from keenfit.plot.text import shorten
 
 MOST_POINTS = 4000  # a browser draws and hovers over this many without a pause
@@ -23,12 +25,13 @@ class Inputs:
 
     @classmethod
     def of(cls, X: Any, count: int, names: Any = None, model: Any = None) -> "Inputs":
-        values = as_numbers(X.toarray() if hasattr(X, "toarray") else X, "X")
-        if values.size != count * len(values):
+        values: Any = X if issparse(X) else as_array(X, "X")
+        if prod(values.shape[1:]) != count:
             raise InputError(
                 f"This figure shows {count} input column{'s' * (count > 1)}, but X has shape "
                 f"{values.shape}. Choose the columns to show, and fit the model on those."
             )
+        values = as_numbers(values.toarray() if issparse(values) else values, "X")
         if names is None:
             names = own_names(X) or getattr(model, "feature_names_in_", None)
         if names is None:
