@@ -10,7 +10,7 @@ from benchmarks.harness import OURS, Benchmark, Call, Contender
 _DEGREE = 9
 
 
-def _plane_data() -> tuple[np.ndarray, np.ndarray]:
+def plane_data() -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1_000_000, 50))
     return X, X @ rng.normal(size=50) + rng.normal(size=len(X))
@@ -51,7 +51,7 @@ BENCHMARKS = [
         "Least squares, 1,000,000 x 50",
         floor=2,
         goal=4,
-        data=_plane_data,
+        data=plane_data,
         contenders={
             OURS: _plane("keenfit"),
             "intelex": _plane("sklearnex.linear_model"),

@@ -23,15 +23,7 @@ from keenfit.compute import threads
 PUBLIC = [getattr(keenfit, name) for name in keenfit.__all__]
 KINDS = [kind for kind in PUBLIC if isinstance(kind, type) and issubclass(kind, BaseEstimator)]
 
-# Repeating a row changes the order in which these meet the rows; weighting it does not.
-RANDOMISED = {"GradientDescentClassifier", "GradientDescentRegressor"}
-
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
-
-
-def expected_failures(model):
-    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
-    return dict.fromkeys(checks, "randomised") if type(model).__name__ in RANDOMISED else {}
 
 
 def with_options(model, **options):
@@ -63,7 +55,7 @@ def fit_answer(model, X, y):
 
 
 @pytest.mark.filterwarnings("ignore::keenfit.KeenfitWarning")  # the checks' data are degenerate
-@parametrize_with_checks([kind() for kind in KINDS], expected_failed_checks=expected_failures)
+@parametrize_with_checks([kind() for kind in KINDS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

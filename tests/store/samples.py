@@ -50,6 +50,9 @@ def _configured():
             augment=as_augmentation("shift,rotate,scale,shear,flip,elastic,noise", (1, 3)),
             random_state=0,
         ),
+        "GradientDescentClassifier": keenfit.GradientDescentClassifier(
+            alpha=0.01, optimizer="adam", early_stopping=True, keep_weights=True
+        ),
         "PolynomialRegression-auto": keenfit.PolynomialRegression("auto"),
     }
 

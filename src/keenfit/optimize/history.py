@@ -34,7 +34,8 @@ class History:
             column.append(value)
         if weights is not None:
             self.weights.append(weights)
-        if len(self.cost) * (16 + np.size(self.weights[:1])) > _MOST_NUMBERS:
+        size = 16 * self.by_batch + (0 if weights is None else 16 + weights.size)
+        if len(self.cost) * size > _MOST_NUMBERS:
             raise InputError(
                 f"The history has grown too large, at {len(self.cost):,} records. "
                 "Keep it by epoch or without the weights, or lower max_iter."

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_part
-from keenfit.compute.vector import LANES, Vector, greater, lesser, load, splat, store, total
+from keenfit.compute.jit import jit
+from keenfit.compute.vector import LANES, greater, lesser, load, splat, store, total
 
 
 class Penalty(NamedTuple):
@@ -25,19 +25,6 @@ class Penalty(NamedTuple):
         return cls(l1, l2, bool(l1.any()), bool(l2.any()))
 
 
-@jit_part
-def penalty_terms(l1: Vector, l2: Vector, w: Vector) -> tuple[Vector, Vector]:
-    """The penalty of eight weights, and the slope of its smooth part."""
-    slope = l2 * w
-    return l1 * abs(w) + splat(0.5) * slope * w, slope
-
-
-@jit_part
-def soft_threshold(w: Vector, threshold: Vector) -> Vector:
-    """Move towards zero by `threshold`, and stop there."""
-    return w - lesser(greater(w, splat(0.0) - threshold), threshold)
-
-
 @jit
 def penalise(penalty: Penalty, parameters: np.ndarray, gradient: np.ndarray) -> float:
     """The penalty's value. Adds the slope of its L2 part to `gradient`."""
@@ -45,8 +32,9 @@ def penalise(penalty: Penalty, parameters: np.ndarray, gradient: np.ndarray) -> 
         return 0.0
     value = splat(0.0)
     for j in range(0, len(parameters), LANES):
-        terms, slope = penalty_terms(load(penalty.l1, j), load(penalty.l2, j), load(parameters, j))
-        value += terms
+        w = load(parameters, j)
+        slope = load(penalty.l2, j) * w
+        value += load(penalty.l1, j) * abs(w) + splat(0.5) * slope * w
         store(gradient, j, load(gradient, j) + slope)
     return total(value)
 
@@ -55,5 +43,5 @@ def penalise(penalty: Penalty, parameters: np.ndarray, gradient: np.ndarray) -> 
 def shrink(penalty: Penalty, parameters: np.ndarray, gains: np.ndarray) -> None:
     """Apply the L1 part, after a step that moved each parameter by `gains` times its gradient."""
     for j in range(0, len(parameters), LANES):
-        threshold = load(gains, j) * load(penalty.l1, j)
-        store(parameters, j, soft_threshold(load(parameters, j), threshold))
+        w, threshold = load(parameters, j), load(gains, j) * load(penalty.l1, j)
+        store(parameters, j, w - lesser(greater(w, splat(0.0) - threshold), threshold))

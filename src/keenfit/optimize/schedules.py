@@ -21,9 +21,11 @@ class Schedule:
 
     def rates(self, taken: int, count: int) -> np.ndarray:
         """The rates of the `count` steps that follow the first `taken`."""
-        if self.decay == "constant":
+        if self.decay == "constant" or (self.decay == "closing" and taken + count <= self.span / 2):
             return np.full(count, self.rate)
-        time = np.arange(taken, taken + count, dtype=np.float64) / self.span
+        time = np.arange(taken, taken + count, dtype=np.float64) * (1 / self.span)
         if self.decay == "linear":
             return self.rate * (1 - time)
+        if self.decay == "closing":  # constant for half of the span, and then linear
+            return self.rate * np.minimum(1, 2 - 2 * time)
         return self.rate / (1 + time) ** self.power

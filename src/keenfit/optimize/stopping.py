@@ -36,14 +36,13 @@ class Watch:
         """Has each of the last `patience` epochs, at this rate, been the best so far?"""
         return min(self._streak, len(self._sums) - 1) >= self.patience
 
-    @property
-    def levelled(self) -> bool:
+    def levelled(self, least_span: int) -> bool:
         """Is the last third of the time at this rate no better than the third before?
 
         Means over a span that grows can see slow progress through noise, as single epochs cannot.
         """
         sums, span = self._sums, (len(self._sums) - 1) // 3
-        if 4 * span < self.patience:
+        if span < least_span:
             return False
         last, before = sums[-1] - sums[-1 - span], sums[-1 - span] - sums[-1 - 2 * span]
         return last / span >= before / span - self._margin(last / span)

@@ -21,6 +21,7 @@ from keenfit.optimize.stopping import Watch
 
 _EXPLODED = 1e6  # times the first cost
 _RETRIES = 40
+_MANY_STEPS = 2000  # in an epoch: then a single one shows what a rate can do
 
 
 class Stint(NamedTuple):
@@ -53,6 +54,7 @@ class Plan(NamedTuple):
     noisy: bool  # does the cost jitter, however long training goes on?
     must_fall: bool = False  # does any rise in the cost prove divergence?
     own_rate: bool = False  # a rate that the user did not choose is lowered if it diverges
+    restarts: bool = False  # is momentum dropped when the cost rises?
     headroom: float = 1.0  # how many times higher an adaptive rate may climb
     cost_unit: float = 1.0  # the learner's costs times this are the user's
     verbose: bool = False
@@ -119,6 +121,7 @@ class Training:
         limit = plan.first_cost * (4 if plan.own_rate else _EXPLODED)
         for _ in range(_RETRIES):
             start, cost = learner.parameters.copy(), self._epoch(epoch)
+            self._least_span = 1 if learner.steps - steps >= _MANY_STEPS else 3
             if cost <= limit and np.isfinite(learner.parameters).all():
                 self._safe = start  # an epoch's cost cannot vouch for its last step
                 return cost
@@ -151,7 +154,7 @@ class Training:
         plan = self.plan
         if plan.must_fall and cost > before + 1e-9 * plan.first_cost:
             raise too_high(self.schedule.rate, before, cost, plan)
-        if plan.own_rate and self.schedule.adaptive and not plan.noisy:
+        if plan.restarts:
             self.learner.memory[0] = 0  # momentum has carried us past the bottom
 
     def _reason_to_stop(self) -> str | None:
@@ -171,7 +174,7 @@ class Training:
         if self.validation_loss is not None:
             if watch.stalls > watch.patience // 3:  # try lower rates before patience runs out
                 self._lower(2)
-        elif watch.levelled:
+        elif watch.levelled(self._least_span):
             self._lower(2)
         elif watch.falling and self.schedule.rate < self._highest:
             self.schedule.rate *= 2

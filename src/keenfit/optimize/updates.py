@@ -44,10 +44,11 @@ def update(
             w[j] -= size * gradient[j]
             gradient[j] = size
     elif rule.kind == MOMENTUM:
+        gain = real(rate * (1 - rule.beta_1**step) / (1 - rule.beta_1))
         for j in range(len(w)):
             m[j] = _flushed(keep_1 * m[j] + gradient[j], least)
             w[j] -= size * m[j]
-            gradient[j] = size / take_1
+            gradient[j] = gain
     else:
         unbias_1 = unbias_2 = real(1)
         if rule.kind == ADAM:

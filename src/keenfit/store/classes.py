@@ -28,6 +28,13 @@ OURS = {
     "RidgeCV": "keenfit.models.linear.penalised.ridge_cv:RidgeCV",
     "NearestCentroid": "keenfit.models.neighbors.centroid:NearestCentroid",
     "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
+    "GradientDescentClassifier": (
+        "keenfit.models.linear.descent.classifier:GradientDescentClassifier"
+    ),
+    "GradientDescentRegressor": "keenfit.models.linear.descent.regressor:GradientDescentRegressor",
+    "DescentProgress": "keenfit.models.linear.descent.base:Progress",
+    "DescentColumns": "keenfit.models.linear.descent.columns:Columns",
+    "History": "keenfit.optimize.history:History",
     "TableModel": "keenfit.models.table_model:TableModel",
     "Schema": "keenfit.prepare.schema:Schema",
     "Compose": "keenfit.prepare.images.augmentation:Compose",

@@ -48,6 +48,13 @@ FAMILIES = {
         affordable=_small_gram,
         untuned={"alpha": "Lasso"},
     ),
+    "descent": Family(
+        "GradientDescentRegressor",
+        "GradientDescentClassifier",
+        standardize=True,
+        settings={"alpha": 1e-4},  # so that separable classes have a finite optimum
+        affordable=lambda rows, inputs: False,  # it would only repeat the exact solvers' fits
+    ),
     "centroid": Family(classifier="NearestCentroid", standardize=True),
     "polynomial": Family(
         "PolynomialRegression", settings={"degree": "auto"}, affordable=_few_terms

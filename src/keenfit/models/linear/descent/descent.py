@@ -105,16 +105,18 @@ class Descent:
         miss = float(self.columns.spread(np.array(coordinates.scaling.y_centre))[-1])
         ignorant = aim.cost_of_missing(max(miss, aim.spread), unit)
         start = self._cost() if w.any() else 0.0
+        own_rate, noisy = settings.rate is None, self.stochastic or aim.rough
         plan = Plan(
             settings.max_iter,
             settings.tol,
             settings.patience,
             first_cost=max(start, ignorant),
             typical_cost=aim.cost_of_missing(aim.spread, unit),
-            noisy=self.stochastic or aim.rough,
+            noisy=noisy,
             must_fall=self.exact and aim.kind == SQUARED and self._constant_rate(),
-            own_rate=settings.rate is None,
-            headroom=_HEADROOM if aim.classifies and settings.rate is None else 1,
+            own_rate=own_rate,
+            restarts=own_rate and self.schedule.adaptive and not (noisy or settings.l1),
+            headroom=_HEADROOM if aim.classifies and own_rate else 1,
             cost_unit=coordinates.cost_unit,
             verbose=settings.verbose,
         )
@@ -122,12 +124,12 @@ class Descent:
             history.weights.append(self.learner.weights())
         watched = None if validation is None else self._validation_loss(validation)
         outcome = Training(self.learner, self.schedule, plan, history, watched).run(earlier_epochs)
-        if not plan.own_rate:
+        if not own_rate:
             # The costs so far were taken before their steps, so the last step is still unseen.
             slack = 1e4 if settings.online else 1 + 1e-9 if plan.must_fall else 2
             if not (end := self._cost()) <= max(start, slack * ignorant):
                 raise too_high(self.schedule.rate, plan.first_cost, end, plan)
-        elif settings.l1 and plan.noisy and validation is None and not settings.online:
+        elif settings.l1 and noisy and validation is None and not settings.online:
             self._clear_jitter()
         return outcome
 

@@ -7,7 +7,8 @@ from numba import types
 from numba.extending import overload
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.jit import jit, jit_part
+from keenfit.compute.borrow import borrowed
+from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.vector import (
     LANES,
     Vector,
@@ -23,7 +24,7 @@ from keenfit.models.linear.descent.rows import Piece
 from keenfit.optimize.losses import Loss, differentiate
 
 _TILE = 16  # rows standardised at a time, and then used four at a time
-AHEAD = 16  # shuffled rows are asked for this long before their turn
+_AHEAD = 16  # shuffled rows are asked for this long before their turn
 
 
 class Scaling(NamedTuple):
@@ -48,7 +49,7 @@ class Scratch(NamedTuple):
         return cls(z, np.zeros((_TILE, outputs)), np.zeros((_TILE, 1)), np.zeros(_TILE))
 
 
-@jit_part
+@jit_leaf
 def standardised(X: np.ndarray, row: np.intp, j: int, scaling: Scaling) -> Vector:
     """Columns j to j + 7 of a row."""
     p = X.shape[1]
@@ -56,27 +57,29 @@ def standardised(X: np.ndarray, row: np.intp, j: int, scaling: Scaling) -> Vecto
     return (x - load(scaling.centre, j)) * load(scaling.scale, j)
 
 
-@jit_part
-def fetch(piece: Piece, place: int) -> None:
-    """Start to bring a dense row into the cache."""
-    row, p = np.intp(piece.picks[min(place, len(piece.picks) - 1)]), piece.X.shape[1]
-    for j in range(0, p, 64 // piece.X.itemsize):
-        prefetch(piece.X, row * p + j)
+@jit_leaf
+def upcoming(piece: Piece, place: int) -> np.intp:
+    """Where in X a row starts whose turn comes soon. Starts to bring its end and its y into cache.
+
+    The caller asks for the rest a line at a time, amid its arithmetic: a burst would stall.
+    """
+    row, p = np.intp(piece.picks[min(place + _AHEAD, len(piece.picks) - 1)]), piece.X.shape[1]
     prefetch(piece.X, row * p + p - 1)
     prefetch(piece.y, row)
     if len(piece.weights):
         prefetch(piece.weights, row)
+    return row * p
 
 
-@jit_part
+@jit_leaf
 def _dense_scores(
     piece: Piece, first: int, count: int, scaling: Scaling, w: np.ndarray, scratch: Scratch
 ) -> None:
     z, scores, width = scratch.z, scratch.scores, len(scaling.scale)
     for i in range(count):
-        fetch(piece, first + i + AHEAD)
-        row = np.intp(piece.picks[first + i])
+        row, later = np.intp(piece.picks[first + i]), upcoming(piece, first + i)
         for j in range(0, width, LANES):
+            prefetch(piece.X, later + j)
             store(z, i * width + j, standardised(piece.X, row, j, scaling))
     for i in range(0, count, 4):
         for k in range(scores.shape[1]):
@@ -91,7 +94,7 @@ def _dense_scores(
             scores[i + 2, k], scores[i + 3, k] = total(c), total(d)
 
 
-@jit_part
+@jit_leaf
 def _dense_gradient(
     piece: Piece, first: int, count: int, scaling: Scaling, gradient: np.ndarray, scratch: Scratch
 ) -> None:
@@ -109,7 +112,7 @@ def _dense_gradient(
                 store(gradient, k * width + j, fma(d, load(z, at + 3 * width), sums))
 
 
-@jit_part
+@jit_leaf
 def _sparse_scores(
     piece: Piece, first: int, count: int, scaling: Scaling, w: np.ndarray, scratch: Scratch
 ) -> None:
@@ -124,7 +127,7 @@ def _sparse_scores(
             scratch.scores[i, k] = score
 
 
-@jit_part
+@jit_leaf
 def _sparse_gradient(
     piece: Piece, first: int, count: int, scaling: Scaling, gradient: np.ndarray, scratch: Scratch
 ) -> None:
@@ -145,7 +148,7 @@ def _by_layout(dense: Any, sparse: Any) -> Any:
     def part(*arguments: Any) -> None:
         (dense if isinstance(arguments[0].X, np.ndarray) else sparse)(*arguments)
 
-    @overload(part, strict=False, jit_options={"forceinline": True})
+    @overload(part, strict=False, jit_options={"forceinline": True, "_nrt": False})
     def choose(piece: Any, *rest: Any) -> Any:
         return (dense if isinstance(piece[0], types.Array) else sparse).py_func
 
@@ -169,6 +172,7 @@ def add_gradient(
     scratch: Scratch,
 ) -> float:
     """`share` times the weighted loss of `picks[start:stop]`. Adds its gradient to `gradient`."""
+    piece, scaling, w, gradient, scratch = borrowed((piece, scaling, w, gradient, scratch))
     value = 0.0
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)

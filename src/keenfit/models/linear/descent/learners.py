@@ -6,7 +6,8 @@ import numpy as np
 
 from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rows import PIECE, cut
-from keenfit.models.linear.descent.steps import Batching, State, run_batches, run_rows, take_step
+from keenfit.models.linear.descent.single_rows import run_rows
+from keenfit.models.linear.descent.steps import Batching, State, run_batches, take_step
 from keenfit.models.linear.descent.touched import run_touched
 from keenfit.optimize.schedules import Schedule
 from keenfit.optimize.shuffle import shuffle
@@ -77,8 +78,8 @@ class BatchLearner(LinearLearner):
         objective, state, batching = self.objective, self.state, self.batching
         piece, scaling, loss = objective.rows.piece(picks), objective.scaling, objective.loss
         simple = state.rule.kind == PLAIN and not (len(state.whitener) or objective.rows.sparse)
-        if simple and batching.size == objective.outputs == 1:
-            z = self.scratch.z
-            return run_rows(piece, batching.mean_weight, scaling, loss, state, z, rates)
+        if simple and batching.size == objective.outputs == 1 and not state.penalty.has_l1:
+            share, z = 1 / batching.mean_weight, self.scratch.z
+            return run_rows(piece, share, scaling, loss, state.penalty, state.w, z, rates)
         run = run_touched if self.touched_only else run_batches
         return run(piece, batching, scaling, loss, state, self.scratch, rates, self.steps)

@@ -1,13 +1,14 @@
 """The cost of any rows and its gradient, summed over blocks on threads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.threads import ordered_map
 from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
-from keenfit.models.linear.descent.rows import PIECE, Rows, cut
+from keenfit.models.linear.descent.rows import PIECE, Piece, Rows, cut
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise
 
@@ -23,11 +24,11 @@ class Objective:
     mean_weight: float
     n_jobs: int | None
 
-    @property
+    @cached_property
     def outputs(self) -> int:
         return len(self.penalty.l1) // len(self.scaling.scale)
 
-    @property
+    @cached_property
     def block(self) -> int:
         """Rows in a block."""
         values = _BLOCK // self.outputs if self.rows.sparse else 4 * PIECE
@@ -60,8 +61,19 @@ class Objective:
 
     def cost_and_gradient(self, w: np.ndarray) -> tuple[float, np.ndarray]:
         """Over all rows, with the penalty, and with the slope of its smooth part."""
-        value, gradient = self.loss_and_gradient(w, self.rows.picks)
+        if self._whole is None:
+            value, gradient = self.loss_and_gradient(w, self.rows.picks)
+        else:
+            (piece, scratch), n, gradient = self._whole, len(self.rows), np.zeros(len(w))
+            share = 1 / (self.mean_weight * n)
+            value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
         return value + penalise(self.penalty, w, gradient), gradient
+
+    @cached_property
+    def _whole(self) -> tuple[Piece, Scratch] | None:
+        """A single block is set up once: on few rows that takes longer than the arithmetic."""
+        small = self.rows.in_place and len(self.rows) <= self.block
+        return (self.rows.piece(self.rows.picks), self.scratch()) if small else None
 
     def _rows_in_piece(self, scratch: Scratch) -> int:
         tile = len(scratch.weights)

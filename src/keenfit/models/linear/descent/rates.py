@@ -34,7 +34,7 @@ def chosen_schedule(
     if settings.schedule == "auto" and settings.rate is None:
         if settings.online:
             return Schedule(rate, "invscaling", _ONLINE_SPAN * stiffness, power=1.0)
-        return Schedule(rate, "linear", steps, adaptive=True)
+        return Schedule(rate, "closing", steps, adaptive=True)
     if settings.schedule == "invscaling":
         return Schedule(rate, "invscaling", power=settings.power_t)
     if settings.schedule == "linear":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,16 +54,16 @@ class Rows:
     def __len__(self) -> int:
         return len(self.picks)
 
-    @property
+    @cached_property
     def sparse(self) -> bool:
         return _stays_sparse(self.X)
 
-    @property
+    @cached_property
     def row_size(self) -> int:
         """The values that a kernel reads for a row, on average."""
         return self.X.nnz // self.X.shape[0] + 1 if self.sparse else self.X.shape[1]
 
-    @property
+    @cached_property
     def in_place(self) -> bool:
         """Can kernels read X as it is?"""
         X = self.X

@@ -29,7 +29,8 @@ class SearchLearner(LinearLearner):
         direction = self._preconditioned(gradient)
         while not self.settled:
             trial = w - rate * direction
-            shrink(self.state.penalty, trial, np.full_like(w, rate))
+            if self.state.penalty.has_l1:
+                shrink(self.state.penalty, trial, np.full_like(w, rate))
             move = trial - w
             # The fall in the cost that the slope promises.
             promise = -move @ gradient if len(self.state.whitener) else move @ move / rate

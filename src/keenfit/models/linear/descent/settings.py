@@ -1,7 +1,7 @@
 """An estimator's parameters, checked."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from keenfit.compute.threads import thread_count
@@ -38,6 +38,10 @@ class Settings:
 
 
 def settings_of(model: Any, online: bool) -> Settings:
+    if isinstance(model.learning_rate, Real):
+        raise InputError(
+            "learning_rate names a schedule. Give the step size as learning_rate_init."
+        )
     check_option("learning_rate", model.learning_rate, _SCHEDULES)
     check_option("history", model.history, ("epoch", "batch"))
     thread_count(model.n_jobs)

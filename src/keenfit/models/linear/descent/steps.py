@@ -1,22 +1,20 @@
-"""Kernels that take steps. A `run_` kernel takes one for each rate, and sums rows x cost."""
+"""Kernels that take steps. `run_batches` takes one for each rate, and sums rows x cost."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_part
-from keenfit.compute.vector import LANES, fma, load, splat, store, total
+from keenfit.compute.borrow import borrowed
+from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.vector import LANES, fma, load, splat, store
 from keenfit.models.linear.descent.gradients import (
-    AHEAD,
     Scaling,
     Scratch,
     add_gradient,
-    fetch,
-    standardised,
 )
 from keenfit.models.linear.descent.rows import Piece
-from keenfit.optimize.losses import Loss, value_and_slope
-from keenfit.optimize.penalties import Penalty, penalise, penalty_terms, shrink, soft_threshold
+from keenfit.optimize.losses import Loss
+from keenfit.optimize.penalties import Penalty, penalise, shrink
 from keenfit.optimize.updates import Rule, update
 
 
@@ -38,7 +36,7 @@ class Batching(NamedTuple):
     even: bool  # a short last batch takes a step as short, rather than a full and noisy one
 
 
-@jit_part
+@jit_leaf
 def _add_whitened(whitener: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
     """target += source @ whitener, for each output. Clears the source."""
     width = len(whitener)
@@ -79,6 +77,7 @@ def run_batches(
     rates: np.ndarray,
     taken: int,
 ) -> float:
+    piece, scaling, state, scratch = borrowed((piece, scaling, state, scratch))
     cost = 0.0
     for step in range(len(rates)):
         start = step * batching.size
@@ -90,39 +89,3 @@ def run_batches(
         )
         cost += (stop - start) * take_step(state, rates[step], taken + step + 1)
     return cost
-
-
-@jit
-def run_rows(
-    piece: Piece,
-    mean_weight: float,
-    scaling: Scaling,
-    loss: Loss,
-    state: State,
-    z: np.ndarray,
-    rates: np.ndarray,
-) -> float:
-    """`run_batches` for plain steps on single dense rows with one score, fused into two loops."""
-    X, y, weights, picks = piece
-    w, (l1, l2, has_l1, has_l2) = state.w, state.penalty
-    cost, penalties = 0.0, splat(0.0)
-    for step in range(len(picks)):
-        fetch(piece, step + AHEAD)
-        row, products = np.intp(picks[step]), splat(0.0)
-        for j in range(0, len(w), LANES):
-            inputs = standardised(X, row, j, scaling)
-            store(z, j, inputs)
-            products = fma(inputs, load(w, j), products)
-        target = (y[row] - scaling.y_centre) * scaling.y_scale
-        value, slope = value_and_slope(loss, total(products), target)
-        weight = weights[row] / mean_weight if len(weights) else 1.0
-        cost += weight * value
-        rate, move = splat(rates[step]), splat(-rates[step] * weight * slope)
-        for j in range(0, len(w), LANES):
-            moved = fma(move, load(z, j), load(w, j))
-            if has_l1 or has_l2:
-                terms, pull = penalty_terms(load(l1, j), load(l2, j), load(w, j))
-                penalties += terms
-                moved = soft_threshold(moved - rate * pull, rate * load(l1, j))
-            store(w, j, moved)
-    return cost + total(penalties)

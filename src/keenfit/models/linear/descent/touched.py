@@ -7,6 +7,7 @@ Lacoste-Julien's sparse updates).
 
 import numpy as np
 
+from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_part
 from keenfit.compute.vector import LANES
 from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
@@ -46,6 +47,7 @@ def run_touched(
     taken: int,
 ) -> float:
     """As `run_batches`."""
+    piece, scaling, state, scratch = borrowed((piece, scaling, state, scratch))
     w, gradient, memory, rule, (l1, l2, has_l1, has_l2), whitener, spare = state
     width, cost = len(scaling.scale), 0.0
     listed, columns = np.zeros(width, np.bool_), np.empty(width, np.intp)
