@@ -7,7 +7,9 @@ from a damaged one.
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -27,9 +29,15 @@ def write(path: Path, document: dict[str, Any], tensors: dict[str, np.ndarray]) 
     """Write C-contiguous `tensors` and the `document`, whose keys must sort after "checksum"."""
     document = {"checksum": _BLANK.decode(), **document}
     text = json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    content = memoryview(safetensors.numpy.save(tensors, {_KEY: text}))
-    with replacing(path) as file:
-        file.writelines([content[: _CHECKSUM.start], _checksum(content), content[_CHECKSUM.stop :]])
+    with TemporaryDirectory() as folder:  # in memory, safetensors would copy the model twice
+        unsigned = Path(folder, "unsigned")
+        safetensors.numpy.save_file(tensors, unsigned, {_KEY: text})
+        with unsigned.open("r+b") as content, replacing(path) as file:
+            checksum = hashlib.file_digest(content, "sha256").hexdigest().encode()
+            content.seek(_CHECKSUM.start)
+            content.write(checksum)
+            content.seek(0)
+            shutil.copyfileobj(content, file)
 
 
 def read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
