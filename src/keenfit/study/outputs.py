@@ -60,7 +60,6 @@ def write_outputs(result: "FitResult", out: FilePath | None, overwrite: bool) ->
 
 
 def _write_both(result: "FitResult", folder: Path) -> None:
-    # Saving briefly copies the model, so it goes before the figures take their memory.
     from keenfit.report.page import write_page
     from keenfit.store.model_file import save
 
