@@ -102,3 +102,17 @@ def test_a_stream_must_keep_to_its_classes():
     model.partial_fit(X[:2], ["a", "a"], classes=["b", "a"])
     with pytest.raises(InputError, match="y holds 'c'"):
         model.partial_fit(X[:2], ["a", "c"])
+
+
+def test_crawling_on_raw_columns_is_not_called_convergence():
+    i = np.arange(12)
+    model = GradientDescentRegressor(standardize=False)
+    with pytest.warns(ConvergenceWarning, match="standardize=True"):
+        model.fit(np.c_[1e6 * (i + 1), i % 2], 2 * (i + 1) + 50 * (i % 2))
+    assert model.stop_reason_ == "stuck"
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e200])
+def test_only_the_ratios_of_sample_weights_matter(weight):
+    model = GradientDescentRegressor(batch_size=8, max_iter=3, tol=None)
+    assert_allclose(model.fit(X, Y).coef_, model.fit(X, Y, sample_weight=[weight] * 160).coef_)

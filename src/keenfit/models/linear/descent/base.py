@@ -24,6 +24,11 @@ from keenfit.models.parameters import check_flag
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome
 
+_UNFINISHED = {
+    "max_iter": "The cost was still changing after max_iter={} epochs. Raise max_iter, or set "
+    "tol=None if that many epochs is what you want.",
+    "stuck": "Descent is too slow to reach the optimum on these columns. Set standardize=True.",
+}
 _MOST_KEPT = 128  # columns, for which correlations are kept for `partial_fit`
 
 
@@ -157,13 +162,9 @@ class GradientDescent(LinearModel):
         )
 
     def _comment(self, settings: Settings, outcome: Outcome) -> None:
-        if outcome.reason == "max_iter" and settings.tol:
-            warnings.warn(
-                f"The cost was still changing after max_iter={settings.max_iter} epochs. Raise "
-                "max_iter, or set tol=None if that many epochs is what you want.",
-                ConvergenceWarning,
-                stacklevel=5,
-            )
+        if settings.tol and outcome.reason in _UNFINISHED:
+            message = _UNFINISHED[outcome.reason].format(settings.max_iter)
+            warnings.warn(message, ConvergenceWarning, stacklevel=5)
 
     def cost(self, X: Any, y: Any, weights: Any = None, sample_weight: Any = None) -> Any:
         """The mean loss plus the penalty, at the fitted weights or at any others.

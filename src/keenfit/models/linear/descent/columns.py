@@ -19,7 +19,7 @@ class Columns(NamedTuple):
 
     rows: int
     weight: float
-    weight_squares: float
+    heaviest: float
     mean: np.ndarray
     squares: np.ndarray  # the sum of squared deviations from the mean
     low: np.ndarray
@@ -36,7 +36,7 @@ class Columns(NamedTuple):
         return Columns(
             self.rows + later.rows,
             weight,
-            self.weight_squares + later.weight_squares,
+            max(self.heaviest, later.heaviest),
             self.mean + gap * (later.weight / weight),
             self.squares + later.squares + between * gap**2,
             np.minimum(self.low, later.low),
@@ -71,14 +71,14 @@ def summarise(rows: Rows, with_products: bool, n_jobs: int | None) -> Columns:
 
 @jit
 def _add_up(piece: Piece, origin: np.ndarray, totals: np.ndarray) -> tuple[float, float]:
-    """Add into `totals`: sums and squares about `origin`, lows, highs. Give the weights' sums."""
+    """The weights' sum and maximum. Updates sums and squares about `origin`, lows and highs."""
     X, y, weights, picks = piece
     sums, squares, low, high = totals[0], totals[1], totals[2], totals[3]
-    p, weight, weight_squares = X.shape[1], 0.0, 0.0
+    p, weight, heaviest = X.shape[1], 0.0, 0.0
     for i in picks:
         w = weights[i] if len(weights) else 1.0
         weight += w
-        weight_squares += w * w
+        heaviest = max(heaviest, w)
         for j in range(0, p, LANES):
             prefetch(X, i * p + j + _AHEAD)
         for j in range(p + 1):
@@ -86,7 +86,7 @@ def _add_up(piece: Piece, origin: np.ndarray, totals: np.ndarray) -> tuple[float
             sums[j] += w * (x - origin[j])
             squares[j] += w * (x - origin[j]) ** 2
             low[j], high[j] = min(low[j], x), max(high[j], x)
-    return weight, weight_squares
+    return weight, heaviest
 
 
 def _of_dense(piece: Piece, with_products: bool) -> Columns:
@@ -94,7 +94,7 @@ def _of_dense(piece: Piece, with_products: bool) -> Columns:
     origin = np.append(X[picks[0]], y[picks[0]])
     totals = np.zeros((4, len(origin)))
     totals[2:] = origin
-    weight, weight_squares = _add_up(piece, origin, totals)
+    weight, heaviest = _add_up(piece, origin, totals)
     sums, squares, low, high = totals
     mean, products = origin + sums / weight, None
     if with_products:
@@ -104,7 +104,7 @@ def _of_dense(piece: Piece, with_products: bool) -> Columns:
         products = deviations.T @ deviations
     squares = np.maximum(squares - sums * (sums / weight), 0)
     stored = np.full(len(mean), len(picks))
-    return Columns(len(picks), weight, weight_squares, mean, squares, low, high, stored, products)
+    return Columns(len(picks), weight, heaviest, mean, squares, low, high, stored, products)
 
 
 def _of_sparse(rows: Rows, picks: np.ndarray, with_products: bool) -> Columns:
@@ -126,4 +126,4 @@ def _of_sparse(rows: Rows, picks: np.ndarray, with_products: bool) -> Columns:
     of_x = (origin + sums / w.sum(), squares, low, high, stored)
     of_y = (y_mean, w @ (y - y_mean) ** 2, y.min(), y.max(), n)
     mean, squares, low, high, stored = map(np.append, of_x, of_y)
-    return Columns(n, w.sum(), float(w @ w), mean, squares, low, high, stored, products)
+    return Columns(n, w.sum(), float(w.max()), mean, squares, low, high, stored, products)

@@ -131,7 +131,22 @@ class Descent:
                 raise too_high(self.schedule.rate, plan.first_cost, end, plan)
         elif settings.l1 and noisy and validation is None and not settings.online:
             self._clear_jitter()
+        if outcome.reason == "converged" and not (settings.standardize or settings.l1):
+            outcome.reason = "stuck" if self._could_fall(plan.typical_cost) else "converged"
         return outcome
+
+    def _could_fall(self, typical_cost: float) -> bool:
+        """Would a step on one standardised column gain much? On raw ones descent can only crawl."""
+        cost, gradient = self.objective.cost_and_gradient(self.learner.parameters)
+        scaling = self.coordinates.scaling
+        p, centre = scaling.columns, self.columns.mean * self.settings.fit_intercept
+        slopes = gradient.reshape(-1, len(scaling.scale))
+        centred = slopes[:, :p] - slopes[:, p, None] * centre[:p]
+        curvature = self.columns.spread(centre)[:p] ** 2 + self.settings.l2
+        gains = np.divide(
+            centred**2, 2 * curvature, out=np.zeros_like(centred), where=curvature > 0
+        )
+        return bool(gains.max() > 0.01 * max(cost, 1e-6 * typical_cost))
 
     def _constant_rate(self) -> bool:
         return self.schedule.decay == "constant" and not self.schedule.adaptive

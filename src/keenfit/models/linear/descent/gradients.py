@@ -64,7 +64,7 @@ def upcoming(piece: Piece, place: int) -> np.intp:
     The caller asks for the rest a line at a time, amid its arithmetic: a burst would stall.
     """
     row, p = np.intp(piece.picks[min(place + _AHEAD, len(piece.picks) - 1)]), piece.X.shape[1]
-    prefetch(piece.X, row * p + p - 1)
+    prefetch(piece.X, row * p + (p | LANES - 1))  # a masked load waits even for lanes it skips
     prefetch(piece.y, row)
     if len(piece.weights):
         prefetch(piece.weights, row)

@@ -63,7 +63,7 @@ def _safe_rate(
         curvature += reach * objective.penalty.l2.max()
     noise = 0.0
     if batch < len(objective.rows) or settings.online:
-        unevenness = columns.weight_squares * columns.rows / columns.weight**2
+        unevenness = columns.heaviest / objective.mean_weight
         noise = unevenness * max(size, peak) / batch
     if rule.kind == PLAIN:
         return reach / (curvature + noise), curvature + noise
