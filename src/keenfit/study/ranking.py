@@ -15,7 +15,7 @@ from keenfit.study.scoring import classification_scores, regression_scores
 from keenfit.study.splitting import draw_sample, folds_of
 
 MOST_ROWS = 20_000  # more are ranked on a sample,
-MOST_CELLS = 8_000_000  # which is smaller for wide rows,
+MOST_CELLS = 4_000_000  # which is smaller for wide rows,
 FEWEST_ROWS = 2_000  # but not below this
 SMALL = 1_000_000  # cells: up to here a lone candidate is cross-validated too, for the user's sake
 
