@@ -53,8 +53,9 @@ class Budgeted:
         sample = int((budget - x.size**3 / 6) / (x.size * (x.size / 2 + _COPY)))
         if x.size**2 <= _LARGEST and sample >= min(count, 8 * x.size):
             ample = int(16 * passes**2 * max(x.size, 50))
-            sample = count if sample >= count else min(sample, ample)
-            return whole_curvature(self.objective, x, sample, damping)
+            if sample >= count:  # Newton's own steps do better undamped
+                return whole_curvature(self.objective, x, count, 0.0)
+            return whole_curvature(self.objective, x, min(sample, ample), damping)
         sample = int((budget / scores - size**3 / 12) / (size * (size / 4 + _COPY)))
         if scores > 1 and scores * size**2 <= 2 * _LARGEST and sample >= min(count, 1.5 * size):
             return class_curvature(self.objective, x, sample, damping)
