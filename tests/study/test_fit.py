@@ -143,3 +143,13 @@ def test_alpha_is_tuned_unless_it_is_set(name):
     np.testing.assert_allclose(tuned.coef_[[0, 2]], [1e-6, 2e3], rtol=0.05)
     fixed = keenfit.fit(table, model=name, settings={"alpha": 1e9}).model.estimator_
     assert np.abs(fixed.coef_[2]) < 1
+
+
+def test_logistic_is_tuned_unless_its_penalty_is_set():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 2)) * [1e6, 1e-3]
+    table = np.c_[X, rng.logistic(size=300) < X @ [2e-6, 2e3]]
+    tuned = keenfit.fit(table, model="logistic").model.estimator_
+    np.testing.assert_allclose(tuned.coef_[0], [2e-6, 2e3], rtol=0.3)
+    fixed = keenfit.fit(table, model="logistic", settings={"C": 1e-6}).model.estimator_
+    assert np.abs(fixed.coef_[0, 1]) < 1

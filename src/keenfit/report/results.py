@@ -97,7 +97,11 @@ class FitResult:
             for name, value in estimator.get_params().items()
             if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
         }
-        tuned = {"alpha": estimator.alpha_} if hasattr(estimator, "alpha_") else {}
+        tuned = {
+            key: vars(estimator)[f"{key}_"]
+            for key in ("alpha", "C")
+            if f"{key}_" in vars(estimator)
+        }
         return self.ranking.entries[0].settings | chosen | tuned
 
     def equation(self, digits: int = 6) -> str | None:

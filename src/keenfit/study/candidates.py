@@ -58,9 +58,11 @@ def make_candidates(
 
 def _estimator(name: str, data: TrainingData, settings: Mapping[str, Any]) -> Any:
     family = FAMILIES[name]
-    public_name, defaults = family.estimator_for(data.task), dict(family.settings)
+    X, public_name = data.samples.X, family.estimator_for(data.task)
+    size = (float(X.max()) or 1.0) if data.has_one_scale else 1.0
+    defaults = {**family.settings, **family.suited(X.shape[0], X.shape[1], size)}
     for parameter, untuned in family.untuned.items():
-        if settings.keys() & {parameter, f"{name}.{parameter}"}:
+        if parameter in defaults or settings.keys() & {parameter, f"{name}.{parameter}"}:
             public_name = untuned
     if data.has_one_scale:
         defaults.pop("standardize", None)

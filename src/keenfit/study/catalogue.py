@@ -17,6 +17,8 @@ class Family(NamedTuple):
     affordable: Callable[[int, int], bool] = lambda rows, inputs: True
     # For a parameter that the estimator tunes: the estimator to use if the user sets it instead.
     untuned: Mapping[str, str] = {}
+    # More settings, from the rows, the inputs and the inputs' size: 1, or the brightest pixel.
+    suited: Callable[[int, int, float], Mapping[str, Any]] = lambda rows, inputs, size: {}
 
     def estimator_for(self, task: str) -> str | None:
         return self.regressor if task == REGRESSION else self.classifier
@@ -34,6 +36,12 @@ def _few_pairs(rows: int, inputs: int) -> bool:
     return rows <= 100_000 and rows**2 * inputs <= 4e12  # each row may be compared with each
 
 
+def _logistic_penalty(rows: int, inputs: int, size: float) -> dict[str, Any]:
+    if rows * inputs > 2e6:  # tuning takes dozens of fits
+        return {"C": 1 / size**2}
+    return {"Cs": tuple(10.0**power / size**2 for power in range(-3, 4))}
+
+
 FAMILIES = {
     "linear": Family("LinearRegression"),
     "ridge": Family(
@@ -47,6 +55,12 @@ FAMILIES = {
         settings={"standardize": True},
         affordable=_small_gram,
         untuned={"alpha": "Lasso"},
+    ),
+    "logistic": Family(
+        classifier="LogisticRegressionCV",
+        settings={"standardize": True, "scoring": "neg_log_loss", "use_legacy_attributes": False},
+        untuned=dict.fromkeys(["C", "l1_ratio", "penalty"], "LogisticRegression"),
+        suited=_logistic_penalty,
     ),
     "descent": Family(
         "GradientDescentRegressor",
