@@ -32,6 +32,14 @@ def test_a_tiny_file_is_tested_once_and_refitted_on_every_row(keenfit, sales):
     assert load(found["files"]["model"]).predict([[30]]) == pytest.approx(np.polyval(line, 30))
 
 
+def test_chance_on_a_few_rows_does_not_displace_the_plain_line(keenfit, sales):
+    found = keenfit.json("fit", sales)
+    assert (found["model"], [note["code"] for note in found["findings"]]) == (
+        "linear",
+        ["few-rows"],
+    )
+
+
 def test_the_summary_fits_a_screen_and_ends_with_a_command_that_runs(keenfit):
     Path("my sales.csv").write_text(ICE_CREAM.replace("temp", "temp (°C)"))
     lines = keenfit("fit", "my sales.csv", "--out", "my model").splitlines()

@@ -45,9 +45,12 @@ def make_candidates(
     candidates, too_slow = [], []
     for name, estimator in estimators.items():
         family = FAMILIES[name]
-        if not (names or given[name] or family.affordable(*data.samples.X.shape)):
-            too_slow.append(name)
-            continue
+        if not (names or given[name]):
+            if family.affordable is None:
+                continue
+            if not family.affordable(*data.samples.X.shape):
+                too_slow.append(name)
+                continue
         seeded = {"random_state": seed} if "random_state" in estimator.get_params() else {}
         estimator.set_params(**seeded | given[name])
         encoder = Standardizer() if family.standardize and not data.has_one_scale else None

@@ -13,8 +13,8 @@ class Family(NamedTuple):
     classifier: str | None = None
     standardize: bool = False
     settings: Mapping[str, Any] = {}
-    # Whether it is tried unasked on data of so many rows and inputs.
-    affordable: Callable[[int, int], bool] = lambda rows, inputs: True
+    # Whether it is tried unasked on data of so many rows and inputs. None means never.
+    affordable: Callable[[int, int], bool] | None = lambda rows, inputs: True
     # For a parameter that the estimator tunes: the estimator to use if the user sets it instead.
     untuned: Mapping[str, str] = {}
     # More settings, from the rows, the inputs and the inputs' size: 1, or the brightest pixel.
@@ -67,7 +67,7 @@ FAMILIES = {
         "GradientDescentClassifier",
         standardize=True,
         settings={"alpha": 1e-4},  # so that separable classes have a finite optimum
-        affordable=lambda rows, inputs: False,  # it would only repeat the exact solvers' fits
+        affordable=None,  # it would only repeat the exact solvers' fits
     ),
     "centroid": Family(classifier="NearestCentroid", standardize=True),
     "polynomial": Family(

@@ -21,7 +21,7 @@ SMALL = 1_000_000  # cells: up to here a lone candidate is cross-validated too, 
 
 # A simpler model wins if it is this close to the best.
 ACCURACY_MARGIN = 0.002
-RMSE_MARGIN = 0.01  # of the best RMSE
+RMSE_MARGIN = 0.01  # of the best RMSE, or one row's share of it if that is more
 
 
 def rank(candidates: list[Candidate], train: Samples, seed: int) -> Ranking:
@@ -44,7 +44,8 @@ def rank(candidates: list[Candidate], train: Samples, seed: int) -> Ranking:
         return Ranking(entries)
     best = min(map(_error, scored))
     # Two exact fits differ only by rounding, which is no reason to take the more complex.
-    margin = ACCURACY_MARGIN if classify else RMSE_MARGIN * best + 1e-14 * abs(sample.y).max()
+    share = max(RMSE_MARGIN, 1 / len(sample))
+    margin = ACCURACY_MARGIN if classify else share * best + 1e-14 * abs(sample.y).max()
     winner = next(entry for entry in scored if _error(entry) <= best + margin)
     ranked = sorted(scored, key=lambda entry: (entry is not winner, _error(entry)))
     failed = [entry for entry in entries if not entry.cv]
