@@ -1,6 +1,6 @@
 """Logistic regression on MNIST, and on synthetic tall, wide and text-like data.
 
-Each peer has the tolerance that brings it within about 1e-4 of the optimum. Ours has its default.
+Ours has its default tolerance. The peers have looser ones, and end 1e-9 to 1e-3 above the optimum.
 """
 
 from functools import partial

@@ -38,11 +38,11 @@ class LinearClassifier(LinearModel, Classifier):
         return log_expit(scores * [-1, 1]) if scores.shape[1] == 1 else log_softmax(scores, axis=1)
 
     def _score_names(self, target: Sequence[str] | str | None, count: int) -> list[str]:
-        if target is not None:
+        """A lone name is that of the labels' column. A list names the scores themselves."""
+        if target is not None and not isinstance(target, str):
             return target_names(self, target, count)
-        if count == 1:
-            return [f"log_odds({self.classes_[1]})"]
-        return [f"score({label})" for label in self.classes_]
+        kind, column = "log_odds" if count == 1 else "score", f"{target} is " if target else ""
+        return [f"{kind}({column}{label})" for label in self.classes_[-count:]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

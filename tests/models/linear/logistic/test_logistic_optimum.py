@@ -127,6 +127,11 @@ def test_frames_and_text_labels(frame):
     assert model.equation().startswith("log_odds(well) = ") and "*dose" in model.equation()
 
 
+def test_an_equation_names_each_class_of_the_target():
+    lines = LogisticRegression().fit(*synthetic(30, 1, 3)).equation(target="kind").splitlines()
+    assert [line.split(" = ")[0] for line in lines] == [f"score(kind is {k})" for k in range(3)]
+
+
 def test_weights_count_as_repeated_rows():
     X, y = synthetic(60, 3, 3)
     counts = np.arange(60) % 4
