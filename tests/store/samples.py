@@ -21,6 +21,7 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 import keenfit
 from keenfit.models.table_model import TableModel
+from keenfit.prepare.images.look import Look
 from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.schema import Schema
 from keenfit.prepare.standardizer import Standardizer
@@ -52,6 +53,11 @@ def _configured():
         ),
         "GradientDescentClassifier": keenfit.GradientDescentClassifier(
             alpha=0.01, optimizer="adam", early_stopping=True, keep_weights=True
+        ),
+        "TableModel-images": TableModel(
+            keenfit.NearestCentroid(),
+            Schema(("a", "b", "c"), "y", 3, False, (1, 3)),
+            look=Look.of(np.eye(3), (1, 3)),
         ),
         "PolynomialRegression-auto": keenfit.PolynomialRegression("auto"),
     }

@@ -46,6 +46,11 @@ def fit(
         bool, Option("--overwrite", help="Replace an earlier model and report in --out.")
     ] = False,
     seed: Annotated[int, Option(metavar="N", help="Decides the test rows and the folds.")] = 0,
+    augment: Annotated[
+        str | None,
+        Option(metavar="STEPS", help="Distort training images, as shift,rotate=10,elastic."),
+    ] = None,
+    deskew: Annotated[bool, Option("--deskew", help="Straighten and centre each image.")] = False,
     json: options.Json = False,
     header: options.Header = None,
     delimiter: options.Delimiter = None,
@@ -73,6 +78,8 @@ def fit(
                 test=test,
                 test_size=test_size,
                 seed=seed,
+                augment=augment,
+                deskew=deskew,
                 **options.read_options(header, delimiter, decimal, encoding, skip_rows),
             )
             folder = study.save(out, overwrite=overwrite)

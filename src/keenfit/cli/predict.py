@@ -11,10 +11,12 @@ from keenfit.cli.process import job, print_json, say
 from keenfit.compute.files import replacing
 from keenfit.errors import InputError
 
+_DATA_HELP = f"{options.DATA_HELP} Or a picture, or a folder of them."
+
 
 def predict(
     model: options.Model,
-    data: Annotated[str | None, Argument(metavar="[DATA]", help=options.DATA_HELP)] = None,
+    data: Annotated[str | None, Argument(metavar="[DATA]", help=_DATA_HELP)] = None,
     at: Annotated[
         list[str] | None,
         Option(metavar="NAME=V,V,...", help="Typed values instead of DATA; once for each input."),
@@ -40,12 +42,15 @@ def predict(
         from keenfit.cli.compiling import compile_notice
         from keenfit.report.predictions import predictions_csv
         from keenfit.report.records import plain
+        from keenfit.study.pictures import named_pictures, predict_pictures
         from keenfit.study.predict import predict_at, predict_data
 
         reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
         with compile_notice():
             if data is None:
                 typed, predicted = predict_at(model, at or ())
+            elif pictures := named_pictures(data):
+                typed, predicted = predict_pictures(model, pictures)
             else:
                 typed, predicted = {}, predict_data(model, data, split and split.value, reading)
         if out is not None:
@@ -54,7 +59,7 @@ def predict(
             say(f"Wrote {len(predicted):,} predictions to {out}.")
         if json:
             record = {"rows": {"read": len(predicted)}, "predictions": predicted}
-            print_json(plain(record | ({"at": typed} if typed else {})))
+            print_json(plain(record | ({"at": typed} if at else typed)))
         elif out is None:
             csv = predictions_csv(typed, predicted, screen=sys.stdout.isatty())
             sys.stdout.buffer.writelines(csv.splitlines(keepends=True))

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.models.base import afresh, require_fitted
+from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
 
 
@@ -18,7 +19,8 @@ class TableModel(BaseEstimator):
 
     A frame's columns are matched by name, and others are ignored. An array holds the inputs in
     the schema's order. `read_options` are those that the training file was read with, and
-    `fitted_on` is the digest of its rows.
+    `fitted_on` is the digest of its rows. If those are images, `look` says how to make a picture
+    like them.
 
     >>> from keenfit import LinearRegression
     >>> import polars as pl
@@ -35,12 +37,14 @@ class TableModel(BaseEstimator):
         encoder: Any = None,
         read_options: dict[str, Any] | None = None,
         fitted_on: str | None = None,
+        look: Look | None = None,
     ) -> None:
         self.estimator = estimator
         self.schema = schema
         self.encoder = encoder
         self.read_options = read_options
         self.fitted_on = fitted_on
+        self.look = look
 
     @afresh
     def fit(self, X: Any, y: Any) -> Self:
@@ -92,7 +96,8 @@ class TableModel(BaseEstimator):
         X = X.reshape(len(X), -1)  # a lone column, or images in their own shape
         if X.shape[1] != len(self.schema.inputs):
             raise self.schema.wrong_width(X.shape[1], "X")
-        return X if X.dtype in (np.uint8, np.float32) and not self.encoder else as_numbers(X, "X")
+        stays_narrow = not self.encoder or self.schema.image_shape
+        return X if X.dtype in (np.uint8, np.float32) and stays_narrow else as_numbers(X, "X")
 
     def _from_frame(self, frame: Any) -> np.ndarray:
         keys = {str(key): key for key in frame.columns}

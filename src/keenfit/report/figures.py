@@ -68,8 +68,9 @@ def _images(result: FitResult) -> Iterator[Exhibit]:
     look: dict[str, Any] = {"shape": schema.image_shape, "class_names": schema.class_names}
     if (tested := result.tested) and np.any(tested.predicted != tested.samples.y):
         model, rows = result.tested_model.estimator_, tested.samples
+        seen = result.tested_model.encode(rows.X)
         yield Exhibit(
-            partial(plot.mistakes, model, rows.X, rows.y, predictions=tested.predicted, **look),
+            partial(plot.mistakes, model, seen, rows.y, predictions=tested.predicted, **look),
             "Test images that the model got wrong. One that you cannot read either may be badly "
             "drawn or wrongly labelled; one that you can shows a limit of the model.",
         )

@@ -40,6 +40,7 @@ OURS = {
     "Compose": "keenfit.prepare.images.augmentation:Compose",
     "Canvas": "keenfit.prepare.images.canvas:Canvas",
     "Deskew": "keenfit.prepare.images.deskew:Deskew",
+    "Look": "keenfit.prepare.images.look:Look",
     "Elastic": "keenfit.prepare.images.steps:Elastic",
     "Flip": "keenfit.prepare.images.steps:Flip",
     "Noise": "keenfit.prepare.images.steps:Noise",

@@ -21,6 +21,7 @@ from keenfit.report.terminal import fit_summary
 from keenfit.study import findings
 from keenfit.study.candidates import make_candidates, task_of_models
 from keenfit.study.catalogue import CLASSIFICATION, TASKS
+from keenfit.study.images import look_of, prepare_images, split_settings
 from keenfit.study.new_data import Reader
 from keenfit.study.outputs import write_outputs
 from keenfit.study.ranking import rank
@@ -62,6 +63,8 @@ def fit(
     test: Any = None,
     test_size: float | None = None,
     seed: int = 0,
+    augment: Any = None,
+    deskew: bool = False,
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -91,7 +94,9 @@ def fit(
     }
     given = {name: value for name, value in reading.items() if value is not None}
     training = read_training_data(data, target, task or implied, given)
-    candidates, too_slow = make_candidates(training, names, settings or {}, seed)
+    settings, deskewing = split_settings(settings or {}, deskew)
+    candidates, too_slow = make_candidates(training, names, settings, seed)
+    prepare_images(candidates, training, augment, deskewing)
     train, held = _train_and_test(training, test, test_size, seed)
 
     ranking = rank(candidates, train, seed)
@@ -104,6 +109,7 @@ def fit(
     if tested is None:
         final.predict(train.X[:1])  # some settings fail only here, as more neighbours than rows do
     final.fitted_on = training.samples.digest()
+    final.look = look_of(training)
 
     found = [
         *(() if task or implied else findings.about_guessed_task(training)),

@@ -39,6 +39,11 @@ def test_a_blank_image_and_a_level_line_are_left_as_they_are():
     assert_allclose(Deskew().fit_transform(images), images, atol=1e-12)
 
 
+def test_resizing_brings_every_size_to_the_usual_one():
+    blobs = np.array([np.exp(-(X**2) / a - Y**2 / b) for a, b in [(14, 30), (20, 20), (30, 14)]])
+    assert_allclose(Deskew(resize=1).fit_transform(blobs), [blobs[1]] * 3, atol=0.04)
+
+
 def test_blur_is_gaussian():
     sharp, blurred = (Deskew(blur=blur).fit_transform(STROKES) for blur in (0, 0.8))
     assert_allclose(blurred[1], gaussian_filter(sharp[1], 0.8, mode="nearest"), atol=1e-6)

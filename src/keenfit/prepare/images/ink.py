@@ -63,7 +63,7 @@ def _subject(marked: np.ndarray) -> np.ndarray:
         areas *= inner
     subject = labels == 1 + areas.argmax()
     size = max(side.stop - side.start for side in box_of(subject))
-    if size < max(3, max(marked.shape) / 100):
+    if size < max(3, max(marked.shape) / 40):
         raise InputError("it is blank but for specks")
     # A pen that skipped or was lifted leaves pieces, each near the one before.
     pieces = np.r_[False, areas >= 0.02 * areas.max()][labels]

@@ -128,7 +128,7 @@ def _boldness(ink: np.ndarray) -> float:
 
 
 def _resized(image: np.ndarray, scale: float, corner: np.ndarray, sides: np.ndarray) -> np.ndarray:
-    """The image, scaled and laid at `corner`. Each new pixel is the mean over the area it covers."""
+    """The image, scaled and laid at `corner`. Each new pixel is the mean over its area."""
 
     def overlaps(axis: int) -> np.ndarray:
         edges = corner[axis] + scale * np.arange(image.shape[axis] + 1)
