@@ -139,3 +139,11 @@ def test_tall_data_is_not_copied_and_threads_change_no_bit(order, batch):
     assert peak < X.nbytes / 4
     assert_array_equal(model.coef_, alone)
     assert_allclose(alone, np.eye(50)[0], atol=0.03)
+
+
+@pytest.mark.parametrize("layout", [np.asfortranarray, sparse.csr_array, lambda X: X.astype(int)])
+def test_rows_converted_in_pieces_take_the_same_steps(layout):
+    X = np.random.default_rng(0).integers(9, size=(20_001, 10)).astype(float)
+    model = GradientDescentRegressor(batch_size=7, max_iter=1, tol=None)
+    y = X[:, 0] * X[:, 1]
+    assert_allclose(model.fit(X, y).coef_, model.fit(layout(X), y).coef_, atol=1e-10)

@@ -55,7 +55,8 @@ def _safe_rate(
     reach, centre = aim.reach(coordinates.y_unit), np.append(centre[:p], 0.0)
     spreads = columns.spread(centre)[:-1] * scale[:p]
     size = max(float(spreads @ spreads) + scale[p], 1e-300)
-    peak = float(np.max(columns.peak(centre)[:-1] * scale[:p])) ** 2
+    # Only the squared loss has no bound on its slope, so only there can one far row blow up.
+    peak = float(np.max(columns.peak(centre)[:-1] * scale[:p])) ** 2 * (aim.kind == SQUARED)
     curvature = (
         1.0 if whitened else size if batch == 1 else min(size, _curvature(objective) or size)
     )

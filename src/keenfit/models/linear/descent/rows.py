@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.jit import frozen
+from keenfit.compute.jit import frozen, jit
+from keenfit.compute.vector import prefetch
 
 PIECE = 2**17  # values of X that are converted at a time
 _NARROW = 64  # up to this many columns, dense kernels beat sparse ones
+_STRIP = 64  # rows gathered together, while their next column is on its way
 _READABLE = (np.float64, np.float32, np.uint8)
 
 
@@ -88,9 +90,7 @@ class Rows:
     def piece(self, picks: np.ndarray) -> Piece:
         X, y, weights = self.X, self.y, self.weights
         if not self.in_place:
-            in_order = (np.diff(picks) == 1).all()
-            at = slice(int(picks[0]), int(picks[-1]) + 1) if in_order else picks
-            X, y, weights = _as_dense(X[at]), y[at], None if weights is None else weights[at]
+            X, y, weights = _take(X, picks), y[picks], None if weights is None else weights[picks]
             picks = np.arange(len(picks), dtype=picks.dtype)
         return Piece(
             Csr(*map(frozen, (X.data, X.indices, X.indptr))) if self.sparse else frozen(X),
@@ -102,6 +102,24 @@ class Rows:
 
 def cut(picks: np.ndarray, size: int) -> Iterator[np.ndarray]:
     return (picks[start : start + size] for start in range(0, len(picks), size))
+
+
+def _take(X: Any, picks: np.ndarray) -> np.ndarray:
+    if issparse(X) or not (X.flags.f_contiguous and X.dtype in _READABLE):
+        return _as_dense(X[picks])
+    rows = np.empty((len(picks), X.shape[1]))
+    _gather(frozen(X.T), picks, rows)
+    return rows
+
+
+@jit
+def _gather(columns: np.ndarray, picks: np.ndarray, rows: np.ndarray) -> None:
+    """rows = columns.T[picks], for data that is stored by column, as frames are."""
+    for first in range(0, len(picks), _STRIP):
+        for j in range(len(columns)):
+            for i in range(first, min(first + _STRIP, len(picks))):
+                prefetch(columns, (j + 1) * columns.shape[1] + np.intp(picks[i]))
+                rows[i, j] = columns[j, picks[i]]
 
 
 def _stays_sparse(X: Any) -> bool:
