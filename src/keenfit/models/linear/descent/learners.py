@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from keenfit.compute.threads import ordered_map, thread_count
 from keenfit.models.linear.descent.objective import Objective
-from keenfit.models.linear.descent.rows import PIECE, cut
+from keenfit.models.linear.descent.rows import PIECE, Piece, cut
 from keenfit.models.linear.descent.single_rows import run_rows
 from keenfit.models.linear.descent.steps import Batching, State, run_batches, take_step
 from keenfit.models.linear.descent.touched import run_touched
@@ -15,6 +16,7 @@ from keenfit.optimize.training import Stint
 from keenfit.optimize.updates import PLAIN
 
 _STINT = 2**24  # multiplications
+_MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
 _MOST_STEPS = 2**14  # in a stint
 
 
@@ -52,12 +54,25 @@ class BatchLearner(LinearLearner):
         order, size = self.objective.rows.picks, self.batching.size
         if self.rng is not None and size < len(order):
             shuffle(order, self.rng)
-        large = size > self.objective.block and not self.touched_only
-        for picks in cut(order, size if singly or large else size * self._steps_in_stint()):
-            rates = schedule.rates(self.steps, -(-len(picks) // size))
-            cost = self._large(picks, rates[0]) if large else self._small(picks, rates) / len(picks)
+        if size > self.objective.block and not self.touched_only:
+            for picks in cut(order, size):
+                rate = float(schedule.rates(self.steps, 1)[0])
+                cost = self._large(picks, rate)
+                self.steps += 1
+                yield Stint(len(picks) / len(order), cost, rate)
+            return
+        for piece in self._pieces(size if singly else size * self._steps_in_stint(), singly):
+            count = len(piece.picks)
+            rates = schedule.rates(self.steps, -(-count // size))
+            cost = self._small(piece, rates) / count
             self.steps += len(rates)
-            yield Stint(len(picks) / len(order), cost, float(rates[-1]))
+            yield Stint(count / len(order), cost, float(rates[-1]))
+
+    def _pieces(self, size: int, singly: bool) -> Iterator[Piece]:
+        """Rows that must be converted are made ready on other threads, ahead of their turn."""
+        rows = self.objective.rows
+        threads = 1 if rows.in_place or singly else thread_count(self.objective.n_jobs)
+        return ordered_map(rows.piece, cut(rows.picks, size), min(threads, _MOST_GATHERERS))
 
     def _steps_in_stint(self) -> int:
         rows, state = self.objective.rows, self.state
@@ -74,9 +89,9 @@ class BatchLearner(LinearLearner):
             self.state.gradient[:] *= len(picks) / self.batching.size
         return loss + take_step(self.state, rate, self.steps + 1)
 
-    def _small(self, picks: np.ndarray, rates: np.ndarray) -> float:
+    def _small(self, piece: Piece, rates: np.ndarray) -> float:
         objective, state, batching = self.objective, self.state, self.batching
-        piece, scaling, loss = objective.rows.piece(picks), objective.scaling, objective.loss
+        scaling, loss = objective.scaling, objective.loss
         simple = state.rule.kind == PLAIN and not (len(state.whitener) or objective.rows.sparse)
         if simple and batching.size == objective.outputs == 1 and not state.penalty.has_l1:
             share, z = 1 / batching.mean_weight, self.scratch.z
