@@ -181,6 +181,13 @@ def test_no_penalty_is_the_shortest_least_squares_fit(shape):
     assert scores[0] == pytest.approx(scores[1], rel=1e-4)
 
 
+def test_dependent_rows_with_almost_no_penalty():
+    X, y, _ = problem((10, 30))
+    X[1] = X[0]
+    fitted = Ridge(1e-30).fit(X, y).predict(X)
+    assert_allclose(fitted, [y[:2].mean(), y[:2].mean(), *y[2:]], atol=1e-4)
+
+
 def test_cross_validate_gets_the_scores_of_refitting():
     X, y, _ = problem((300, 70))
     theirs = cross_validate(make_pipeline(StandardScaler(), reference.Ridge(9)), X, y)

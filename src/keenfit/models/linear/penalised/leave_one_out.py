@@ -26,7 +26,7 @@ def left_out_residuals(problem: Problem, l2s: np.ndarray) -> Iterator[tuple[slic
 def _from_leverages(problem: Tall, l2s: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """residual / (1 - h), where a row's leverage is h = share * (1 + z' inverse z)."""
     scaling, (n, p), m = problem.scaling, problem.data.X.shape, problem.data.y.shape[1]
-    spectra = list(problem.system.spectra(l2s))
+    spectra = problem.system.spectra(l2s)
     coefs, gains = solutions_of(spectra), np.zeros((len(spectra), p, len(l2s)))
     for spectrum, gain in zip(spectra, gains, strict=True):
         gain[:, spectrum.places] = spectrum.gains.T
@@ -46,7 +46,7 @@ def _from_leverages(problem: Tall, l2s: np.ndarray) -> Iterator[tuple[slice, np.
         room += 1
         residuals = (centred @ coef).reshape(-1, len(l2s), m)
         np.subtract((Y - scaling.centre[p:] - scaling.remainder[p:])[:, None], residuals, residuals)
-        doubtful = np.unique(np.flatnonzero(room < _DOUBTFUL) // len(l2s))
+        doubtful = list(set(np.flatnonzero(room < _DOUBTFUL) // len(l2s)))
         room[doubtful] = 1.0
         residuals /= room[:, :, None]
         for row in doubtful:
@@ -64,10 +64,10 @@ def _from_leverages(problem: Tall, l2s: np.ndarray) -> Iterator[tuple[slice, np.
 
 def _from_dual(problem: Wide, l2s: np.ndarray) -> np.ndarray:
     """a[i] / inverse[i, i], which cancels nothing however near to 1 the leverage is."""
-    system, roots = problem.dual(l2s).system, problem.Z.roots
+    dual, roots = problem.dual(l2s), problem.Z.roots
     X, Y, _ = problem.data
     residuals, used = np.empty((len(Y), len(l2s), Y.shape[1])), roots > 0
-    for places, basis, gains, solutions in system.spectra(l2s):
+    for places, basis, gains, solutions in dual.system.spectra(dual.resolvable(l2s)):
         if problem.setting.fit_intercept:  # the intercept takes all that lies along the roots
             basis = basis - np.outer(basis @ roots, roots)
         divisors = gains @ basis**2 * np.where(used, roots, 1.0)

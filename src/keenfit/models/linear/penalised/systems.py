@@ -4,7 +4,7 @@ Cholesky's factorisation does not mind the columns' units, and float64 serves wh
 matrix well conditioned. Otherwise A is summed again and eliminated in double-double.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ class Spectrum(NamedTuple):
     solutions: np.ndarray  # (penalties, outputs, size)
 
 
-def solutions_of(spectra: Iterable[Spectrum]) -> np.ndarray:
+def solutions_of(spectra: list[Spectrum]) -> np.ndarray:
     """Shape (penalties, outputs, size), in the order in which the penalties were given."""
     places, _, _, solutions = zip(*spectra, strict=True)
     return np.concatenate(solutions)[np.concatenate(places).argsort()]
@@ -38,6 +38,7 @@ class System(NamedTuple):
     sides: np.ndarray  # b, a row for each output
     factors: np.ndarray  # the diagonal of F
     exact: Callable[[], Extended]  # A, bordered by b below and to the right
+    known: dict[bytes, list[Spectrum]]  # by penalties: the scores and the path both ask for them
 
     def cholesky(self, l2: float) -> tuple[np.ndarray, np.ndarray] | None:
         """L and u, with L L' = diag(u) (A + l2 F^2) diag(u), if float64 can be trusted."""
@@ -58,7 +59,12 @@ class System(NamedTuple):
         lower, unit = found
         return dpotrs(lower, (self.sides * unit).T, lower=True)[0].T * unit
 
-    def spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
+    def spectra(self, l2s: np.ndarray) -> list[Spectrum]:
+        if (key := l2s.tobytes()) not in self.known:
+            self.known[key] = list(self._spectra(l2s))
+        return self.known[key]
+
+    def _spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
         """The inverses for many penalties from one factorisation, or a few if they range widely.
 
         The eigenvalues of A itself would drown its small columns. So take T with

@@ -11,13 +11,14 @@ from keenfit.models.linear.least_squares.passes import moments_of
 from keenfit.models.linear.penalised.gram_descent import gram_path
 from keenfit.models.linear.penalised.optimality import Limits, Path
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
-from keenfit.models.linear.penalised.systems import System, solutions_of
+from keenfit.models.linear.penalised.systems import Spectrum, System, solutions_of
 
 
 class Tall:
     def __init__(self, blocks: ArrayBlocks, moments: Moments, setting: Setting) -> None:
         self.blocks, self.data, self.setting, p = blocks, blocks.whole, setting, blocks.n_columns
         self._known: Moments | None = None  # the moments in double-double, once they are needed
+        self._spectra: dict[bytes, list[Spectrum]] = {}
         weight, scale = moments.weight.real, moments.scale
         origin, offset = moments.columns[BASE] / scale, moments.offset.rounded / scale
         squares = np.maximum(moments.scatter.pairs.diagonal().real, 0)
@@ -49,7 +50,9 @@ class Tall:
 
     @property
     def system(self) -> System:
-        return System(self.gram, self.correlations, self.scaling.factors, self._exact)
+        return System(
+            self.gram, self.correlations, self.scaling.factors, self._exact, self._spectra
+        )
 
     def ridge(self, l2s: np.ndarray) -> np.ndarray:
         if len(l2s) == 1:
