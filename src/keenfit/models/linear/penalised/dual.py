@@ -43,13 +43,8 @@ class Dual(NamedTuple):
 
         return cls(System(kernel, targets, np.ones(len(kernel)), exact, {}), E, factors)
 
-    def resolvable(self, l2s: np.ndarray) -> np.ndarray:
-        """Raised clear of K's rounding, which would stand in for them if rows are dependent."""
-        return np.maximum(l2s, 1e-25 * self.system.matrix.diagonal().mean())
-
     def coefs(self, l2s: np.ndarray) -> np.ndarray:
         """Shape (penalties, outputs, features)."""
-        l2s = self.resolvable(l2s)
         if len(l2s) > 1 and self.system.cholesky(l2s.min()):
             duals = solutions_of(self.system.spectra(l2s))
             coefs = self.E.against(duals.reshape(-1, duals.shape[-1]))

@@ -64,10 +64,10 @@ def _from_leverages(problem: Tall, l2s: np.ndarray) -> Iterator[tuple[slice, np.
 
 def _from_dual(problem: Wide, l2s: np.ndarray) -> np.ndarray:
     """a[i] / inverse[i, i], which cancels nothing however near to 1 the leverage is."""
-    dual, roots = problem.dual(l2s), problem.Z.roots
+    system, roots = problem.dual(l2s).system, problem.Z.roots
     X, Y, _ = problem.data
     residuals, used = np.empty((len(Y), len(l2s), Y.shape[1])), roots > 0
-    for places, basis, gains, solutions in dual.system.spectra(dual.resolvable(l2s)):
+    for places, basis, gains, solutions in system.spectra(l2s):
         if problem.setting.fit_intercept:  # the intercept takes all that lies along the roots
             basis = basis - np.outer(basis @ roots, roots)
         divisors = gains @ basis**2 * np.where(used, roots, 1.0)

@@ -15,6 +15,7 @@ from keenfit.compute.exact.extended import Extended
 from keenfit.compute.threads import checkpoint
 
 _CONDITION = 1e4  # for each column: the greatest 1-norm condition number that float64 is given
+_RESOLUTION = 1e-25  # of A's diagonal: the least pivot that double-double gives six digits of
 _BAND = 1e8  # the ratio of the penalties that one spectrum serves, to 12 digits
 
 
@@ -87,10 +88,10 @@ class System(NamedTuple):
             root = dtrtri(found[0], lower=True)[0] * found[1]
             return root, self.sides @ root.T
         size, elimination = len(self.factors), self._eliminated(central)
-        pivots = np.where(elimination.kept, elimination.remainders.rounded[:size], 0.0)
+        pivots = elimination.remainders.rounded[:size]
         inverse = np.eye(size) - elimination.express(np.arange(size)).rounded
         sides = elimination.multipliers(size + np.arange(len(self.sides))).rounded
-        return inverse / np.sqrt(np.where(pivots, pivots, np.inf))[:, None], sides * np.sqrt(pivots)
+        return inverse / np.sqrt(pivots)[:, None], sides * np.sqrt(pivots)
 
     def _penalties(self, l2: float) -> np.ndarray:
         """A penalty of 0 is taken as the limit of small ones."""
@@ -101,6 +102,15 @@ class System(NamedTuple):
         return np.maximum(l2 * squares, 1e-300)
 
     def _eliminated(self, l2: float) -> Elimination:
-        bordered, diagonal = self.exact().pairs.copy(), np.diag_indices(len(self.factors))
-        bordered[diagonal] = (Extended(bordered[diagonal]) + self._penalties(l2)).pairs
-        return Elimination.of(Extended(bordered), 1e-15 * np.sqrt(np.abs(self.matrix.diagonal())))
+        """Where A is singular and the penalty is lost in its rounding, the penalty is raised."""
+        size, least = len(self.factors), _RESOLUTION * np.abs(self.matrix.diagonal())
+
+        def with_penalties(penalties: np.ndarray) -> Elimination:
+            bordered, diagonal = self.exact().pairs.copy(), np.diag_indices(size)
+            bordered[diagonal] = (Extended(bordered[diagonal]) + penalties).pairs
+            return Elimination.of(Extended(bordered), np.zeros(size))
+
+        elimination = with_penalties(penalties := self._penalties(l2))
+        if (elimination.remainders.rounded[:size] > least).all():
+            return elimination
+        return with_penalties(np.maximum(penalties, least))
