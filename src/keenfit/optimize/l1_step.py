@@ -41,7 +41,8 @@ def l1_step(
         _descend(*model, gradient, l1, target, 0.0, 1e-3, _SWEEPS)
         return target - x
     slopes, gained = gradient, 0.0
-    precision, sweeps = (1e-8, _SWEEPS) if len(x) <= 4 * _SWEEPS else (1e-5, len(x) // 4)
+    precision = 1e-8 if len(x) <= 128 else 1e-5
+    sweeps = min(max(len(x) // 4, _SWEEPS), 4 * _SWEEPS)  # about what a polish costs
     for _ in range(_POLISHES):
         if _descend(*model, slopes, l1, target, gained, precision, sweeps):
             break

@@ -18,6 +18,7 @@ from keenfit.optimize.l1_step import Pair, l1_step, least_subgradient
 
 _NEWTON_TOLERANCE = 1e-10  # Newton's last digits are nearly free
 _ROUNDING = 1e-13  # of a sum of losses
+_PATIENCE = 100  # steps with no gain, before rounding is taken to have stopped them
 _MEMORY = 1 << 22  # numbers kept of past steps
 
 
@@ -54,14 +55,22 @@ def point_at(problem: Problem, x: np.ndarray) -> Point:
 def minimise(
     problem: Problem, start: np.ndarray, tol: float, max_steps: int, enough: float = 0.0
 ) -> Minimum:
-    """Step until the gap is under `tol`, or until the value is no more than `enough`."""
+    """Step until the gap is under `tol`, the value is down to `enough`, or nothing is gained."""
     with progress("Fitting", 1) as advance:
-        done = 0.0
+        done, marked = 0.0, None
         for reached in _descent(problem, start, tol, max_steps, enough):
+            if marked is None or _has_gained(marked, reached):
+                marked = reached
+            elif reached.steps > marked.steps + _PATIENCE and reached.gap > tol:
+                break
             digits = log(min(max(reached.gap, tol), 1)) / log(min(tol, 0.1))  # of those wanted
             advance(max(digits - done, 0))
             done = max(digits, done)
     return reached
+
+
+def _has_gained(before: Minimum, after: Minimum) -> bool:
+    return after.gap < before.gap / 2 or after.value < before.value * (1 - 100 * _ROUNDING)
 
 
 def _descent(

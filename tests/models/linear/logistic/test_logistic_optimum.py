@@ -86,13 +86,14 @@ def test_units_and_offsets_change_no_probability(layout):
 
 
 @pytest.mark.parametrize("C", [1.0, np.inf])
-@pytest.mark.parametrize(("rows", "far"), [(100, 1), (40_000, 1), (40_000, 2000)])
-def test_far_out_rows_that_are_well_classified_change_nothing(rows, far, C):
+@pytest.mark.parametrize("value", [999_999_999, 1e12])
+@pytest.mark.parametrize(("rows", "far"), [(100, 1), (3000, 100), (40_000, 1), (40_000, 2000)])
+def test_far_out_rows_that_are_well_classified_change_nothing(rows, far, value, C):
     X, y = synthetic(rows, 3, 2)
     expected = LogisticRegression(C=C).fit(X, y).coef_[0]
     j = np.abs(expected).argmax()
     sentinels = np.zeros((far, 3))
-    sentinels[:, j] = 999_999_999 * np.sign(expected[j])
+    sentinels[:, j] = value * np.sign(expected[j])
     model = LogisticRegression(C=C).fit(np.vstack([X, sentinels]), np.append(y, [1] * far))
     assert_allclose(model.coef_[0], expected, atol=1e-3)
 

@@ -11,13 +11,15 @@ from keenfit.models.linear.logistic.hessians import loss_hessian
 from keenfit.models.linear.logistic.objective import Frame, Objective
 
 _SURE = 1e-5
-_MOST_VARIABLES = 2048
+_MOST_VARIABLES = 2048  # past this, only single columns are looked at
 
 
-def separation(objective: Objective, x: np.ndarray) -> str:
-    """Either "in part" or "". Past `_MOST_VARIABLES`, only single columns are looked at."""
+def separation(objective: Objective, x: np.ndarray, weight: float) -> str:
+    """Either "in part" or "", for rows of this total `weight`."""
     rows, terms = objective.rows, objective.terms
     doubtful = objective.spread(x, lambda bends: bends > _SURE)
+    if rows.scores == 1 and doubtful.weight == weight:
+        return ""
     if doubtful.weight == 0:
         return "in part"
     frame = Frame.of(doubtful, terms)

@@ -12,7 +12,7 @@ from keenfit.models.linear.logistic.working_sets import minimise_by_working_sets
 from keenfit.optimize.quasi_newton import Minimum, minimise
 
 _REHEARSAL = 17  # one row in so many: a prime, since rows often come in cycles
-_FRAMES = 8
+_FRAMES = 12
 
 
 class Limits(NamedTuple):
@@ -36,23 +36,25 @@ def solve(
     """`lightest` is the least weight above 0: a loss well under that has every row right."""
     objective = Objective(rows, terms, Frame.of(spread, terms))
     x, (tol, max_steps), steps = objective.variables(start), limits, 0
+    weight = spread.weight
     if not start.slopes.any():
         x = _rehearsed(objective, x)
     enough = 0.0 if terms.penalised else 1e-6 * lightest
     if not terms.penalised:  # rows that can be separated must be seen to be
-        tol = min(tol, 1e-7 / spread.weight)
+        tol = min(tol, 1e-7 / weight)
     for frames in range(1, _FRAMES + 1):
         found = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
         plane, steps, separable = objective.plane(found.x), steps + found.steps, ""
         if not terms.penalised:
             complete = found.value < lightest * np.log(2)
-            separable = "completely" if complete else separation(objective, found.x)
+            separable = "completely" if complete else separation(objective, found.x, weight)
         if separable or steps >= max_steps or frames == _FRAMES:
             break
         unsure = _narrower_spread(objective, found, spread)
         if unsure is None:
             break
-        objective, spread, tol = Objective(rows, terms, Frame.of(unsure, terms)), unsure, tol / 100
+        objective, spread = Objective(rows, terms, Frame.of(unsure, terms)), unsure
+        tol = max(min(tol, found.gap) / 1000, 1e-28)  # so that those rows must lose their hold
         x = objective.variables(plane)
     converged = found.gap <= limits.tol and not separable
     return Solution(plane, objective.frame, found.value, found.gap, steps, converged, separable)
