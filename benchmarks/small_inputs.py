@@ -15,6 +15,7 @@ _COUNTERPARTS = {
     "ElasticNetCV": "linear_model",
     "GradientDescentClassifier": "linear_model:SGDClassifier",
     "GradientDescentRegressor": "linear_model:SGDRegressor",
+    "KMeans": "cluster",
     "KNeighborsClassifier": "neighbors",
     "KNeighborsRegressor": "neighbors",
     "Lasso": "linear_model",

@@ -127,7 +127,8 @@ def test_columns_in_mixed_units(model):
     """Penalties and distances use the columns as given, so there all share one unit."""
     X, y = problem(model)
     model = with_options(model, standardize=True, C=np.inf, Cs=[1e30])
-    units = 2.0**30 if "metric" in model.get_params() else 2.0 ** np.array([30, -20, 0, 20, -5])
+    measures = model.get_params().keys() & {"metric", "n_clusters"}
+    units = 2.0**30 if measures else 2.0 ** np.array([30, -20, 0, 20, -5])
     scaled, plain = fit_answer(model, X * units, y), fit_answer(model, X, y)
     if not hasattr(model, "predict"):  # distances, then row numbers
         scaled[0] /= units

@@ -20,6 +20,7 @@ _HOMES = {
     "read_table": "data.table",
     "GradientDescentClassifier": "models.linear.descent.classifier",
     "GradientDescentRegressor": "models.linear.descent.regressor",
+    "KMeans": "models.cluster.kmeans",
     "KNeighborsClassifier": "models.neighbors.classifier",
     "KNeighborsRegressor": "models.neighbors.regressor",
     "LinearRegression": "models.linear.regression",

@@ -16,6 +16,7 @@ from keenfit.evaluate.classification import (
     precision_score,
     recall_score,
 )
+from keenfit.evaluate.clustering import adjusted_rand_score, silhouette_score
 from keenfit.evaluate.confusion import ConfusionMatrix, confusion_matrix, labelled_confusion_matrix
 from keenfit.evaluate.intervals import Comparison, Estimate, confidence_interval, paired_test
 from keenfit.evaluate.probability import brier_score_loss, log_loss
@@ -43,6 +44,7 @@ __all__ = [
     "PrecisionRecallCurve",
     "RocCurve",
     "accuracy_score",
+    "adjusted_rand_score",
     "auc",
     "average_precision_score",
     "balanced_accuracy_score",
@@ -66,4 +68,5 @@ __all__ = [
     "roc_auc_score",
     "roc_curve",
     "root_mean_squared_error",
+    "silhouette_score",
 ]

@@ -63,6 +63,9 @@ def _short_products(e: Emitter, total: Value, row: Value, column: Value) -> Valu
     return e.ir.add(total, e.ir.add(*e.neighbours(products)))
 
 
+byte_step: Step = _byte_products if TARGET.vnni else _short_products
+
+
 def _byte_gaps(e: Emitter, total: Value, row: Value, column: Value) -> Value:
     """The absolute differences of the eight bytes in a word, summed."""
     a, b = e.view(row, I8), e.view(column, I8)
@@ -170,7 +173,7 @@ def screen_tile(
         if panel.dtype == types.int64:
             screen(_byte_gaps)
         elif whole:
-            screen(_byte_products if TARGET.vnni else _short_products)
+            screen(byte_step)
         else:
             with builder.if_else(arguments[0]) as (differences, products):
                 with differences:

@@ -127,6 +127,16 @@ def greater(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then if a < b else otherwise`, in each lane."""
+
+    def emit(e: Emitter, a: Value, b: Value, then: Value, otherwise: Value) -> Value:
+        return e.ir.select(e.ir.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _vector(*[_vector] * 4), _lowering(emit)
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """((v0 + v1) + (v2 + v3)) + ((v4 + v5) + (v6 + v7))."""
 

@@ -18,6 +18,7 @@ OURS = {
     "LogisticRegression": "keenfit.models.linear.logistic.regression:LogisticRegression",
     "LogisticRegressionCV": "keenfit.models.linear.logistic.cross_validated:LogisticRegressionCV",
     "PolynomialRegression": "keenfit.models.linear.polynomial:PolynomialRegression",
+    "KMeans": "keenfit.models.cluster.kmeans:KMeans",
     "KNeighborsClassifier": "keenfit.models.neighbors.classifier:KNeighborsClassifier",
     "KNeighborsRegressor": "keenfit.models.neighbors.regressor:KNeighborsRegressor",
     "ElasticNet": "keenfit.models.linear.penalised.elastic_net:ElasticNet",

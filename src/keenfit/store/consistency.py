@@ -84,6 +84,23 @@ def _centroids(model: Any) -> None:
     _array(model, "centroids_", shape, np.float64, np.float32)
 
 
+def _clusters(model: Any) -> None:
+    _require(model, "n_clusters_", model.n_clusters_ > 0)
+    centres = _array(
+        model, "cluster_centers_", (model.n_clusters_, model.n_features_in_), np.float64
+    )
+    _require(model, "cluster_centers_", bool(abs(centres).max() < 1e150))
+    rows, weights = model.summary_
+    fits = (
+        rows.shape == (*weights.shape, model.n_features_in_) and rows.dtype == weights.dtype == "f8"
+    )
+    _require(
+        model,
+        "summary_",
+        fits and abs(rows).max() < 1e150 and 0 <= weights.min() <= weights.max() < np.inf,
+    )
+
+
 def _rows(model: Any) -> None:
     shape = model.n_samples_fit_, model.n_features_in_
     _array(model, "rows_", shape, np.uint8, np.int64, np.float32, np.float64)
@@ -108,6 +125,7 @@ _RULES: dict[str, Callable[[Any], None]] = {
     "NormalEquations": _normal_equations,
     "LinearRegression": lambda model: _least_squares(model, model.n_features_in_),
     "PolynomialRegression": _polynomial,
+    "KMeans": _clusters,
     "KNeighborsClassifier": _labelled_rows,
     "KNeighborsRegressor": _voting_rows,
     "NearestCentroid": _centroids,

@@ -1,0 +1,20 @@
+"""k-means.
+
+A row belongs to the centre that `distances.direct` puts nearest, and a tie goes to the lower
+centre. Bounds and byte codes only spare the measurements that could not change that, so the steps
+are those of plain float64 Lloyd, on any CPU and any number of threads.
+
+    kmeans      the estimator
+    points      the rows, checked once and shared by every run
+    starts      what `init` and `n_init` ask for
+    seeding     greedy k-means++, then swaps
+    lloyd       assign, average, repeat; and no empty cluster
+    assignment  each row's nearest centre
+    bounds      how long that is sure to last
+    measure     the nearest centre by measuring them all
+    grid        rows and centres rounded to bytes
+    screen      the nearest centre from those bytes
+    sums        each cluster's sum, changed only by the rows that move
+    batches     `partial_fit`
+    choice      `n_clusters="auto"`
+"""

@@ -1,0 +1,54 @@
+"""Each row's nearest centre, kept up to date as the centres move."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from keenfit.compute.threads import ordered_map, spans
+from keenfit.models.cluster.bounds import add_drift, no_bounds
+from keenfit.models.cluster.measure import measure_rows
+from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
+from keenfit.models.cluster.screen import panel_for, screen_rows
+
+# Work is counted in columns compared.
+_WORTH_THREADS = 2**24
+_LONGEST_TASK = 2**30  # it must return for Ctrl-C
+_ROW_OVERHEAD, _CHECK = 256, 32  # of labelling a row, and of checking its bound
+
+
+class Assignment:
+    """`labels` are always those of `centres`."""
+
+    def __init__(self, points: Points, centres: np.ndarray) -> None:
+        self.points, self.centres = points, np.array(centres, np.float64, order="C")
+        self._bounds = no_bounds(len(points.X), len(centres))
+        self.labels, self._expired = self._bounds.labels, len(points.X)
+        self._row_work = len(centres) * (centres.shape[1] + PAIR_OVERHEAD) + _ROW_OVERHEAD
+        self._relabel()
+
+    def move_to(self, centres: np.ndarray) -> float:
+        """Take these centres. Gives the sum of their squared moves."""
+        shift = add_drift(self._bounds.drift, self.centres, centres)
+        self.centres = centres
+        self._relabel()
+        return shift
+
+    def costs(self) -> np.ndarray:
+        return self.points.costs(self.centres, self.labels)
+
+    def _relabel(self) -> None:
+        points, rows = self.points, len(self.labels)
+        label: Callable[[int, int], int]
+        if points.screened:
+            panel = panel_for(points.grid, self.centres)
+            label = partial(screen_rows, points.X, points.coded, panel, self._bounds)
+        else:
+            label = partial(measure_rows, points.X, self.centres, self._bounds)
+        if rows * self._row_work < _WORTH_THREADS:
+            self._expired = label(0, rows)
+            return
+        likely_work = self._expired * self._row_work + rows * _CHECK
+        threads = points.threads if likely_work >= _WORTH_THREADS else 1
+        tasks = spans(rows, min(_LONGEST_TASK // self._row_work, -(-rows // (2 * threads))))
+        self._expired = sum(ordered_map(lambda s: label(s.start, s.stop), tasks, threads))

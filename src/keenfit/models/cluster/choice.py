@@ -1,0 +1,108 @@
+"""The number of clusters with the best silhouette, and whether there are clusters at all.
+
+k-means cuts up any cloud, and the pieces of an even one can score 0.6. So the winner counts as
+clusters only if it beats even clouds of the same shape, and the rows thin out between two centres.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.progress import progress
+from keenfit.compute.threads import serial_blas
+from keenfit.evaluate.clustering import silhouettes
+from keenfit.models.cluster.lloyd import Clustering
+from keenfit.models.cluster.points import Points
+from keenfit.models.cluster.seeding import drawn
+
+ALWAYS_TRIED = 12  # every k up to this
+_PATIENCE, _MOST = 6, 50  # beyond it, until this many in turn have not beaten the best
+_FITTED_ROWS, _SCORED_ROWS = 10_000, 2000
+_CLOUDS, _CLOUD_ROWS = 3, 1000
+_CLEAR_LEAD = 0.02
+
+Fit = Callable[[Points, int], Clustering]
+
+
+class Choice(NamedTuple):
+    centres: np.ndarray
+    curves: dict[str, np.ndarray]  # n_clusters, inertia and silhouette
+    has_clusters: bool
+
+
+class _Scorer:
+    """Mean silhouettes of at most `size` of the rows, whose distances are measured once."""
+
+    def __init__(self, points: Points, size: int, rng: np.random.Generator) -> None:
+        self.picks = rng.permutation(np.flatnonzero(points.weights))[:size]
+        self.rows, self.weights = points.X[self.picks], points.weights[self.picks]
+        self.gaps = distances_to(as_panels(self.rows), len(self.rows), self.rows, points.n_jobs)
+
+    def __call__(self, found: Clustering) -> float:
+        labels = np.unique(found.labels[self.picks], return_inverse=True)[1]
+        if not labels.any():
+            return np.nan
+        members = np.eye(labels.max() + 1)[labels] * self.weights[:, None]
+        scores = silhouettes(self.gaps @ members, labels, members.sum(axis=0), self.weights)
+        return float(np.average(scores, weights=self.weights))
+
+
+def choose(points: Points, fit: Fit, rng: np.random.Generator) -> Choice:
+    if len(points.X) > _FITTED_ROWS:
+        sample = drawn(points, points.weights, _FITTED_ROWS, rng)
+        points = Points(*sample, ALWAYS_TRIED, points.n_jobs)
+    with serial_blas(), progress("Choosing k", ALWAYS_TRIED + 1) as advance:
+        score = _Scorer(points, _SCORED_ROWS, rng)
+        fits, scores, best = [fit(points, 1)], [np.nan], 1
+        for k in range(2, min(_MOST, len(score.rows) - 1) + 1):
+            if fits[-1].inertia == 0 or k > max(ALWAYS_TRIED, best + _PATIENCE):
+                break
+            fits.append(fit(points, k))
+            scores.append(score(fits[-1]))
+            best = k if scores[-1] > np.nan_to_num(scores[best - 1], nan=-np.inf) else best
+            advance(k <= ALWAYS_TRIED)
+        winner = fits[best - 1]
+        has_clusters = (
+            best > 1
+            and _has_valley(points, winner)
+            and scores[best - 1] > _by_chance(score, best, fit, points.n_jobs, rng) + _CLEAR_LEAD
+        )
+    curves = {
+        "n_clusters": np.arange(1, len(fits) + 1),
+        "inertia": np.array([found.inertia for found in fits]),
+        "silhouette": np.array(scores),
+    }
+    return Choice(winner.centres, curves, bool(has_clusters))
+
+
+def _by_chance(
+    score: _Scorer, k: int, fit: Fit, n_jobs: int | None, rng: np.random.Generator
+) -> float:
+    """The best silhouette of a few even boxes that spread as the rows do along their main axes."""
+    rows = score.rows[:_CLOUD_ROWS].astype(np.float64)
+    rows -= rows.mean(axis=0)
+    products = rows.T @ rows if len(rows) > rows.shape[1] else rows @ rows.T
+    spreads = np.sqrt(np.linalg.eigvalsh(products).clip(0))
+    scores = []
+    for _ in range(_CLOUDS):
+        cloud = Points(rng.random((len(rows), len(spreads))) * spreads, None, k, n_jobs)
+        scores.append(_Scorer(cloud, len(rows), rng)(fit(cloud, k)))
+    return max(scores)
+
+
+def _has_valley(points: Points, found: Clustering) -> bool:
+    """Whether clearly fewer rows lie halfway from some centre to its nearest than near either."""
+    centres = found.centres
+    gaps = distances_to(as_panels(centres), len(centres), centres)
+    np.fill_diagonal(gaps, np.inf)
+    for own, other in enumerate(gaps.argmin(axis=1)):
+        rows = np.isin(found.labels, (own, other)) & (points.weights > 0)
+        line = centres[other] - centres[own]
+        places = (points.X[rows] - centres[own]) @ line / (line @ line)
+        weights = points.weights[rows] / points.weights[rows].mean()
+        near, halfway, far = (weights[abs(places - at) < 1 / 6].sum() for at in (0, 0.5, 1))
+        if min(near, far) - halfway > 1.5 * np.sqrt(min(near, far) + halfway):
+            return True
+    return False

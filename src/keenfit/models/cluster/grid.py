@@ -1,0 +1,96 @@
+"""Rows rounded to a grid of 256 levels a column, with a record of how far that moved them.
+
+Any grid gives right answers. A poor one only leaves more distances to be measured directly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.jit import frozen, jit
+from keenfit.compute.threads import run_all, spans
+from keenfit.compute.tile import BYTE_CODE
+from keenfit.compute.vector import (
+    LANES,
+    fma,
+    greater,
+    lesser,
+    load,
+    load_first,
+    splat,
+    store,
+    total,
+)
+
+MOST_COLUMNS = 2**15  # half a squared distance between codes fits in an int32
+
+_SAMPLE = 128
+_TASK_CELLS = 2**21
+_WHOLE = 2.0**52  # adding this rounds away the fraction
+_SLACK = 1e-6  # covers float64's rounding of the places on the grid, and of the distances moved
+
+
+class Grid(NamedTuple):
+    """A row's place is `(row - origin) / step`. Its code is that, clipped to 0..255 and rounded."""
+
+    origin: np.ndarray  # padded with zeros to whole vectors
+    step: float
+
+
+class Coded(NamedTuple):
+    """Codes, and lengths in steps of the grid."""
+
+    words: np.ndarray  # (rows, depth) int32: the codes, several to a word
+    offsets: np.ndarray  # |code|² - 254 sum(code)
+    rounding: np.ndarray  # at least the distance from the clipped place to the code
+    error: np.ndarray  # at least the distance from the place to the code; not finite if X is not
+
+
+def grid_for(X: np.ndarray) -> Grid:
+    """A grid that spans a sample of the rows, less any far outlier."""
+    sample = np.sort(X[:: max(1, len(X) // _SAMPLE)].T.astype(np.float64, order="C"))
+    least, low, high, most = sample[:, [0, 1, -2, -1]].T
+    origin = np.zeros(X.shape[1] + -X.shape[1] % LANES)
+    with np.errstate(invalid="ignore", over="ignore"):  # the caller checks the errors
+        width = min((most - least).max(), 4 * (high - low).max() or np.inf)
+        # A column's floor is coded as 0, which the tile skips.
+        origin[: X.shape[1]] = np.where(least == low, low, (low + high - width) / 2)
+    return Grid(origin, max(float(width) / 255, 1e-140))
+
+
+def encode(grid: Grid, X: np.ndarray, n_jobs: int | None) -> Coded:
+    codes, lengths = np.empty((len(X), len(grid.origin)), BYTE_CODE), np.empty((3, len(X)))
+    X = frozen(X)
+
+    def encode_span(span: slice) -> None:
+        _encode(grid, X[span], codes[span], *lengths[:, span])
+
+    run_all(encode_span, spans(len(X), _TASK_CELLS // codes.shape[1]), n_jobs)
+    return Coded(codes.view(np.int32), *lengths)
+
+
+@jit
+def _encode(
+    grid: Grid,
+    X: np.ndarray,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    rounding: np.ndarray,
+    error: np.ndarray,
+) -> None:
+    columns, scale = X.shape[1], splat(1 / grid.step)
+    for i in range(len(X)):
+        offset = rounded = moved = splat(0.0)
+        for k in range(0, columns, LANES):
+            at, left = i * columns + k, columns - k
+            values = load(X, at) if left >= LANES else load_first(X, at, left)
+            place = (values - load(grid.origin, k)) * scale
+            clipped = lesser(splat(255.0), greater(splat(0.0), place))
+            code = (clipped + splat(_WHOLE)) - splat(_WHOLE)
+            store(codes, i * codes.shape[1] + k, code)
+            offset = fma(code, code - splat(254.0), offset)
+            rounded = fma(clipped - code, clipped - code, rounded)
+            moved = fma(place - code, place - code, moved)
+        offsets[i] = total(offset)
+        rounding[i] = np.sqrt(total(rounded)) + _SLACK
+        error[i] = np.sqrt(total(moved)) * (1 + _SLACK) + _SLACK

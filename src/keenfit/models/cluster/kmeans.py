@@ -1,0 +1,195 @@
+"""The k-means estimator."""
+
+from collections.abc import Iterator
+from functools import partial, reduce
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+
+from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import warn
+from keenfit.evaluate.rows import generator
+from keenfit.models.base import afresh
+from keenfit.models.cluster import batches
+from keenfit.models.cluster.assignment import Assignment
+from keenfit.models.cluster.choice import ALWAYS_TRIED, choose
+from keenfit.models.cluster.lloyd import Clustering, lloyd
+from keenfit.models.cluster.points import LARGEST, Points
+from keenfit.models.cluster.seeding import CLEARLY
+from keenfit.models.cluster.starts import check_init, run_count, start
+from keenfit.models.inputs import as_matrix, as_weights
+from keenfit.models.neighbors.class_sums import class_sums
+from keenfit.models.neighbors.rows import dense, dense_blocks
+from keenfit.models.parameters import check_number, check_option, check_whole
+
+
+class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
+    """Finds the centres that leave the least sum of squared distances, `inertia_`.
+
+    `n_clusters="auto"` takes the number with the best silhouette, keeps the `curves_` that it
+    chose from, and warns if the rows form no clusters (`has_clusters_`). `init` is "k-means++",
+    "random", an array of centres or a function that gives one. The steps go on until no row moves,
+    unless `max_iter` (see `converged_`) or a `tol` above 0 stops them sooner.
+
+    >>> model = KMeans("auto", random_state=0).fit([[0], [1], [2], [10], [11], [12]])
+    >>> sorted(model.cluster_centers_.ravel().tolist()), model.inertia_
+    ([1.0, 11.0], 4.0)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 0.0,
+        verbose: int = 0,
+        random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters, self.init, self.n_init = n_clusters, init, n_init
+        self.max_iter, self.tol, self.verbose = max_iter, tol, verbose
+        self.random_state, self.copy_x, self.algorithm = random_state, copy_x, algorithm
+        self.n_jobs = n_jobs
+
+    @afresh
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        points, k = self._first_points(X, sample_weight)
+        if k is not None and (rows := len(points.X)) < k:
+            raise InputError(f"n_samples={rows} should be >= n_clusters={k}. Ask for fewer.")
+        found = self._search(points, k)
+        if not found.weights.all():
+            warn(
+                f"X has only {np.count_nonzero(found.weights)} distinct rows, so some of the "
+                f"{k} clusters are empty. Ask for fewer."
+            )
+        self._keep(found, (found.centres.copy(), found.weights))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch of any size. `labels_` and `inertia_` are then the batch's.
+
+        >>> model = KMeans(2, random_state=0)
+        >>> for batch in ([[0]], [[1], [2]], [[10], [12]]):
+        ...     model = model.partial_fit(batch)
+        >>> sorted(model.cluster_centers_.ravel().tolist())
+        [1.0, 11.0]
+        """
+        if not hasattr(self, "summary_"):
+            return self._first_batch(X, sample_weight)
+        if self._checked_count() not in (None, self.n_clusters_):
+            raise InputError(f"n_clusters was {self.n_clusters_}. To change it, call fit.")
+        X = dense(as_matrix(self, X, sparse=True, finite=False))
+        batch = self._points(X, as_weights(sample_weight, len(X)), 1)
+        rows, weights = map(
+            np.concatenate, zip((batch.X, batch.weights), self.summary_, strict=True)
+        )
+        points = Points(rows, weights, self.n_clusters_, self.n_jobs)
+        rng = generator(self.random_state)
+        found = self._lloyd(points, batches.restart(points, self.cluster_centers_, rng))
+        labels = found.labels[: len(X)]
+        inertia = float(batch.costs(found.centres, labels).sum())
+        self._keep(found._replace(labels=labels, inertia=inertia), batches.summary(points, found))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The number of each row's nearest centre. A tie goes to the lower number."""
+        labels = [Assignment(rows, self.cluster_centers_).labels for rows in self._blocks(X)]
+        return labels[0] if len(labels) == 1 else np.concatenate(labels)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The distance from each row to each centre."""
+        blocks, panels = self._blocks(X, coded=False), as_panels(self.cluster_centers_)
+        return np.vstack([distances_to(panels, self.n_clusters_, b.X, self.n_jobs) for b in blocks])
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the inertia of these rows."""
+        parts = [Assignment(rows, self.cluster_centers_).costs() for rows in self._blocks(X)]
+        costs = np.concatenate(parts)
+        weights = as_weights(sample_weight, len(costs))
+        return -float((costs if weights is None else costs * weights).sum())
+
+    def _checked_count(self) -> int | None:
+        """Check the parameters. Gives `n_clusters`, or None if it is to be chosen."""
+        check_whole("max_iter", self.max_iter, 1)
+        check_number("tol", self.tol)
+        check_option("algorithm", self.algorithm, ("lloyd", "elkan"))
+        k = None if self.n_clusters == "auto" else check_whole("n_clusters", self.n_clusters, 1)
+        check_init(self.init, self.n_init, k)
+        return k
+
+    def _points(
+        self, X: np.ndarray, weights: np.ndarray | None, clusters: int, least: float = 0.0
+    ) -> Points:
+        points = Points(X, weights, clusters, self.n_jobs)
+        points.check(self, least)
+        return points
+
+    def _first_points(self, X: Any, sample_weight: Any) -> tuple[Points, int | None]:
+        k = self._checked_count()
+        X = dense(as_matrix(self, X, fitting=True, sparse=True, finite=False))
+        weights = as_weights(sample_weight, len(X))
+        return self._points(X, weights, k or ALWAYS_TRIED, least=1 / LARGEST), k
+
+    def _blocks(self, X: Any, coded: bool = True) -> Iterator[Points]:
+        X = as_matrix(self, X, sparse=True, finite=issparse(X))
+        blocks = dense_blocks(X, 1) if issparse(X) else [X]
+        return (self._points(rows, None, self.n_clusters_ if coded else 0) for rows in blocks)
+
+    def _lloyd(self, points: Points, centres: np.ndarray) -> Clustering:
+        least_shift = 0.0
+        if self.tol > 0:
+            everything = Block(points.X, np.zeros(len(points.X), np.intp))
+            scatter = class_sums(ArrayBlocks(everything, self.n_jobs), 1).scatter
+            least_shift = self.tol * scatter.mean() / len(points.X)
+        return lloyd(points, centres, self.max_iter, least_shift)
+
+    def _best_run(self, points: Points, k: int, rng: np.random.Generator) -> Clustering:
+        runs = range(run_count(self.init, self.n_init, points, k))
+        found = (self._lloyd(points, start(self.init, points, k, rng)) for _ in runs)
+        return reduce(
+            lambda best, run: run if run.inertia < best.inertia * CLEARLY else best, found
+        )
+
+    def _search(self, points: Points, k: int | None) -> Clustering:
+        rng = generator(self.random_state)
+        if k is not None:
+            return self._best_run(points, k, rng)
+        fit = partial(self._best_run, rng=rng)
+        centres, self.curves_, self.has_clusters_ = choose(points, fit, rng)
+        if not self.has_clusters_:
+            warn(f"The rows form no distinct clusters: these {len(centres)} only divide them up.")
+        return self._lloyd(points, centres)
+
+    @afresh
+    def _first_batch(self, X: Any, sample_weight: Any) -> Self:
+        points, k = self._first_points(X, sample_weight)
+        found = self._search(points, k)
+        self._keep(found, batches.summary(points, found))
+        return self
+
+    def _keep(self, found: Clustering, summary: tuple[np.ndarray, np.ndarray]) -> None:
+        self.cluster_centers_, self.n_clusters_ = found.centres, len(found.centres)
+        self.labels_, self.inertia_, self.summary_ = found.labels, found.inertia, summary
+        self.n_iter_, self.converged_ = found.steps, found.converged
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_clusters_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -1,0 +1,65 @@
+"""The nearest centre by measuring them all, for sixteen rows at a time: quickest in few columns."""
+
+import numpy as np
+
+from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.pairwise import WIDTH, add_squares
+from keenfit.compute.search.distances import EUCLIDEAN, direct
+from keenfit.compute.vector import LANES, Vector, greater, lesser, load, splat, store, where_less
+from keenfit.models.cluster.bounds import Bounds, expired_rows, settle
+
+Ranking = tuple[Vector, Vector, Vector]  # the nearest centre, its square, and the next least square
+
+
+@jit_leaf
+def _ranked(ranking: Ranking, centre: int, square: Vector) -> Ranking:
+    label, best, second = ranking
+    return (
+        where_less(square, best, splat(centre), label),
+        lesser(best, square),
+        lesser(second, greater(best, square)),
+    )
+
+
+@jit_leaf
+def _rank_panel(panel: np.ndarray, centres: np.ndarray, out: np.ndarray) -> None:
+    """The rankings of a panel's rows (columns, WIDTH), written to `out` (3, WIDTH)."""
+    left = right = splat(0.0), splat(np.inf), splat(np.inf)
+    for j in range(len(centres)):
+        squares = splat(0.0), splat(0.0)
+        for k in range(centres.shape[1]):
+            lanes = load(panel, k * WIDTH), load(panel, k * WIDTH + LANES)
+            squares = add_squares(squares, lanes[0], lanes[1], centres[j, k])
+        left, right = _ranked(left, j, squares[0]), _ranked(right, j, squares[1])
+    for at, (label, best, second) in ((0, left), (LANES, right)):
+        store(out, at, label)
+        store(out, at + WIDTH, best)
+        store(out, at + 2 * WIDTH, second)
+
+
+@jit_leaf
+def _nearest(X: np.ndarray, row: int, centres: np.ndarray) -> int:
+    label, best = 0, np.inf
+    for j in range(len(centres)):
+        square = direct(EUCLIDEAN, X, row, centres, j)
+        if square < best:
+            label, best = j, square
+    return label
+
+
+@jit
+def measure_rows(X: np.ndarray, centres: np.ndarray, bounds: Bounds, first: int, stop: int) -> int:
+    """Label afresh those of the rows `first:stop` whose bounds have expired, and count them."""
+    picks, count = expired_rows(bounds, first, stop, WIDTH)
+    panel, rankings = np.empty((X.shape[1], WIDTH)), np.empty((3, WIDTH))
+    for start in range(0, count, WIDTH):
+        for i in range(WIDTH):
+            for k in range(X.shape[1]):
+                panel[k, i] = X[np.uintp(picks[np.uintp(start + i)]), k]
+        _rank_panel(panel, centres, rankings)
+        for i in range(min(WIDTH, count - start)):
+            row, own, others = picks[start + i], np.sqrt(rankings[1, i]), np.sqrt(rankings[2, i])
+            if not settle(bounds, row, int(rankings[0, i]), own, others):
+                bounds.labels[row] = _nearest(X, row, centres)  # rounding decides, so `direct` must
+                bounds.expiry[row] = 0.0
+    return count

@@ -1,0 +1,49 @@
+"""What `init` and `n_init` ask for."""
+
+from typing import Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_numbers
+from keenfit.models.cluster.points import LARGEST, Points
+from keenfit.models.cluster.seeding import seeds
+from keenfit.models.parameters import check_option, check_whole
+
+_RANDOM_RUNS, _CHEAP_RUNS = 10, 3
+_CHEAP = 2**20  # rows x columns x clusters
+
+
+def check_init(init: Any, n_init: Any, k: int | None) -> None:
+    if isinstance(init, str):
+        check_option("init", init, ("k-means++", "random"))
+    elif k is None and not callable(init):
+        raise InputError("An array of centres fixes their number. Set n_clusters to it.")
+    if n_init != "auto":
+        check_whole("n_init", n_init, 1)
+
+
+def run_count(init: Any, n_init: Any, points: Points, k: int) -> int:
+    if k == 1 or not (isinstance(init, str) or callable(init)):
+        return 1
+    if n_init != "auto":
+        return n_init
+    if init != "k-means++":
+        return _RANDOM_RUNS
+    return _CHEAP_RUNS if points.X.size * k <= _CHEAP else 1
+
+
+def start(init: Any, points: Points, k: int, rng: np.random.Generator) -> np.ndarray:
+    if isinstance(init, str):
+        if init == "k-means++":
+            return seeds(points, k, rng)
+        odds = points.weights / points.weights.sum()
+        return points.X[rng.choice(len(odds), k, bool(np.count_nonzero(odds) < k), odds)]
+    if callable(init):
+        init = init(points.X, k, random_state=np.random.RandomState(rng.integers(2**32)))
+    centres, shape = as_numbers(init, "init"), (k, points.X.shape[1])
+    if centres.shape != shape:
+        raise InputError(f"init must have shape {shape}, a row a centre, not {centres.shape}.")
+    if abs(centres).max() >= LARGEST:
+        raise InputError("The values of init are too large to square. Use the units of X.")
+    return centres

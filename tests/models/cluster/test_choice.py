@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris
+from sklearn.metrics import silhouette_score
+
+from keenfit import KeenfitWarning, KMeans
+
+
+def blobs(k, rows, columns):
+    rng = np.random.default_rng(k)
+    centres = np.zeros((k, columns))
+    centres[:, :2] = 12 * np.column_stack(np.divmod(np.arange(k), 5))[:, :columns][:, ::-1]
+    return centres[np.arange(rows) % k] + rng.normal(size=(rows, columns))
+
+
+@pytest.mark.parametrize(
+    ("k", "rows", "columns"), [(2, 20, 2), (3, 300, 10), (7, 12_000, 2), (20, 600, 2)]
+)
+def test_the_number_of_blobs_is_found(k, rows, columns):
+    model = KMeans("auto", random_state=0).fit(blobs(k, rows, columns))
+    assert model.n_clusters_ == k and model.has_clusters_ and len(model.labels_) == rows
+
+
+def test_the_curves():
+    X = load_iris().data
+    model = KMeans("auto", random_state=0).fit(X)
+    counts, inertias, silhouettes = model.curves_.values()
+    assert counts.tolist() == list(range(1, 13)) and model.n_clusters_ == 2
+    assert_allclose(inertias[:3], [X.var(axis=0).sum() * len(X), 152.348, 78.85], rtol=1e-4)
+    assert_allclose(np.nanmax(silhouettes), silhouette_score(X, model.labels_))
+
+
+@pytest.mark.parametrize("shape", [(60, 2), (500, 1), (500, 2), (400, 20)])
+@pytest.mark.parametrize("cloud", ["uniform", "normal", "exponential", "lognormal"])
+def test_one_cloud_has_no_clusters(cloud, shape):
+    X = getattr(np.random.default_rng(0), cloud)(size=shape) * np.linspace(1, 3, shape[1])
+    with pytest.warns(KeenfitWarning, match="no distinct clusters"):
+        assert not KMeans("auto", random_state=0).fit(X).has_clusters_
+
+
+@pytest.mark.parametrize("X", [[[1]], [[1], [2]], [[3, 4]] * 30])
+def test_nothing_to_divide(X):
+    with pytest.warns(KeenfitWarning, match="no distinct clusters"):
+        assert KMeans("auto").fit(X).n_clusters_ == 1
