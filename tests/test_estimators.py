@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
@@ -45,7 +46,7 @@ def problem(model, rows=120, columns=5):
 
 
 def answer(model, X):
-    for method in ("predict_proba", "predict", "kneighbors"):
+    for method in ("predict_proba", "predict", "kneighbors", "transform"):
         if hasattr(model, method):
             return np.asarray(getattr(model, method)(X))
 
@@ -130,8 +131,8 @@ def test_columns_in_mixed_units(model):
     measures = model.get_params().keys() & {"metric", "n_clusters"}
     units = 2.0**30 if measures else 2.0 ** np.array([30, -20, 0, 20, -5])
     scaled, plain = fit_answer(model, X * units, y), fit_answer(model, X, y)
-    if not hasattr(model, "predict"):  # distances, then row numbers
-        scaled[0] /= units
+    if hasattr(model, "kneighbors") and not hasattr(model, "predict"):
+        scaled[0] /= units  # distances, then row numbers
     assert_allclose(scaled, plain, atol=1e-5)
 
 
@@ -148,7 +149,7 @@ def test_files_and_pickles_keep_every_bit(model, tmp_path):
 def test_a_failed_fit_keeps_the_earlier_one(model):
     X, y = problem(model)
     before, broken = answer(model.fit(X, y), X), X[:, :3].copy()
-    broken[7, 1] = np.nan
+    broken[7, 1] = np.inf if get_tags(model).input_tags.allow_nan else np.nan
     with pytest.raises(keenfit.InputError, match="row 7, column 1"):
         model.fit(broken, y)
     assert_array_equal(answer(model, X), before)
@@ -198,10 +199,12 @@ def test_a_forked_child_gets_the_same_answers(run_python):
         X = np.random.default_rng(0).normal(size=(140_000, 4))
         y = np.digitize(X.sum(axis=1) + np.random.default_rng(1).normal(size=len(X)), [0])
 
+        methods = "predict", "kneighbors", "transform"
+
         def result(name):
             model = getattr(keenfit, name)()
             model.set_params(**dict.fromkeys(model.get_params().keys() & ["random_state"], 0))
-            method = model.predict if hasattr(model, "predict") else model.kneighbors
+            method = next(getattr(model, m) for m in methods if hasattr(model, m))
             model.fit(X, y)
             return np.asarray(method(X[:200])).tolist()
 

@@ -25,7 +25,7 @@ def test_a_tiny_file_is_tested_once_and_refitted_on_every_row(keenfit, sales):
     assert [found["rows"][part] for part in ("read", "train", "test")] == [8, 6, 2]
     assert found["columns"] == [
         {"name": "temp", "kind": "number", "used": True},
-        {"name": "sales", "kind": "number", "used": False},
+        {"name": "sales", "kind": "number", "used": False, "reason": "the target"},
     ]
     assert [finding["code"] for finding in found["findings"]] == ["few-rows"]
     line = np.polyfit(*np.loadtxt(sales, delimiter=",", skiprows=1).T, 1)
@@ -59,7 +59,7 @@ def test_each_run_gets_a_new_folder_and_one_seed_gives_the_same_files(keenfit, s
 def test_earlier_outputs_are_replaced_only_when_asked_and_only_on_success(keenfit, sales, plane):
     before = contents("plane")
     assert "--overwrite" in keenfit.refusal("fit", sales, "--out", "plane")
-    Path("bad.csv").write_text("x,y\n1,2\nNaN,3\n4,5\n")
+    Path("bad.csv").write_text("x,y\n1,2\ninf,3\n4,5\n")
     message = keenfit.refusal("fit", "bad.csv", "--out", "plane", "--overwrite")
     assert "bad.csv, line 3, column 'x'" in message
     assert contents("plane") == before
@@ -118,9 +118,8 @@ def test_a_bad_option_names_its_cause_and_writes_nothing(keenfit, sales, options
         ("x,y\n1,2\n", "only one row"),
         ("x\n1\n2\n", "only the column 'x'"),
         ("x,y\n1,a\n2,a\n3,a\n", "nothing to tell apart"),
-        ("y,x\na,1\nb,2\n", "To predict 'y', name it with --target"),
-        ("x,y\n1,a\n2,\n3,b\n", "line 3, column 'y': the label is missing"),
-        (ICE_CREAM.replace("522", "5z2"), "line 7, column 'sales': '5z2' is not a number"),
+        ("id,y\n7,1\n9,2\n", "no column that a model can use: id (an id)"),
+        ("x,y\n1,\n2,\n", "'y' is missing in every row"),
     ],
 )
 def test_a_bad_file_names_its_cause(keenfit, text, cause):

@@ -30,7 +30,7 @@ def test_columns_are_found_by_name_or_else_by_position(keenfit, plane, text):
     [
         ("a,z\n1,0\n", "lacks 'b'"),
         ("1,2,3,4\n5,6,7,8\n", "has 4 columns, but the model takes 2 inputs"),
-        ("a,b\n1,0\n1,\n", "line 3, column 'b'"),
+        ("a,b\n1,0\n1,inf\n", "line 3, column 'b'"),
     ],
 )
 def test_wrong_columns_leave_earlier_predictions_whole(keenfit, plane, text, cause):

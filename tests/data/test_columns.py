@@ -2,8 +2,8 @@
 
 import pytest
 
-from keenfit import InputError, read_table
-from keenfit.data.table import load_table
+from keenfit import read_table
+from keenfit.data.reading import load_table
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def test_a_late_cell_is_not_forced_into_the_first_rows_type(column, delimiter, l
 
 def test_a_late_word_is_found(column):
     table = column(["$1.5"] * 5000 + ["NA", "oops"])
-    with pytest.raises(InputError, match="line 5003, column 'x': 'oops' is not a number"):
-        table.numbers(["x"])
+    assert "line 5003, column 'x': 'oops' is not a number" in table.strays("x").message
+    assert table.frame["x"].to_list() == [1.5] * 5000 + [None, None]
 
 
 def test_one_column_settles_the_decimal_mark_of_another(write):

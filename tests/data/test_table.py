@@ -3,14 +3,13 @@
 import csv
 import io
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keenfit import InputError, read_table
-from keenfit.data.table import load_table
+from keenfit import InputError, KeenfitWarning, read_table
+from keenfit.data.reading import load_table
 
 HEADER, BODY = "temp,rooms,price\n", "14.5,3,215\n-2.25,4,325\n16.0,1,90\n"
 PLAIN = HEADER + BODY
@@ -109,9 +108,8 @@ def test_a_header_that_leaves_out_the_row_numbers(write):
 @pytest.mark.parametrize("cell", ["2", "$2"])
 def test_names_that_polars_would_take_for_patterns(write, cell):
     table = load_table(write(f"^a.*$,*,^b$\n1.5,{cell},NAN\n3.5,4,1.5\n"))
-    assert table.numbers(["*", "^a.*$"]).tolist() == [[2, 1.5], [4, 3.5]]
-    with pytest.raises(InputError, match=r"line 2, column '\^b\$': the value is missing"):
-        table.numbers(["^b$"])
+    assert [table.numbers(name).tolist() for name in ("*", "^a.*$")] == [[2, 4], [1.5, 3.5]]
+    assert table.text("^b$").to_list() == [None, "1.5"]
 
 
 @pytest.mark.parametrize(
@@ -170,26 +168,12 @@ def test_bad_files_and_options(write, text, options, words):
         read_table(write(text), **options)
 
 
-def test_numbers_come_in_the_order_asked(write):
-    numbers = load_table(write(PLAIN)).numbers(["price", "temp"])
-    expected = np.array([[215, 14.5], [325, -2.25], [90, 16]])
-    np.testing.assert_array_equal(numbers, expected, strict=True)
-
-
-@pytest.mark.parametrize(
-    ("cell", "column", "words"),
-    [
-        ("", "x", "line 7, column 'x': the value is missing"),
-        ("NaN", "x", "line 7, column 'x': the value is missing"),
-        ("-inf", "x", "line 7, column 'x': the value is -inf"),
-        ("abc", "x", "line 7, column 'x': 'abc' is not a number"),
-        ("1", "nots", "no column 'nots'. The nearest names are 'note'"),
-    ],
-)
-def test_a_bad_cell_is_named_by_its_line_in_the_file(write, cell, column, words):
-    table = load_table(write(f'Title\n\nx,note\n1.5,"two\nlines"\n\n{cell},b\n2.5,c\n3.5,d\n'))
-    with pytest.raises(InputError, match=words):
-        table.numbers([column])
+def test_a_bad_cell_is_named_by_its_line_in_the_file(write):
+    text = 'Title\n\nx,note\n1.5,"two\nlines"\n\n{},b\n2.5,c\n3.5,d\n'
+    with pytest.raises(InputError, match="line 7, column 'x': the value is -inf"):
+        load_table(write(text.format("-inf"))).numbers("x")
+    with pytest.warns(KeenfitWarning, match="line 7, column 'x': 'abc' is not a number"):
+        assert read_table(write(text.format("abc")))["x"].to_list() == [1.5, None, 2.5, 3.5]
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ import pytest
 
 import keenfit
 from keenfit.models.table_model import TableModel
+from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.schema import Schema
-from keenfit.prepare.standardizer import Standardizer
 
 
 @pytest.fixture
 def model(tmp_path):
     """Only once it is standardised does `flag` count beside `income`."""
     schema = Schema(("income", "flag"), "kind", 2, named=True)
-    fitted = TableModel(keenfit.KNeighborsClassifier(1), schema, Standardizer())
+    fitted = TableModel(keenfit.KNeighborsClassifier(1), schema, CodeEncoder(schema.used))
     keenfit.save(fitted.fit([[1000, 0], [2000, 1]], ["a", "b"]), tmp_path / "model")
     return keenfit.load(tmp_path / "model")
 
@@ -38,9 +38,9 @@ def test_a_loaded_model_takes_arrays_and_frames(model, X):
     [
         ([1400, 1], r"pass \[row\]"),
         ([[1400, 1, 0]], "3 columns"),
-        ([[1400, np.nan]], "missing or infinite in row 0"),
+        ([[1400, np.inf]], "infinite in row 0"),
         (pl.DataFrame({"income": [1], "kind": [1]}), "lacks 'flag'"),
-        (pl.DataFrame({"income": [1, None], "flag": [0, 0]}), "'income' is missing .* row 1"),
+        (pl.DataFrame({"income": [1, None], "flag": [0, np.inf]}, strict=False), "Row 1 .* 'flag'"),
     ],
 )
 def test_wrong_input_names_its_cause(model, X, cause):

@@ -21,10 +21,11 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 
 import keenfit
 from keenfit.models.table_model import TableModel
+from keenfit.prepare.code_encoder import CodeEncoder
+from keenfit.prepare.column import Column
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.schema import Schema
-from keenfit.prepare.standardizer import Standardizer
 from keenfit.store import container
 from keenfit.store.classes import OURS, stored_class
 
@@ -44,8 +45,11 @@ def _configured():
     return {
         "Pipeline": make_pipeline(*scalers, keenfit.KNeighborsRegressor("auto", cv=folds)),
         "TableModel": TableModel(
-            keenfit.KNeighborsClassifier(3), Schema(("a", "b", "c"), "y", 3, True), Standardizer()
+            keenfit.KNeighborsClassifier(3),
+            Schema(("a", "b", "c"), "y", 3, True),
+            CodeEncoder(tuple(map(Column, "abc"))),
         ),
+        "CodeEncoder": CodeEncoder((Column("a"), Column("b", "category"), Column("c", "date"))),
         "Deskew": keenfit.augment.Deskew(shape=(1, 3)),
         "KNeighborsClassifier-augment": keenfit.KNeighborsClassifier(
             augment=as_augmentation("shift,rotate,scale,shear,flip,elastic,noise", (1, 3)),

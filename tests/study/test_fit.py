@@ -131,7 +131,7 @@ def test_frames(frame):
     data = {"kind": [*"aaabbb"], "x": [1, 2, 3, 7, 8, 9], "flag": [True, False] * 3}
     assert keenfit.fit(frame(data), "kind").predict([[9, 0]]).tolist() == ["b"]
     with pytest.raises(keenfit.InputError, match="Row 2 of column 'x'"):
-        keenfit.fit(frame(data | {"x": [1, 2, None, 7, 8, 9]}), "kind")
+        keenfit.fit(frame(data | {"x": [1.0, 2, np.inf, 7, 8, 9]}), "kind")
 
 
 @pytest.mark.parametrize("name", ["ridge", "lasso"])

@@ -1,4 +1,4 @@
-"""Each column's type, judged on all of its rows: Int64, Float64 or String."""
+"""Each column's type, judged on all of its rows: numbers, dates or text."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -14,79 +14,158 @@ from keenfit.data.cells import (
     number_pattern,
     other_mark,
 )
+from keenfit.data.dates import date_readings
 from keenfit.errors import InputError
 
 _CURRENCIES = "$€£¥₹"
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋", "0123456789.,-+", strict=True))
+_VARIED = 10  # more different numbers than this are no set of labels
+
+
+class AmbiguousMarkError(InputError):
+    """The numbers can be read with either decimal mark."""
 
 
 class _Column(NamedTuple):
     cells: pl.Series
-    marks: str  # the decimal marks with which every cell is a number, if the mark matters
+    marks: str = ""  # the decimal marks with which every cell is a number, if the mark matters
+    written: pl.Series | None = None  # the text, if stray words in it became null
+    dates: dict[str | None, pl.Series] | None = None  # by the order of day and month
+
+
+class Typed(NamedTuple):
+    """The typed columns, and what a reader should know of how they came about."""
+
+    frame: pl.DataFrame
+    written: dict[str, pl.Series]  # the text of each column in which stray words became null
+    date_orders: dict[str, str | None]  # where it matters. None: either, so the column stays text.
+    decimal: str | None  # the mark of the numbers, if they agree
 
 
 def type_columns(
-    frame: pl.DataFrame, decimal: str | None, usual: str | None, place: Callable[[int, str], str]
-) -> pl.DataFrame:
+    frame: pl.DataFrame,
+    decimal: str | None,
+    usual: str | None,
+    dates: str | None,
+    place: Callable[[int, str], str],
+) -> Typed:
     """Type the columns of text, and make missing values null.
 
     `decimal` is the mark that the user gave. Without it, a column that shows none of its own takes
-    that of the others, or else `usual`. `place(row, column)` names a cell for a message.
+    that of the others, or else `usual`. Likewise for `dates`, the order of day and month.
+    `place(row, column)` names a cell for a message.
     """
     unnamed = [cells.alias("") for cells in frame]  # Polars takes a name such as * for a pattern
     if pl.String not in frame.dtypes:
-        return pl.DataFrame(dict(zip(frame.columns, map(_without_nan, unnamed), strict=True)))
-    columns = list(ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual), unnamed))
-    shown = {column.marks for column in columns if len(column.marks) == 1}
+        numbers = dict(zip(frame.columns, map(_without_nan, unnamed), strict=True))
+        return Typed(pl.DataFrame(numbers), {}, {}, usual)
+    examined = ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual, dates), unnamed)
+    columns = dict(zip(frame.columns, examined, strict=True))
+    shown = {column.marks for column in columns.values() if len(column.marks) == 1}
     shared = shown | ({usual} if usual else set())
-    for name, (cells, marks) in zip(frame.columns, columns, strict=True):
+    for name, (cells, marks, *_) in columns.items():
         if len(marks) == 2 and len(shared) != 1:
             row = cells.str.contains(f"[{MARKS}]").arg_true()[0]
-            raise InputError(
+            raise AmbiguousMarkError(
                 f"{place(row, name)}: {cells[row]!r} may have decimals or a thousands "
                 "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
             )
+    orders = _date_orders({name: list(c.dates) for name, c in columns.items() if c.dates})
 
-    def finish(column: _Column) -> pl.Series:
-        if not column.marks:
-            return column.cells
-        return _to_numbers(column.cells, column.marks if len(column.marks) == 1 else min(shared))
+    def finish(name: str) -> pl.Series:
+        cells, marks, _, readings = columns[name]
+        if readings:
+            return readings.get(orders.get(name), cells)
+        return _to_numbers(cells, marks if len(marks) == 1 else min(shared)) if marks else cells
 
-    return pl.DataFrame(dict(zip(frame.columns, ordered_map(finish, columns), strict=True)))
-
-
-def first_non_number(cells: pl.Series, decimal: str | None) -> int:
-    """The row of the first value that keeps a column of text from being numbers."""
-    plain = _respelled(cells)
-    failures = (~plain.str.contains(number_pattern(mark)) for mark in decimal or MARKS)
-    fewest = min((failed.fill_null(False) for failed in failures), key=pl.Series.sum)
-    words = fewest & ~_marks_missing(cells)
-    return (words if words.any() else fewest).arg_max() or 0
+    typed = pl.DataFrame(dict(zip(columns, ordered_map(finish, list(columns)), strict=True)))
+    written = {name: c.written for name, c in columns.items() if c.written is not None}
+    return Typed(typed, written, orders, min(shared) if len(shared) == 1 else None)
 
 
-def _examine(cells: pl.Series, allowed: str, usual: str | None) -> _Column:
+def _date_orders(possible: dict[str, list[str | None]]) -> dict[str, str | None]:
+    doubtful = {name: orders for name, orders in possible.items() if orders != [None]}
+    shown = {orders[0] for orders in doubtful.values() if len(orders) == 1}
+    shared = shown.pop() if len(shown) == 1 else None
+    return {name: orders[0] if len(orders) == 1 else shared for name, orders in doubtful.items()}
+
+
+def forced_numbers(cells: pl.Series, decimal: str | None) -> pl.Series:
+    """The numbers in a column of text, with null for every other cell."""
+    plain = _respelled(_without_markers(cells))
+    mark, fits = _best_mark(plain, decimal or MARKS)
+    return _to_numbers(plain.set(~fits, None), mark)
+
+
+def stray_rows(written: pl.Series, typed: pl.Series) -> pl.Series:
+    """The rows whose text was lost in typing, and was no marker of a missing value."""
+    return (typed.is_null() & _without_markers(written).is_not_null()).arg_true()
+
+
+def _examine(cells: pl.Series, allowed: str, usual: str | None, order: str | None) -> _Column:
     if cells.dtype != pl.String:
-        return _Column(_without_nan(cells), "")
+        return _Column(_without_nan(cells))
     if cells.null_count() == len(cells):
-        return _Column(cells.cast(pl.Float64), "")
+        return _Column(cells.cast(pl.Float64))
     cells = cells.str.strip_chars()
     integers = cells.cast(pl.Int64, strict=False)
     if integers.null_count() == cells.null_count():
-        return _Column(integers, "")
+        return _Column(integers)
     if usual == ".":
         floats = cells.cast(pl.Float64, strict=False)
         if floats.null_count() == cells.null_count() and not floats.is_nan().any():
-            return _Column(floats, "")
-    # The first rows settle most columns of text at little cost.
-    if marks := _possible_marks(_respelled(_without_markers(cells.head(100))), allowed):
-        numbers = _respelled(_without_markers(cells))
-        marks = _possible_marks(numbers, marks) if numbers.count() else ""
-    if not marks:
-        text = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
-        return _Column(text if text.count() else text.cast(pl.Float64), "")
+            return _Column(floats)
+    text = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
+    if not text.count():
+        return _Column(text.cast(pl.Float64))
+    # A sample settles most columns of words at little cost.
+    sample = text.drop_nulls().gather_every(text.count() // 100 + 1)
+    if not sample.str.contains(r"\d|(?i)^.?inf").any() and _without_markers(sample).count():
+        return _Column(text)
+    return _as_numbers(text, sample, allowed) or _as_dates(text, order) or _Column(text)
+
+
+def _as_numbers(text: pl.Series, sample: pl.Series, allowed: str) -> _Column | None:
+    sample = _respelled(_without_markers(sample))
+    if 3 * _best_mark(sample, allowed)[1].sum() < sample.count():
+        return None
+    numbers, written = _respelled(_without_markers(text)), None
+    if not numbers.count():
+        return None
+    if not (marks := _possible_marks(numbers, allowed)):
+        fits = _best_mark(numbers, allowed)[1]
+        if not _are_strays(numbers.filter(~fits).drop_nulls(), numbers.filter(fits)):
+            return None
+        numbers, written = numbers.set(~fits, None), text
+        marks = _possible_marks(numbers, allowed)
     if not numbers.str.contains(f"[{MARKS}]").any():
-        return _Column(_to_numbers(numbers, "."), "")
-    return _Column(numbers, marks)
+        return _Column(_to_numbers(numbers, "."), "", written)
+    return _Column(numbers, marks, written)
+
+
+def _as_dates(text: pl.Series, order: str | None) -> _Column | None:
+    if not (readings := date_readings(text, order)):
+        return None
+    dates = next(iter(readings.values()))
+    strays = text.gather(stray_rows(text, dates))
+    if strays.is_empty():
+        return _Column(text, dates=readings)
+    return _Column(text, "", text, readings) if _are_strays(strays, dates.drop_nulls()) else None
+
+
+def _are_strays(words: pl.Series, values: pl.Series) -> bool:
+    """Whether the words are slips or remarks among the values, and not labels as 3+ is of 1, 2."""
+    rows = len(words) + len(values)
+    if len(words) <= max(1, rows // 100):
+        return len(values) >= 3
+    is_remark = words.n_unique() <= 3 and len(words) < len(values)  # such as <0.5
+    return values.n_unique() > _VARIED and (is_remark or len(words) <= rows / 10)
+
+
+def _best_mark(cells: pl.Series, marks: str) -> tuple[str, pl.Series]:
+    """The decimal mark with which the most cells are numbers, and which cells those are."""
+    fits = {mark: cells.str.contains(number_pattern(mark)).fill_null(False) for mark in marks}
+    return max(fits.items(), key=lambda pair: pair[1].sum())
 
 
 def _without_nan(cells: pl.Series) -> pl.Series:

@@ -1,170 +1,138 @@
-"""Tables from delimited text, as people save or type it.
+"""A typed frame that remembers how it was read, for the sake of messages and of later files."""
 
-The steps are a file each: `text` decodes; `layout` finds the `delimiter` and the `header` from the
-first `records`; `rows` reads them all; `columns` gives each column its type.
-"""
-
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from keenfit.data.cells import MARKS, is_number
-from keenfit.data.columns import first_non_number, type_columns
-from keenfit.data.layout import find_layout, no_rows
-from keenfit.data.records import Text
-from keenfit.data.rows import read_rows
-from keenfit.data.source import FilePath
-from keenfit.data.text import read_text
+from keenfit.data.columns import forced_numbers, stray_rows, type_columns
+from keenfit.data.dates import date_readings
+from keenfit.data.options import EITHER_ORDER, ReadOptions
 from keenfit.errors import InputError
+
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+class Strays(NamedTuple):
+    """The words in a column of numbers or dates, which were read as missing values."""
+
+    column: str
+    rows: np.ndarray
+    message: str
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A frame that remembers where in its file each row stood, for the sake of messages."""
+    """`how` says in words what was found out about the file. `lines` has each row's place in it,
+    counted from 1 in `unit`s, or is None for a frame. The rest is as in `columns.Typed`.
+    """
 
     frame: pl.DataFrame
     has_header: bool
-    path: Path
-    _lines: np.ndarray = field(repr=False)
-    _decimal: str | None = field(repr=False)
+    source: str
+    how: dict[str, str] = field(default_factory=dict)
+    lines: np.ndarray | None = field(default=None, repr=False)
+    unit: str = "line"
+    written: dict[str, pl.Series] = field(default_factory=dict, repr=False)
+    date_orders: dict[str, str | None] = field(default_factory=dict)
+    decimal: str | None = None
+
+    def typed(self, options: ReadOptions, usual: str | None = ".") -> Self:
+        """With numbers and dates for the text that spells them. `usual` is a decimal mark."""
+        frame = _without(self.frame, options.missing) if options.missing else self.frame
+        found = type_columns(frame, options.decimal, usual, options.dates, self.place)
+        if options.missing:
+            found = found._replace(frame=_without(found.frame, options.missing))
+        return replace(self, **found._asdict())
 
     def line_of(self, row: int) -> int:
-        """The line of the file, counted from 1, on which a row of the frame starts."""
-        return int(self._lines[row])
+        """Where a row of the frame starts in its file, from 1. A frame's rows count from 0."""
+        return int(row if self.lines is None else self.lines[row])
 
     def place(self, row: int, column: str) -> str:
         """A cell's file, line and column, as a message opens with them."""
-        return f"{self.path}, line {self.line_of(row)}, column {column!r}"
+        if self.lines is None:
+            return f"Row {row} of column {column!r}"
+        return f"{self.source}, {self.unit} {self.line_of(row)}, column {column!r}"
 
-    def numbers(self, columns: Sequence[str]) -> np.ndarray:
-        """These columns as a new float64 array, or an error for a cell that is no finite number."""
-        for name in columns:
-            self._require_numbers(name)
-        if not columns:
-            return np.empty((len(self.frame), 0))
-        chosen = {str(i): self._column(name).cast(pl.Float64) for i, name in enumerate(columns)}
-        return pl.DataFrame(chosen).to_numpy(order="c", writable=True)
-
-    def _column(self, name: str) -> pl.Series:
+    def column(self, name: str) -> pl.Series:
         return self.frame.get_column(name).alias("")  # Polars takes a name such as * for a pattern
 
-    def _require_numbers(self, name: str) -> None:
-        if name not in self.frame:
-            nearest = get_close_matches(name, self.frame.columns, n=5, cutoff=0)
+    def holds_text(self, name: str) -> bool:
+        return self.column(name).dtype == pl.String
+
+    def holds_dates(self, name: str) -> bool:
+        return self.column(name).dtype in (pl.Date, pl.Datetime)
+
+    def text(self, name: str) -> pl.Series:
+        """A column as text, with any stray words back in their places."""
+        cells = self.written.get(name, self.column(name))
+        text = cells.cast(pl.String)
+        return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+    def numbers(self, name: str) -> np.ndarray:
+        """A column as float64, with NaN for a missing value, and dates as days since 1970."""
+        cells = self.column(name)
+        if self.holds_dates(name):
+            return cells.dt.epoch("us").cast(pl.Float64).to_numpy() / _MICROSECONDS_A_DAY
+        values = cells.cast(pl.Float64).to_numpy()
+        if np.isinf(values).any():
+            row = int(np.isinf(values).argmax())
             raise InputError(
-                f"{self.path} has no column {name!r}. The nearest names are "
-                f"{', '.join(map(repr, nearest))}."
+                f"{self.place(row, name)}: the value is {values[row]}, not finite. Correct it, "
+                f"or read it as a missing value with --missing={values[row]}."
             )
-        cells = self._column(name)
+        return values
+
+    def with_numbers(self, name: str) -> Self:
+        """With this column as numbers, whatever else it holds."""
+        if not (self.holds_text(name) or self.holds_dates(name)):
+            return self
+        return self._with(name, forced_numbers(self.text(name), self.decimal))
+
+    def with_dates(self, name: str, order: str | None) -> Self:
+        """With this column as dates. `order` serves if the day and month could be swapped."""
+        if self.holds_dates(name) or not self.column(name).count():
+            return self
+        text = self.text(name).str.replace(r"^(\d{4})(\d\d)(\d\d)$", "${1}-${2}-${3}")
+        readings = date_readings(text)
+        if len(readings) > 1 and order is None:
+            raise InputError(f"{self.source}, column {name!r}: {EITHER_ORDER}.")
+        dates = readings.get(order, next(iter(readings.values()), None))
+        return self._with(name, text.clear(len(text)).cast(pl.Date) if dates is None else dates)
+
+    def strays(self, name: str) -> Strays | None:
+        if name not in self.written:
+            return None
+        rows = stray_rows(self.written[name], self.column(name)).to_numpy()
+        if not len(rows):
+            return None
+        first, kind = int(rows[0]), "date" if self.holds_dates(name) else "number"
+        message = f"{self.place(first, name)}: {self.written[name][first]!r} is not a {kind}"
+        if len(rows) > 1:
+            unit = "row" if self.lines is None else self.unit
+            others = ", ".join(str(self.line_of(row)) for row in rows[1:6])
+            message += f" (nor {len(rows) - 1:,} more: {unit} {others}{', ...' * (len(rows) > 6)})"
+        return Strays(name, rows, message)
+
+    def _with(self, name: str, cells: pl.Series) -> Self:
+        frame = pl.DataFrame(self.frame.to_dict() | {name: cells})
+        return replace(self, frame=frame, written=self.written | {name: self.text(name)})
+
+
+def _without(frame: pl.DataFrame, markers: tuple[str, ...]) -> pl.DataFrame:
+    """With null for the user's own markers of a missing value."""
+    words = pl.Series(markers, dtype=pl.String)
+    numbers = forced_numbers(words, None).cast(pl.Float64).drop_nulls()
+
+    def cleared(cells: pl.Series) -> pl.Series:
         if cells.dtype == pl.String:
-            row = first_non_number(cells, self._decimal)
-            problem = f"{cells[row]!r} is not a number. {_advice(cells[row], row)}"
-        elif cells.has_nulls():
-            row = cells.is_null().arg_true()[0]
-            problem = (
-                "the value is missing (empty, or a marker such as NA or NaN). Fill it in or "
-                f"delete the row. The column lacks {cells.null_count():,} of {len(cells):,} values."
-            )
-        elif cells.dtype == pl.Float64 and cells.is_infinite().any():
-            row = cells.is_infinite().arg_true()[0]
-            problem = f"the value is {cells[row]}, not finite. Correct it or delete the row."
+            marked = cells.str.strip_chars().is_in(words.to_list())
+        elif cells.dtype.is_numeric():
+            marked = cells.cast(pl.Float64).is_in(numbers.to_list())
         else:
-            return
-        raise InputError(f"{self.place(row, name)}: {problem}")
+            return cells
+        return cells.set(marked.fill_null(False), None)
 
-
-def _advice(value: str, row: int) -> str:
-    if is_number(value):
-        return "Its decimal mark is not the column's: correct it, or set --decimal."
-    advice = "Correct it, or remove the column if it is text."
-    return advice + " If the line is a header, see --header and --skip-rows." * (row < 3)
-
-
-def load_table(
-    path: FilePath,
-    *,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    skip_rows: int | None = None,
-) -> Table:
-    r"""Read a file as `read_table` does, and keep what messages about its cells need.
-
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = Path(folder, "sales.csv")
-    ...     _ = path.write_text("temp,sales\n\n14.5,215\n16,325\n")
-    ...     table = load_table(path)
-    >>> table.numbers(["temp"]).tolist(), table.line_of(0)
-    ([[14.5], [16.0]], 3)
-    """
-    if decimal not in (None, *MARKS):
-        raise InputError(f"--decimal must be . or , and not {decimal!r}.")
-    if skip_rows is not None and skip_rows < 0:
-        raise InputError(f"--skip-rows must be 0 or more, not {skip_rows}.")
-    path = Path(path).expanduser()
-    text = Text(path, read_text(path, encoding), skip_rows or 0)
-    layout = find_layout(text, header, delimiter, decimal)
-    frame, lines = read_rows(layout)
-    if frame.is_empty():
-        raise no_rows(layout.body)
-    table = Table(_named(frame, layout.header), layout.header is not None, path, lines, decimal)
-    return replace(table, frame=type_columns(table.frame, decimal, layout.decimal, table.place))
-
-
-def read_table(
-    path: FilePath,
-    *,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    skip_rows: int | None = None,
-) -> pl.DataFrame:
-    r"""Read delimited text, gzipped or not, into columns of Int64, Float64 or String.
-
-    Each option left as None is worked out from the file, and a file that allows two readings is
-    an error that names the option. `skip_rows` counts the lines above the header.
-
-    >>> import tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = Path(folder, "sales.csv")
-    ...     _ = path.write_text("Ice cream\n\ntemp;sales\n14,5;1.215\n16;n/a\n")
-    ...     read_table(path).to_dict(as_series=False)
-    {'temp': [14.5, 16.0], 'sales': [1215, None]}
-    """
-    return load_table(
-        path,
-        header=header,
-        delimiter=delimiter,
-        decimal=decimal,
-        encoding=encoding,
-        skip_rows=skip_rows,
-    ).frame
-
-
-def _named(frame: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
-    """Give each column a name of its own, and drop those with neither a name nor a value."""
-    named = zip(header or [""] * frame.width, frame, strict=True)
-    kept = [(name, cells) for name, cells in named if name or not _is_blank(cells)]
-    written = {name for name, _ in kept}
-    columns: dict[str, pl.Series] = {}
-    for position, (name, cells) in enumerate(kept, 1):
-        unique = base = " ".join(name.split("\n")) or f"column_{position}"
-        copy = 1
-        while unique in columns or (unique != name and unique in written):
-            copy += 1
-            unique = f"{base}_{copy}"
-        columns[unique] = cells
-    return pl.DataFrame(columns)
-
-
-def _is_blank(cells: pl.Series) -> bool:
-    if cells.dtype != pl.String:
-        return cells.null_count() == len(cells)
-    return bool((cells.str.strip_chars() == "").all())
+    return pl.DataFrame({cells.name: cleared(cells.alias("")) for cells in frame})

@@ -1,29 +1,25 @@
 """A text file's bytes, in whatever encoding, as UTF-8 with plain newlines."""
 
-import os
-
-from keenfit.data.source import FilePath, opened
 from keenfit.errors import InputError
 
 # In order of preference: Western text such as "°C" is often valid cp932 too, seldom the reverse.
 _ENCODINGS = ["utf_16", "cp1252", "cp932"]
 
 
-def read_text(path: FilePath, encoding: str | None = None) -> bytes:
-    """The file as UTF-8, with no byte-order mark and with LF for CRLF and CR."""
-    with opened(path) as stream:
-        # Told its size, Python reads a plain file in place; otherwise it joins two pieces.
-        text = stream.read(os.fstat(stream.fileno()).st_size) + stream.read()
+def as_utf8(text: bytes, encoding: str | None, path: str) -> tuple[bytes, str]:
+    """The text with no byte-order mark and with LF for CRLF and CR, and the encoding it had."""
+    found = "utf-8"
     if encoding is not None or not text.isascii():
-        text = _decode(text, encoding, path).lstrip("\ufeff").encode()
+        decoded, found = _decode(text, encoding, path)
+        text = decoded.lstrip("\ufeff").encode()
     if b"\0" in text:
         raise _not_text(path)
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text
+    return text, found
 
 
-def _detect(data: bytes, path: FilePath) -> str:
+def _detect(data: bytes, path: str) -> str:
     from charset_normalizer import from_bytes
 
     plausible = {match.encoding for match in from_bytes(data, cp_isolation=_ENCODINGS)}
@@ -32,9 +28,9 @@ def _detect(data: bytes, path: FilePath) -> str:
     return min(plausible, key=_ENCODINGS.index)
 
 
-def _decode(data: bytes, encoding: str | None, path: FilePath) -> str:
+def _decode(data: bytes, encoding: str | None, path: str) -> tuple[str, str]:
     try:
-        return data.decode("utf-8" if encoding is None else encoding)
+        return data.decode(encoding or "utf-8"), encoding or "utf-8"
     except LookupError:
         raise InputError(
             f"--encoding {encoding} is not known. Try utf-8, utf-16 or cp1252."
@@ -48,8 +44,8 @@ def _decode(data: bytes, encoding: str | None, path: FilePath) -> str:
         ) from None
 
 
-def _not_text(path: FilePath) -> InputError:
+def _not_text(path: str) -> InputError:
     return InputError(
-        f"{path} does not read as text. If it is a spreadsheet or an archive, save it as CSV; if "
+        f"{path} does not read as text. If it is an archive, unpack it; if "
         "it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16-le."
     )

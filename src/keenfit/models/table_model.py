@@ -1,5 +1,7 @@
 """What `keenfit fit` saves: all that it takes to get from a user's columns to a prediction."""
 
+import warnings
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +9,12 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from keenfit.errors import InputError
+from keenfit.errors import InputError, KeenfitWarning
 from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.models.base import afresh, require_fitted
+from keenfit.models.linear.equation import as_factor, write_sum
+from keenfit.prepare.code_encoder import CodeEncoder
+from keenfit.prepare.coding import code_table
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
 
@@ -17,8 +22,9 @@ from keenfit.prepare.schema import Schema
 class TableModel(BaseEstimator):
     """An estimator behind an optional encoder, with the columns that they take.
 
-    A frame's columns are matched by name, and others are ignored. An array holds the inputs in
-    the schema's order. `read_options` are those that the training file was read with, and
+    A frame's columns are matched by name, and others are ignored. An array holds the columns in
+    the schema's order: all of them, or only the inputs, which may be coded already.
+    `read_options` are those that the training file was read with, and
     `fitted_on` is the digest of its rows. If those are images, `look` says how to make a picture
     like them.
 
@@ -48,16 +54,28 @@ class TableModel(BaseEstimator):
 
     @afresh
     def fit(self, X: Any, y: Any) -> Self:
-        X = self._inputs(X)
+        X = self.codes(X)
         self.encoder_ = None if self.encoder is None else clone(self.encoder).fit(X)
         self.estimator_ = clone(self.estimator).fit(self._encoded(X), y)
         self.n_features_in_ = X.shape[1]
         return self
 
+    def codes(self, X: Any) -> np.ndarray:
+        """The inputs as a matrix of numbers: see `Column`. Only an encoder allows missing ones."""
+        if np.ma.is_masked(X):
+            raise InputError("X has masked values. Drop or fill their rows.")
+        is_frame = hasattr(X, "columns") or isinstance(X, Mapping)
+        X = self._from_frame(X) if is_frame else self._from_array(X)
+        if not isinstance(self.encoder, CodeEncoder):
+            return X if X.dtype in (np.uint8, np.float32) else as_numbers(X, "X")
+        if np.isinf(X).any():
+            raise InputError(f"X is infinite in row {np.argwhere(np.isinf(X))[0, 0]}. Correct it.")
+        return X.astype(np.float64, copy=False)
+
     def encode(self, X: Any) -> np.ndarray:
         """The rows as `estimator_` takes them."""
         require_fitted(self)
-        return self._encoded(self._inputs(X))
+        return self._encoded(self.codes(X))
 
     def predict(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
@@ -72,6 +90,32 @@ class TableModel(BaseEstimator):
         rows = self.encode(X)
         return self.estimator_.score(rows, y, sample_weight)
 
+    def feature_names(self) -> list[str]:
+        """A name for each column that `encode` gives."""
+        if isinstance(self.encoder_, CodeEncoder):
+            return self.encoder_.feature_names()
+        return list(self.schema.inputs)
+
+    def coefficients(self) -> tuple[np.ndarray, Any]:
+        """A linear estimator's `coef_` and `intercept_`, for the features in the user's units."""
+        fitted = self.estimator_.coef_, self.estimator_.intercept_
+        return fitted if self.encoder_ is None else self.encoder_.in_own_units(*fitted)
+
+    def equation(self, digits: int = 6) -> str | None:
+        """The model as a formula in the user's columns and units, if it is one."""
+        estimator, names, target = self.estimator_, self.feature_names(), self.schema.target
+        if not hasattr(estimator, "equation"):
+            return None
+        if self.encoder_ is None or not self.encoder_.scale:
+            return str(estimator.equation(names, target, digits))
+        coef, intercept = self.coefficients()
+        rows = np.column_stack([np.atleast_1d(intercept), np.atleast_2d(coef)])
+        terms, lines = ["", *map(as_factor, names)], estimator.equation(None, target).split("\n")
+        return "\n".join(
+            f"{line.rpartition(' = ')[0]} = {write_sum(row, terms, digits)}"
+            for line, row in zip(lines[-len(rows) :], rows, strict=True)
+        )
+
     @property
     def classes_(self) -> np.ndarray:
         return self.estimator_.classes_
@@ -85,24 +129,23 @@ class TableModel(BaseEstimator):
     def _encoded(self, X: np.ndarray) -> np.ndarray:
         return X if self.encoder_ is None else self.encoder_.transform(X)
 
-    def _inputs(self, X: Any) -> np.ndarray:
-        if hasattr(X, "columns"):
-            return self._from_frame(X)
-        if np.ma.is_masked(X):
-            raise InputError("X has masked values. Drop or fill their rows.")
-        X = as_array(X, "X")
-        if X.ndim == 1 and len(self.schema.inputs) > 1:
+    def _from_frame(self, frame: Any) -> np.ndarray:
+        from keenfit.data.frames import frame_table
+
+        table = frame_table(frame)
+        names = self.schema.locate(table.frame.columns, table.has_header, "The frame")
+        codes, strays = code_table(table, self.schema.used, names)
+        for found in strays:
+            warnings.warn(f"{found.message}, and was read as missing.", KeenfitWarning, 4)
+        return codes
+
+    def _from_array(self, given: Any) -> np.ndarray:
+        X, inputs = as_array(given, "X"), len(self.schema.inputs)
+        if X.ndim == 1 and inputs > 1:
             raise InputError("X must have a row for each case. For a single one, pass [row].")
         X = X.reshape(len(X), -1)  # a lone column, or images in their own shape
-        if X.shape[1] != len(self.schema.inputs):
+        if X.shape[1] not in (inputs, len(self.schema.described)):
             raise self.schema.wrong_width(X.shape[1], "X")
-        stays_narrow = not self.encoder or self.schema.image_shape
-        return X if X.dtype in (np.uint8, np.float32) and stays_narrow else as_numbers(X, "X")
-
-    def _from_frame(self, frame: Any) -> np.ndarray:
-        keys = {str(key): key for key in frame.columns}
-        if len(keys) < len(frame.columns):
-            raise InputError("Two of the frame's columns have the same name. Rename one.")
-        named = any(isinstance(key, str) for key in keys.values())
-        names = self.schema.locate(list(keys), named, "The frame")
-        return np.column_stack([as_numbers(frame[keys[n]], f"Column {n!r}") for n in names])
+        if X.shape[1] == inputs and X.dtype.kind in "biuf":
+            return X
+        return self._from_frame(np.array(given, object).reshape(X.shape))

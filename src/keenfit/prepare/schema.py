@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from keenfit.errors import InputError
+from keenfit.prepare.column import Column
 
 
 @dataclass(frozen=True)
 class Schema:
     """The inputs in the model's order, and the target that stood at `target_position` among them.
 
-    `named` is False if the data had no names of its own, so that these were made up.
+    `named` is False if the data had no names of its own, so that these were made up. `columns`
+    describes all but the target, used or not. Without it, the inputs are all, and are numbers.
+    `decimal` is the mark that the numbers were written with.
     """
 
     inputs: tuple[str, ...]
@@ -21,6 +24,17 @@ class Schema:
     named: bool
     image_shape: tuple[int, ...] | None = None
     class_names: tuple[str, ...] | None = None
+    columns: tuple[Column, ...] = ()
+    decimal: str | None = None
+
+    @property
+    def described(self) -> tuple[Column, ...]:
+        return self.columns or tuple(map(Column, self.inputs))
+
+    @property
+    def used(self) -> tuple[Column, ...]:
+        """A description of each input."""
+        return tuple(column for column in self.described if column.used)
 
     def locate(self, columns: Sequence[str], named: bool, source: str) -> list[str]:
         """Which of `columns` are the inputs: by name if both have names, or else by position.
@@ -42,9 +56,12 @@ class Schema:
             )
         if len(columns) == len(self.inputs):
             return list(columns)
-        if len(columns) == len(self.inputs) + 1:
-            return [name for i, name in enumerate(columns) if i != self.target_position]
-        raise self.wrong_width(len(columns), source)
+        described = self.described
+        if len(columns) == len(described) + 1:
+            columns = [name for i, name in enumerate(columns) if i != self.target_position]
+        if len(columns) != len(described):
+            raise self.wrong_width(len(columns), source)
+        return [name for name, column in zip(columns, described, strict=True) if column.used]
 
     def wrong_width(self, width: int, source: str) -> InputError:
         names = f" ({listed(self.inputs)})" if self.named else ""
@@ -71,7 +88,9 @@ def _folded(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
-def find_column(wanted: str | int, columns: Sequence[str], source: str) -> str:
+def find_column(
+    wanted: str | int, columns: Sequence[str], source: str, option: str = "--target"
+) -> str:
     """A column by its name, by its number counted from 1, or as `first` or `last`.
 
     >>> find_column("Sales", ["temp", "sales"], "a.csv"), find_column(1, ["temp", "sales"], "a.csv")
@@ -87,7 +106,7 @@ def find_column(wanted: str | int, columns: Sequence[str], source: str) -> str:
     near = get_close_matches(wanted, columns, 1)
     hint = f"Did you mean {near[0]!r}?" if near else f"Its columns are {listed(columns)}."
     raise InputError(
-        f"{source} has no column {wanted!r}. {hint} --target takes a name, or a number from 1 "
+        f"{source} has no column {wanted!r}. {hint} {option} takes a name, or a number from 1 "
         f"to {len(columns)}."
     )
 

@@ -47,6 +47,8 @@ def _test(result: FitResult) -> Iterator[Exhibit]:
 def _fits(result: FitResult) -> Iterator[Exhibit]:
     model, X, y = result.model, result.samples.X, result.samples.y
     names, target = list(model.schema.inputs), model.schema.target
+    if model.feature_names() != names or np.isnan(X).any():
+        return
     if len(names) == 1 and result.winner in ("linear", "polynomial"):
         degree = getattr(model.estimator_, "degree_", 1)
         yield Exhibit(
@@ -55,7 +57,7 @@ def _fits(result: FitResult) -> Iterator[Exhibit]:
             "passes nearer these dots, but its swings between them are errors on new ones.",
         )
     elif len(names) == 2:
-        drawn = model.estimator_ if model.encoder_ is None else model
+        drawn = model.estimator_ if model.encoder_ is None or not model.encoder_.scale else model
         yield Exhibit(
             partial(plot.plane, drawn, X, y, names=names, target=target),
             "Each dot is a row, and the surface is the saved model. Drag to turn it: dots far "

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.prepare.column import Column
 from keenfit.report.results import Evaluation, FitResult
 
 
@@ -24,11 +25,18 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not isfinite(value) else value
 
 
+def column_record(column: Column) -> dict[str, Any]:
+    record = {"name": column.name, "kind": column.kind, "used": column.used}
+    return record if column.used else record | {"reason": column.reason}
+
+
 def fit_record(result: FitResult) -> dict[str, Any]:
     schema, ranking = result.model.schema, result.ranking
-    columns = [{"name": name, "kind": "number", "used": True} for name in schema.inputs]
+    columns = list(map(column_record, schema.described))
     kind = "number" if result.task == "regression" else "category"
-    columns.insert(schema.target_position, {"name": schema.target, "kind": kind, "used": False})
+    columns.insert(
+        schema.target_position, column_record(Column(str(schema.target), kind, "the target"))
+    )
     rows = {
         "read": result.rows_read,
         "train": result.rows_trained,

@@ -106,10 +106,7 @@ class FitResult:
 
     def equation(self, digits: int = 6) -> str | None:
         """The model as a formula in the user's columns and units, if it is one."""
-        model, schema = self.model, self.model.schema
-        if model.encoder_ is not None or not hasattr(model.estimator_, "equation"):
-            return None
-        return str(model.estimator_.equation(list(schema.inputs), schema.target, digits))
+        return self.model.equation(digits)
 
 
 @dataclass(frozen=True, eq=False)

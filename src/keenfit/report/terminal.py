@@ -32,8 +32,8 @@ def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds:
     if schema.image_shape:
         command.append(result.samples.source)
     elif len(schema.inputs) <= 3:
-        for name, value in zip(schema.inputs, result.samples.X[0], strict=True):
-            command += ["--at", f"{name}={value:.15g}"]
+        for column, code in zip(schema.used, result.samples.X[0].tolist(), strict=True):
+            command += ["--at", f"{column.name}={column.label(code)}"]
     else:
         command += [result.samples.source, "--out", str(model_file.with_name("predictions.csv"))]
     lines = {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import keenfit
 from keenfit.errors import InputError
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.standardizer import Standardizer
+from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.study.catalogue import FAMILIES, TASKS
 from keenfit.study.training_data import TrainingData
 
@@ -48,13 +48,15 @@ def make_candidates(
         if not (names or given[name]):
             if family.affordable is None:
                 continue
-            if not family.affordable(*data.samples.X.shape):
+            if not family.affordable(len(data.samples), data.width):
                 too_slow.append(name)
                 continue
         seeded = {"random_state": seed} if "random_state" in estimator.get_params() else {}
         estimator.set_params(**seeded | given[name])
-        encoder = Standardizer() if family.standardize and not data.has_one_scale else None
-        model = TableModel(estimator, data.schema, encoder, data.read_options)
+        encoder = CodeEncoder(data.schema.used, family.standardize, family.unpenalised)
+        model = TableModel(
+            estimator, data.schema, None if data.has_one_scale else encoder, data.read_options
+        )
         candidates.append(Candidate(name, model, given[name]))
     return candidates, too_slow
 
@@ -63,7 +65,7 @@ def _estimator(name: str, data: TrainingData, settings: Mapping[str, Any]) -> An
     family = FAMILIES[name]
     X, public_name = data.samples.X, family.estimator_for(data.task)
     size = (float(X.max()) or 1.0) if data.has_one_scale else 1.0
-    defaults = {**family.settings, **family.suited(X.shape[0], X.shape[1], size)}
+    defaults = {**family.settings, **family.suited(len(X), data.width, size)}
     for parameter, untuned in family.untuned.items():
         if parameter in defaults or settings.keys() & {parameter, f"{name}.{parameter}"}:
             public_name = untuned

@@ -19,6 +19,8 @@ class Family(NamedTuple):
     untuned: Mapping[str, str] = {}
     # More settings, from the rows, the inputs and the inputs' size: 1, or the brightest pixel.
     suited: Callable[[int, int, float], Mapping[str, Any]] = lambda rows, inputs, size: {}
+    # Without a penalty, a category's commonest level must be the baseline for the others.
+    unpenalised: bool = False
 
     def estimator_for(self, task: str) -> str | None:
         return self.regressor if task == REGRESSION else self.classifier
@@ -43,7 +45,7 @@ def _logistic_penalty(rows: int, inputs: int, size: float) -> dict[str, Any]:
 
 
 FAMILIES = {
-    "linear": Family("LinearRegression"),
+    "linear": Family("LinearRegression", unpenalised=True),
     "ridge": Family(
         "RidgeCV",
         settings={"alphas": tuple(10 ** (half / 2) for half in range(-8, 17)), "standardize": True},
@@ -71,7 +73,7 @@ FAMILIES = {
     ),
     "centroid": Family(classifier="NearestCentroid", standardize=True),
     "polynomial": Family(
-        "PolynomialRegression", settings={"degree": "auto"}, affordable=_few_terms
+        "PolynomialRegression", settings={"degree": "auto"}, affordable=_few_terms, unpenalised=True
     ),
     "knn": Family(
         "KNeighborsRegressor", "KNeighborsClassifier", True, {"n_neighbors": "auto"}, _few_pairs

@@ -94,7 +94,7 @@ def about_overlap(fitted_on: str | None, samples: Samples) -> Iterator[Finding]:
 
 def about_fit(model: TableModel, caught: list[warnings.WarningMessage]) -> Iterator[Finding]:
     """What the final fit noticed."""
-    own_names = dict(zip(input_names(model.estimator_), model.schema.inputs, strict=True))
+    own_names = dict(zip(input_names(model.estimator_), model.feature_names(), strict=True))
     dependent = getattr(model.estimator_, "dependent_columns_", ())
     if names := tuple(own_names[name] for name in dependent if name in own_names):
         yield Finding(

@@ -25,6 +25,7 @@ from keenfit.study.images import look_of, prepare_images, split_settings
 from keenfit.study.new_data import Reader
 from keenfit.study.outputs import write_outputs
 from keenfit.study.ranking import rank
+from keenfit.study.reading_notes import about_reading
 from keenfit.study.scoring import score
 from keenfit.study.splitting import check_test_size, hold_out
 from keenfit.study.training_data import TrainingData, read_training_data
@@ -70,12 +71,17 @@ def fit(
     decimal: str | None = None,
     encoding: str | None = None,
     skip_rows: int | None = None,
+    sheet: str | int | None = None,
+    dates: str | None = None,
+    missing: Sequence[str | float] | None = None,
+    kinds: Mapping[str, str] | None = None,
 ) -> Study:
     """Compare models on `data`, test the best one once, and give it with all that was found.
 
     `data` and `test` are each a table's file, a frame, a folder of IDX files or a data set's name.
     The target is the last column unless named. The other arguments are the options of
-    `keenfit fit`, with `settings` for `--set`. Nothing is written until `Study.save`.
+    `keenfit fit`, with `settings` for `--set` and `kinds` for `--kind`. Nothing is written until
+    `Study.save`.
 
     >>> study = fit({"temp": [10, 12, 15, 19, 22, 26], "sales": [105, 125, 155, 195, 225, 265]})
     >>> study.winner, study.predict([[30]]).round(6)
@@ -91,9 +97,12 @@ def fit(
         "decimal": decimal,
         "encoding": encoding,
         "skip_rows": skip_rows,
+        "sheet": sheet,
+        "dates": dates,
+        "missing": missing,
     }
     given = {name: value for name, value in reading.items() if value is not None}
-    training = read_training_data(data, target, task or implied, given)
+    training = read_training_data(data, target, task or implied, given, kinds)
     settings, deskewing = split_settings(settings or {}, deskew)
     candidates, too_slow = make_candidates(training, names, settings, seed)
     prepare_images(candidates, training, augment, deskewing)
@@ -113,6 +122,7 @@ def fit(
 
     found = [
         *(() if task or implied else findings.about_guessed_task(training)),
+        *about_reading(training),
         *findings.about_classes(training),
         *findings.about_fit(final, caught),
         *findings.about_ranking(ranking, too_slow),
@@ -124,7 +134,9 @@ def fit(
     return Study(
         task=training.task,
         samples=training.samples,
-        rows_read=len(training.samples) + len(training.own_test or ()),
+        rows_read=len(training.samples)
+        + training.rows_without_target
+        + len(training.own_test or ()),
         rows_trained=len(train),
         ranking=ranking,
         model=final,

@@ -12,12 +12,13 @@ from keenfit.data.datasets import load_dataset
 from keenfit.data.idx import read_idx
 from keenfit.data.idx_folder import find_files
 from keenfit.errors import InputError
+from keenfit.prepare.coding import code_table
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
+from keenfit.prepare.spelling import known_spellings, respelt
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.sources import as_dataset, is_idx_file, open_table
-from keenfit.study.spelling import known_spellings, respelt
-from keenfit.study.target import as_labels, as_text, holds_text, read_target
+from keenfit.study.target import as_labels, as_text, read_target
 
 if TYPE_CHECKING:
     from keenfit.data.table import Table
@@ -52,10 +53,11 @@ class Reader:
         with self._table(data, split) as (table, inputs):
             column = self._target_column(table, inputs, target)
             X = self._numbers(table, inputs)
-            if self.classes is not None and holds_text(table, column) and not self._has_text_labels:
-                table.numbers([column])  # names the cell that is no number
+            if self.classes is not None and table.holds_text(column) and not self._has_text_labels:
+                read_target(table, column, REGRESSION)  # names the cell that is no number
             task = REGRESSION if self.classes is None else CLASSIFICATION
-            return Samples(str(table.path), X, self._like_classes(read_target(table, column, task)))
+            rows, y, _ = read_target(table, column, task)
+            return Samples(table.source, X[rows], self._like_classes(y))
 
     @property
     def _has_text_labels(self) -> bool:
@@ -80,7 +82,7 @@ class Reader:
         }
         try:
             table = open_table(data, inherited | self.options)
-            yield table, self.schema.locate(table.frame.columns, table.has_header, str(table.path))
+            yield table, self.schema.locate(table.frame.columns, table.has_header, table.source)
         except InputError as error:
             if not inherited:
                 raise
@@ -90,7 +92,7 @@ class Reader:
             ) from None
 
     def _numbers(self, table: "Table", inputs: list[str]) -> np.ndarray:
-        X = table.numbers(inputs)
+        X = code_table(table, self.schema.used, inputs).X
         return as_pixels(X) if self.schema.image_shape else X
 
     def _target_column(self, table: "Table", inputs: list[str], given: str | None) -> str:
@@ -98,16 +100,20 @@ class Reader:
         used = set(inputs)
         others = [name for name in columns if name not in used]
         if given is not None:
-            column = find_column(given, columns, str(table.path))
+            column = find_column(given, columns, table.source)
             if column not in others:
                 raise InputError(f"{column!r} is an input of the model. Name another --target.")
             return column
         if known and (found := match_names([known], others)):
             return found[known]
-        if len(others) == 1 and not (known and self.schema.named and table.has_header):
-            return others[0]
+        if not (known and self.schema.named and table.has_header):
+            if len(others) == 1:
+                return others[0]
+            if len(columns) == len(self.schema.described) + 1:
+                return columns[self.schema.target_position]
+        wanted = repr(known) if known else "that is plainly the target"
         raise InputError(
-            f"{table.path} has no column {repr(known) if known else 'that is plainly the target'} "
+            f"{table.source} has no column {wanted} "
             "to score the model against. Add it, or name it with --target. For rows without "
             "one, use keenfit predict."
         )

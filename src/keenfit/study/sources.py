@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keenfit.data.catalogue import DATASET_NAMES
-from keenfit.data.source import opened
+from keenfit.data.options import ReadOptions
+from keenfit.data.source import STANDARD_INPUT, opened
 from keenfit.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def as_dataset(data: Any) -> str | Path | None:
 
     A file, or a folder of IDX files, goes before a data set of the same name.
     """
-    if not is_path(data):
+    if not is_path(data) or data == STANDARD_INPUT:
         return None
     path = Path(data).expanduser()
     if data in DATASET_NAMES and not path.is_file():
@@ -46,9 +47,13 @@ def is_idx_file(data: Any) -> bool:
 
 def open_table(data: Any, read_options: dict[str, Any]) -> "Table":
     # Polars is imported only for tables.
-    from keenfit.data.table import load_table
-    from keenfit.study.frames import frame_table
+    from keenfit.data.frames import frame_table
+    from keenfit.data.reading import load_table
 
     if is_idx_file(data):
         raise InputError(f"{data} is one IDX file. Name the folder with the images and labels.")
-    return load_table(data, **read_options) if is_path(data) else frame_table(data)
+    return (
+        load_table(data, **read_options)
+        if is_path(data)
+        else frame_table(data, ReadOptions(**read_options))
+    )

@@ -1,6 +1,6 @@
 """Whether a target is a quantity or a class, and its values as either."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from keenfit.errors import InputError
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 
 if TYPE_CHECKING:
-    from keenfit.data.table import Table
+    from keenfit.data.table import Strays, Table
 
 MOST_CLASSES = 10_000  # each row's probabilities have a column for every class
 
@@ -21,7 +21,7 @@ def guess_task(numbers: np.ndarray) -> str:
     ('classification', 'regression')
     """
     values, counts = np.unique(numbers, return_counts=True)
-    if not are_whole(values) or len(numbers) < 2 * len(values) or len(values) == 1:
+    if not are_whole(values) or len(numbers) < 2 * len(values) or len(values) <= 1:
         return REGRESSION
     are_codes = -1 <= values[0] <= 1 and values[-1] < 2 * len(values)
     are_balanced = counts.min() >= max(5, counts.max() / 4)
@@ -35,35 +35,63 @@ def are_whole(numbers: np.ndarray) -> bool:
     return bool(((numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)).all())
 
 
-def holds_text(table: "Table", column: str) -> bool:
-    return table.frame[column].dtype.to_python() is str
-
-
 def task_of_column(table: "Table", column: str) -> str:
-    """Text is classes, unless it is a column of quantities with a stray word in it."""
-    if not holds_text(table, column):
-        return guess_task(table.numbers([column])[:, 0])
-    cells = table.frame[column].drop_nulls().head(10_000).to_list()
+    """Text is classes, unless it is a column of quantities with many words in it."""
+    if table.holds_dates(column):
+        raise InputError(
+            f"In {table.source}, the target {column!r} holds dates. Name another with --target."
+        )
+    if not table.holds_text(column):
+        numbers = table.numbers(column)
+        return guess_task(numbers[~np.isnan(numbers)])
+    cells = table.column(column).drop_nulls().head(10_000).to_list()
     figures = [cell for cell in cells if is_number(cell)]
     varied = len(set(figures)) > min(20, len(figures) / 2)
     return REGRESSION if 2 * len(figures) >= len(cells) and varied else CLASSIFICATION
 
 
-def read_target(table: "Table", column: str, task: str) -> np.ndarray:
-    """Float64 quantities, or labels that are flags, whole numbers or text."""
-    cells = table.frame[column]
+class Target(NamedTuple):
+    """The `rows` that have a target, and `y` for those: float64 quantities, or labels that are
+    flags, whole numbers or text. `strays` are the words that stood in place of quantities.
+    """
+
+    rows: np.ndarray
+    y: np.ndarray
+    strays: "Strays | None" = None
+
+
+def read_target(table: "Table", column: str, task: str) -> Target:
     if task == REGRESSION:
-        try:
-            return table.numbers([column])[:, 0]
-        except InputError as error:
-            advice = " If the target holds classes, give --task classification."
-            raise InputError(f"{error}{advice * holds_text(table, column)}") from None
-    if cells.has_nulls():
-        place = table.place(cells.is_null().arg_true()[0], column)
-        raise InputError(f"{place}: the label is missing. Fill it in or delete the row.")
-    if holds_text(table, column):
-        return cells.to_numpy()
-    return as_labels(table.numbers([column])[:, 0] if cells.dtype.is_float() else cells.to_numpy())
+        table = _with_quantities(table, column)
+    strays = table.strays(column)
+    if task == CLASSIFICATION and strays and not _are_slips(table, strays):
+        cells, strays = table.text(column), None  # labels such as 1, 2 and 3+
+    else:
+        cells = table.text(column) if table.holds_dates(column) else table.column(column)
+    rows = cells.is_not_null().arg_true().to_numpy().astype(np.intp)
+    if not len(rows):
+        raise InputError(
+            f"In {table.source}, the target {column!r} is missing in every row. Fill it in, or "
+            "name another column with --target."
+        )
+    if task == CLASSIFICATION and not cells.dtype.is_float():
+        return Target(rows, cells.drop_nulls().to_numpy(), strays)
+    numbers = table.numbers(column)[rows]
+    return Target(rows, numbers if task == REGRESSION else as_labels(numbers), strays)
+
+
+def _are_slips(table: "Table", strays: "Strays") -> bool:
+    """A word that no other row has is no class."""
+    return bool(table.text(strays.column).gather(strays.rows).is_unique().all())
+
+
+def _with_quantities(table: "Table", column: str) -> "Table":
+    if table.holds_text(column) and (strays := table.with_numbers(column).strays(column)):
+        raise InputError(
+            f"{strays.message}. Correct it, or name a marker of missing values with --missing. "
+            "If the target holds classes, give --task classification."
+        )
+    return table.with_numbers(column)
 
 
 def as_labels(numbers: np.ndarray) -> np.ndarray:

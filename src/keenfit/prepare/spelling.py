@@ -1,11 +1,14 @@
-"""One class that was typed in several ways: `Setosa`, `setosa`, `Setosa.`"""
+"""One label that was typed in several ways: `Setosa`, `setosa`, `Setosa.`"""
 
+import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 _SHORTEST = 3  # in labels such as a and A, or Co and CO, the case is the meaning
+_PLAIN = re.compile(r"[-+]?[0-9]{1,15}(?:\.[0-9]*)?")
 _STRAY = 0.25  # of the usual spelling's rows: a more common one is taken to be meant
 
 
@@ -41,6 +44,42 @@ def respelt(labels: np.ndarray, spellings: dict[str, str]) -> np.ndarray:
     if not spellings:
         return labels
     return np.array([spellings.get(label, label) for label in labels.tolist()], object)
+
+
+def usual_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """The usual spelling of each of an input's labels, from how many rows each has.
+
+    >>> usual_spellings({"no": 3, "No": 4, "a": 5, "A": 5})
+    {'A': 'A', 'a': 'a', 'No': 'No', 'no': 'No'}
+    """
+    usual: dict[str, str] = {}
+    spellings = {}
+    for label in sorted(counts, key=lambda label: (-counts[label], label)):
+        first = usual.setdefault(_folded(label), label)
+        is_meant = len(label) == 1 and counts[label] > _STRAY * counts[first]
+        spellings[label] = label if is_meant else first
+    return spellings
+
+
+def level_finder(levels: Sequence[str]) -> Callable[[str], int | None]:
+    """A function that gives a label's index among the levels, however it is typed, or None.
+
+    >>> find = level_finder(["007", "New York"])
+    >>> find("new  york"), find("7"), find("Boston")
+    (1, 0, None)
+    """
+    exact = {level: index for index, level in enumerate(levels)}
+    loose = {_as_read(level): index for level, index in reversed(exact.items())}
+    return lambda label: exact[label] if label in exact else loose.get(_as_read(label))
+
+
+def _as_read(label: str) -> str:
+    """A file in which a category holds only numbers is read as numbers, and loses their zeros."""
+    return repr(float(label)) if _PLAIN.fullmatch(label) else _folded(label)
+
+
+def _folded(label: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", label).split()).removesuffix(".").casefold()
 
 
 def _essence(label: str) -> str:

@@ -1,0 +1,26 @@
+"""Tables from delimited text, as people save or type it.
+
+The steps are a file each: `text` decodes; `layout` finds the `delimiter` and the `header` from the
+first `records`; `rows` reads them all; `columns` gives each column its type.
+"""
+
+from keenfit.data.layout import find_layout, no_rows
+from keenfit.data.names import with_names
+from keenfit.data.options import ReadOptions
+from keenfit.data.records import SPACES, Text
+from keenfit.data.rows import read_rows
+from keenfit.data.table import Table
+
+_DELIMITERS = {SPACES: "spaces", "\t": "tab"}
+
+
+def read_delimited(content: bytes, source: str, options: ReadOptions) -> Table:
+    """The table in UTF-8 text with plain newlines."""
+    text = Text(source, content, options.skip_rows or 0)
+    layout = find_layout(text, options.header, options.delimiter, options.decimal)
+    frame, lines = read_rows(layout)
+    if frame.is_empty():
+        raise no_rows(layout.body)
+    how = {"format": "text", "delimiter": _DELIMITERS.get(layout.delimiter, layout.delimiter)}
+    table = Table(with_names(frame, layout.header), layout.header is not None, source, how, lines)
+    return table.typed(options, layout.decimal)

@@ -1,0 +1,32 @@
+"""The user's word on how a file is to be read. Importing this costs nothing."""
+
+from dataclasses import dataclass
+
+from keenfit.data.cells import MARKS
+from keenfit.errors import InputError
+
+EITHER_ORDER = "the day or the month may be first; give --dates dmy or --dates mdy"
+
+
+@dataclass
+class ReadOptions:
+    """Whatever is None is worked out from the file. `read_table` describes them."""
+
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    skip_rows: int | None = None
+    sheet: str | int | None = None
+    dates: str | None = None
+    missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, *MARKS):
+            raise InputError(f"--decimal must be . or , and not {self.decimal!r}.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise InputError(f"--skip-rows must be 0 or more, not {self.skip_rows}.")
+        if self.dates not in (None, "dmy", "mdy"):
+            raise InputError(f"--dates must be dmy or mdy, not {self.dates!r}.")
+        several = isinstance(self.missing, list | tuple | set)
+        self.missing = tuple(map(str, self.missing if several else [self.missing]))

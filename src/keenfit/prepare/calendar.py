@@ -1,0 +1,50 @@
+"""A date's place in the year, the week and the day, from its days since 1970."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_PERIODS = {"year": 365.2425, "week": 7.0, "day": 1.0}  # in days
+
+
+def useful_features(days: np.ndarray) -> list[str]:
+    """The cycles that these dates go round at least once, and stand at several places of."""
+    days = days[~np.isnan(days)]
+    span = np.ptp(days) if len(days) else 0.0
+    moments = (days * 86_400).astype(np.int64).astype("datetime64[s]")
+    places = {
+        "year": moments.astype("datetime64[M]").astype(np.int64) % 12,
+        "week": _weekdays(days),
+        "day": (days % 1 * 24).astype(np.int64),
+    }
+    cycles = [
+        name
+        for name, period in _PERIODS.items()
+        if span >= 0.9 * period and np.count_nonzero(np.bincount(places[name])) > 2
+    ]
+    is_monthly = (moments == moments.astype("datetime64[M]")).all()
+    cycles = [name for name in cycles if not (is_monthly and name == "week")]
+    has_weekends = "week" in cycles and (places["week"] >= 5).any()
+    waves = [f"{wave}_{name}" for name in cycles for wave in ("sin", "cos")]
+    return waves + ["weekend"] * bool(has_weekends)
+
+
+def date_features(days: np.ndarray, names: Sequence[str]) -> np.ndarray:
+    """A column for each name.
+
+    >>> date_features(np.array([2.5, 4.0]), ["cos_day", "weekend"]).tolist()  # Saturday noon
+    [[-1.0, 1.0], [1.0, 0.0]]
+    """
+    features = np.empty((len(days), len(names)))
+    for j, name in enumerate(names):
+        if name == "weekend":
+            features[:, j] = _weekdays(days) >= 5
+        else:
+            wave, cycle = name.split("_")
+            turns = days / _PERIODS[cycle] % 1
+            features[:, j] = (np.sin if wave == "sin" else np.cos)(2 * np.pi * turns)
+    return features
+
+
+def _weekdays(days: np.ndarray) -> np.ndarray:
+    return (np.floor(days).astype(np.int64) + 3) % 7  # Monday is 0, and 1970 began on a Thursday

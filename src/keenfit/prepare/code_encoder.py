@@ -1,0 +1,128 @@
+"""From coded columns to a model's inputs. All that is learned from rows is learned here."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from keenfit.prepare.calendar import date_features, useful_features
+from keenfit.prepare.column import CATEGORY, DATE, Column
+from keenfit.prepare.levels import Levels
+from keenfit.prepare.standardizer import Standardizer
+
+_MEDIAN_ROWS = 2_000  # enough for a column with no gap, whose fill only new rows will need
+
+
+class CodeEncoder(BaseEstimator):
+    """What `TableEncoder` does to a matrix from `code_table`, with a column for each of `columns`.
+
+    The features are the numbers and dates, the dates' places in the calendar, the flags of
+    missing values, and the categories' levels, in that order.
+
+    >>> columns = (Column("age"), Column("sex", "category", levels=("f", "m")))
+    >>> encoder = CodeEncoder(columns, scale=False)
+    >>> encoder.fit_transform(np.array([[20, 0], [np.nan, 0], [40, 1]])).tolist()
+    [[20.0, 0.0, 0.0], [30.0, 1.0, 0.0], [40.0, 0.0, 1.0]]
+    >>> encoder.feature_names()
+    ['age', 'age=<missing>', 'sex=m']
+    """
+
+    def __init__(
+        self,
+        columns: tuple[Column, ...] = (),
+        scale: bool = True,
+        drop_commonest: bool = False,
+        min_frequency: int | None = None,
+        max_categories: int = 100,
+    ) -> None:
+        self.columns = columns
+        self.scale = scale
+        self.drop_commonest = drop_commonest
+        self.min_frequency = min_frequency
+        self.max_categories = max_categories
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        kinds = np.array([column.kind for column in self.columns])
+        self.numeric_ = np.flatnonzero(kinds != CATEGORY)
+        numbers = self._numbers(X)
+        self.low_, self.high_ = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        self.gaps_ = np.flatnonzero(np.isnan(numbers.min(axis=0)))
+        self.fill_ = np.median(numbers[:: len(X) // _MEDIAN_ROWS + 1], axis=0)
+        for j in self.gaps_:
+            self.fill_[j] = 0.0 if np.isnan(self.low_[j]) else np.nanmedian(numbers[:, j])
+        dates = np.flatnonzero(kinds[self.numeric_] == DATE).tolist()
+        self.calendar_ = {j: useful_features(numbers[:, j]) for j in dates}
+        self.scaler_ = Standardizer().fit(self._filled(numbers)) if self.scale else None
+        fewest = self.min_frequency or min(5, 1 + len(X) // 100)
+        self.levels_ = {
+            j: Levels.learn(X[:, j], fewest, self.max_categories, self.drop_commonest)
+            for j in np.flatnonzero(kinds == CATEGORY).tolist()
+        }
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """The features. They are X itself if there is nothing to change."""
+        numbers = self._numbers(X)
+        filled = self._filled(numbers)
+        blocks = [filled if self.scaler_ is None else self.scaler_.transform(filled)]
+        if not (self.calendar_ or self.levels_ or len(self.gaps_)):
+            return blocks[0]
+        blocks += [date_features(filled[:, j], names) for j, names in self.calendar_.items()]
+        blocks.append(np.isnan(numbers[:, self.gaps_]))
+        start = sum(block.shape[1] for block in blocks)
+        features = np.zeros((len(X), start + sum(each.width for each in self.levels_.values())))
+        np.concatenate(blocks, axis=1, out=features[:, :start])
+        for j, levels in self.levels_.items():
+            levels.mark(X[:, j], features, start)
+            start += levels.width
+        return features
+
+    def fit_transform(self, X: np.ndarray, y: Any = None) -> np.ndarray:
+        return self.fit(X).transform(X)
+
+    def feature_names(self, names: Sequence[str] | None = None) -> list[str]:
+        """From the columns' own names, or from those given."""
+        names = [column.name for column in self.columns] if names is None else names
+        return [f"{before}{names[j]}{after}" for before, j, after in self._features()]
+
+    def feature_sources(self) -> np.ndarray:
+        """For each feature, the index of the column that it was made from."""
+        return np.array([j for _, j, _ in self._features()], int)
+
+    def in_own_units(self, coef: np.ndarray, intercept: Any) -> tuple[np.ndarray, Any]:
+        """A linear function of the features, restated for the numbers before they were scaled."""
+        if self.scaler_ is None:
+            return coef, intercept
+        coef, count = np.array(coef, float), len(self.numeric_)
+        coef[..., :count] /= self.scaler_.scale_
+        return coef, intercept - coef[..., :count] @ self.scaler_.mean_
+
+    def surprises(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """Masks of X's cells: `unseen` labels, numbers `outside` the range, and `missing` ones."""
+        missing = np.isnan(X)
+        unseen, outside = np.zeros_like(missing), np.zeros_like(missing)
+        for j, levels in self.levels_.items():
+            unseen[:, j] = ~missing[:, j] & ~np.isin(X[:, j], levels.codes)
+        numbers = self._numbers(X)
+        outside[:, self.numeric_] = (numbers < self.low_) | (numbers > self.high_)
+        return {"unseen": unseen, "outside": outside, "missing": missing}
+
+    def _numbers(self, X: np.ndarray) -> np.ndarray:
+        return X if len(self.numeric_) == X.shape[1] else X.take(self.numeric_, axis=1)
+
+    def _filled(self, numbers: np.ndarray) -> np.ndarray:
+        missing = np.isnan(numbers)
+        return np.where(missing, self.fill_, numbers) if missing.any() else numbers
+
+    def _features(self) -> Iterator[tuple[str, int, str]]:
+        """Each feature's column, between the words that go before and after that column's name."""
+        numeric = self.numeric_.tolist()
+        for i, j in enumerate(numeric):
+            yield ("days(", j, ")") if i in self.calendar_ else ("", j, "")
+        for i, names in self.calendar_.items():
+            yield from ((f"{name}(", numeric[i], ")") for name in names)
+        yield from (("", numeric[i], "=<missing>") for i in self.gaps_)
+        for j, levels in self.levels_.items():
+            yield from (("", j, f"={label}") for label in levels.labels(self.columns[j]))

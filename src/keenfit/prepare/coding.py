@@ -1,0 +1,56 @@
+"""A table's cells as one matrix of codes, made once so that each fold needs only array work."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.prepare.column import DATE, UNSEEN, Column
+from keenfit.prepare.spelling import level_finder
+
+if TYPE_CHECKING:
+    from keenfit.data.table import Strays, Table
+
+
+class Coded(NamedTuple):
+    """The codes, shape (rows, columns), and the stray words that were taken as missing values."""
+
+    X: np.ndarray
+    strays: list["Strays"]
+
+
+def code_table(
+    table: "Table", columns: Sequence[Column], names: Sequence[str] | None = None
+) -> Coded:
+    """Code the table as `columns` say. `names` are theirs in this table, if those differ.
+
+    >>> from keenfit.data.frames import frame_table
+    >>> table = frame_table({"city": ["rome", "Lima", None], "day": ["1970-01-03"] * 3})
+    >>> columns = [Column("city", "category", levels=("Oslo", "Rome")), Column("day", "date")]
+    >>> code_table(table, columns).X.tolist()
+    [[1.0, 2.0], [-1.0, 2.0], [nan, 2.0]]
+    """
+    codes, strays = np.empty((len(columns), len(table.frame))), []
+    for j, column in enumerate(columns):
+        name = column.name if names is None else names[j]
+        if column.levels:
+            codes[j] = _label_codes(table, name, column)
+            continue
+        is_date = column.kind == DATE
+        typed = table.with_dates(name, column.date_order) if is_date else table.with_numbers(name)
+        codes[j] = typed.numbers(name)
+        if found := typed.strays(name):
+            if not typed.column(name).count():
+                raise InputError(f"{found.message}, and the column has none. Correct it.")
+            strays.append(found)
+    return Coded(np.ascontiguousarray(codes.T), strays)
+
+
+def _label_codes(table: "Table", name: str, column: Column) -> np.ndarray:
+    text, find = table.text(name), level_finder(column.levels)
+    labels = text.drop_nulls().unique()
+    if labels.is_empty():
+        return np.full(len(text), np.nan)
+    codes = [UNSEEN if index is None else float(index) for index in map(find, labels)]
+    return text.replace_strict(labels, codes, default=None).to_numpy()

@@ -1,0 +1,119 @@
+"""Each column's kind, and whether a model can use it. The target plays no part in this."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from keenfit.data.options import EITHER_ORDER
+from keenfit.errors import InputError
+from keenfit.prepare.column import CATEGORY, DATE, ID, KINDS, NUMBER, TEXT, Column
+from keenfit.prepare.schema import find_column
+from keenfit.prepare.spelling import usual_spellings
+
+if TYPE_CHECKING:
+    from keenfit.data.table import Table
+
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^(?:id[\W_].*|idx|index|key|no\.?|nr\.?|#"
+    r"|row[\W_]?(?:id|names?|no|num|number)?|unnamed: \d+|__index_level_\d+__)$)|[a-z]I[Dd]$"
+)
+_TIME_NAME = re.compile(
+    r"(?i)[xtn]|.*(?:time|year|month|week|day|hour|minute|second|age|step|epoch|period).*"
+)
+_FEWEST_TO_COUNT = 30  # rows: in a shorter table, 1, 2, 3... may well be a quantity
+_FEW_LABELS = 20
+_BY_USER = "you gave its kind as {}"
+
+
+def find_columns(
+    table: "Table", names: Sequence[str], kinds: Mapping[str, str] | None = None
+) -> tuple[Column, ...]:
+    """What these columns are. `kinds` overrides that by name, and a number, category or date
+    that it names is always used.
+
+    >>> from keenfit.data.frames import frame_table
+    >>> table = frame_table({"id": [7, 8, 9], "city": ["Rome", "Oslo", "rome"], "n": [2, 2, 2]})
+    >>> [(c.kind, c.reason, c.levels) for c in find_columns(table, ["id", "city", "n"])]
+    [('id', 'an id', ()), ('category', None, ('Oslo', 'Rome')), ('number', 'constant', ())]
+    """
+    given = given_kinds(kinds, table.frame.columns, table.source)
+    return with_some_used(
+        [_given(table, n, given[n]) if n in given else _judged(table, n) for n in names]
+    )
+
+
+def given_kinds(
+    kinds: Mapping[str, str] | None, names: Sequence[str], source: str
+) -> dict[str, str]:
+    given = {find_column(key, names, source, "--kind"): kind for key, kind in (kinds or {}).items()}
+    for name, kind in given.items():
+        if kind not in KINDS:
+            raise InputError(f"--kind {name}={kind}: the kind must be one of {', '.join(KINDS)}.")
+    return given
+
+
+def with_some_used(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """If nothing else is left, a row counter or a constant is all that the user can have meant."""
+    if any(column.used for column in columns):
+        return tuple(columns)
+    return tuple(
+        Column(column.name) if column.reason in ("a row counter", "constant") else column
+        for column in columns
+    )
+
+
+def number_column(name: str, values: np.ndarray, kind: str | None = None) -> Column:
+    """What a column of numbers is, with NaN for the missing ones."""
+    if kind is not None:
+        return Column(name, kind, _BY_USER.format(kind) if kind in (TEXT, ID) else None)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.isnan(low):
+        return Column(name, NUMBER, "empty")
+    if low == high and not np.isnan(values).any():
+        return Column(name, NUMBER, "constant")
+    is_named_id, rows = _ID_NAME.search(name), len(values)
+    may_count = low in (0, 1) and high - low == rows - 1 and not _TIME_NAME.fullmatch(name)
+    if not (is_named_id or may_count) or (values % 1 > 0).any():
+        return Column(name)
+    distinct = len(np.unique(values))
+    if may_count and distinct == rows and (is_named_id or rows >= _FEWEST_TO_COUNT):
+        return Column(name, ID, "a row counter")
+    if is_named_id:
+        return Column(name, ID, "an id") if 2 * distinct > rows else Column(name, CATEGORY)
+    return Column(name)
+
+
+def _given(table: "Table", name: str, kind: str) -> Column:
+    if kind == CATEGORY and (name in table.written or not table.column(name).dtype.is_numeric()):
+        return Column(name, kind, levels=tuple(sorted(table.text(name).drop_nulls().unique())))
+    reason = _BY_USER.format(kind) if kind in (TEXT, ID) else None
+    return Column(name, kind, reason, date_order=table.date_orders.get(name))
+
+
+def _judged(table: "Table", name: str) -> Column:
+    cells = table.column(name)
+    if table.holds_dates(name):
+        reason = "constant" if cells.n_unique() == 1 else None
+        return Column(name, DATE, reason, date_order=table.date_orders.get(name))
+    if name in table.date_orders:
+        return Column(name, DATE, EITHER_ORDER)
+    if cells.dtype.is_numeric():
+        return number_column(name, table.numbers(name))
+    return _text_column(table, name)
+
+
+def _text_column(table: "Table", name: str) -> Column:
+    text = table.text(name)
+    filled, distinct = text.count(), text.drop_nulls().n_unique()
+    if not (distinct > _FEW_LABELS and 2 * distinct > filled) and not distinct == len(text) > 4:
+        counts = dict(text.drop_nulls().alias("label").value_counts().iter_rows())
+        column = Column(name, CATEGORY, levels=tuple(sorted(set(usual_spellings(counts).values()))))
+        is_constant = len(column.levels) + text.has_nulls() < 2
+        return replace(column, reason="constant", levels=()) if is_constant else column
+    has_words = 2 * text.head(1000).str.contains(" ").sum() > text.head(1000).count()
+    if _ID_NAME.search(name) or (distinct == len(text) and not has_words):
+        return Column(name, ID, "an id")
+    return Column(name, TEXT, "free text" if has_words else "mostly unique")
