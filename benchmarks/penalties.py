@@ -37,7 +37,8 @@ def _lasso(module: str, X: np.ndarray, y: np.ndarray, **options: Any) -> Call:
 def _lasso_quality(model: Any, X: np.ndarray, y: np.ndarray) -> str:
     objective = np.mean((model.predict(X) - y) ** 2) / 2 + model.alpha_ * np.abs(model.coef_).sum()
     error = model.mse_path_.mean(axis=1).min()
-    return f"alpha {model.alpha_:.6g}, error {error:.10g}, objective {objective:.12g}"
+    chosen = f"alpha {model.alpha_:.6g}, error {error:.10g}"
+    return f"{chosen}, objective {objective:.12g}, duality gap {model.dual_gap_:.1e}"
 
 
 def _path_data() -> tuple[np.ndarray, ...]:

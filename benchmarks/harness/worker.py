@@ -1,6 +1,7 @@
 """What runs in a contender's own process."""
 
 import os
+import warnings
 from time import perf_counter, process_time, sleep
 from typing import NamedTuple
 
@@ -25,6 +26,9 @@ def first_call(name: str, contender: str, kernel_cache: str | None = None) -> Fi
     data = benchmark.data()
     if kernel_cache:  # only after the data, which may lie in the usual cache
         os.environ["KEENFIT_CACHE"] = kernel_cache
+    warnings.simplefilter(
+        "ignore"
+    )  # printing them would be timed, and the quality is reported anyway
     start = perf_counter()
     _call = benchmark.contenders[contender](*data)
     answer = _call()
