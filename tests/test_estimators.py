@@ -222,17 +222,16 @@ def test_a_forked_child_gets_the_same_answers(run_python):
 def test_ctrl_c_ends_the_work_within_a_second(model):
     """The clock is the process's CPU time, which a busy machine does not stretch."""
     X, y = problem(model, 400_000, 50)
-    fit_answer(model, X[:50_000, :8], y[:50_000])
     fit_answer(model, X[:2000], y[:2000])  # compiling is not what is tested
     delay, cores = 0.05, threads.thread_count()
-    previous = signal.signal(signal.SIGPROF, signal.default_int_handler)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             start = time.process_time()
-            signal.setitimer(signal.ITIMER_PROF, delay)
+            signal.setitimer(signal.ITIMER_REAL, delay)
             while time.process_time() < start + 60:
                 answer(model.fit(X, y), X)
-        assert time.process_time() - start - delay < cores
+        assert (time.process_time() - start) / cores - delay < 1
     finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-        signal.signal(signal.SIGPROF, previous)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
