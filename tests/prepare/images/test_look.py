@@ -4,6 +4,7 @@ from drawing import drawn, photographed
 from numpy.testing import assert_allclose
 from PIL import Image
 from scipy.ndimage import center_of_mass
+from sklearn.datasets import load_digits
 
 from keenfit import InputError
 from keenfit.prepare.images.look import Look
@@ -44,6 +45,14 @@ def test_polarity_range_and_centring_are_those_of_training():
     image = look.imitate(colours(drawn(8))).reshape(28, 28)
     assert_allclose([image[0, 0], image.min()], [1, -1], atol=0.02)
     assert_allclose(center_of_mass(1 - image), center_of_mass(TRAINING[8]) + np.r_[0, 2], atol=0.7)
+
+
+def test_a_wide_slanted_digit_is_made_as_tall_and_upright_as_those_of_digits():
+    shear = (0.5, 0.6, -20, 0, 1, 0)
+    leaning = drawn(0, 8).transform((600, 300), Image.Transform.AFFINE, shear, fillcolor="white")
+    image = Look.of(load_digits().data).imitate(colours(leaning)).reshape(8, 8)
+    assert image.max(axis=1).min() > 8
+    assert abs(center_of_mass(image[:4])[1] - center_of_mass(image[4:])[1]) < 0.7
 
 
 def test_a_stroke_that_skips_is_kept_whole():

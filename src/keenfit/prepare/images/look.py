@@ -20,6 +20,8 @@ class Look:
 
     The subject's centre, of its mass or else of its box, lies at `centre`. `full_ink` is the value
     of a fully inked pixel, and `boldness` that of the strokes, or None for solid objects.
+    With `full_height`, a wide subject is squeezed into the box instead of being shrunk. Strokes
+    that lean beyond the usual `slants` are sheared back to them.
     """
 
     canvas: Canvas
@@ -28,6 +30,8 @@ class Look:
     by_mass: bool = True
     full_ink: float = 1.0
     boldness: float | None = None
+    full_height: bool = False
+    slants: tuple[float, float] = (0.0, 0.0)
 
     @classmethod
     def of(cls, images: np.ndarray, shape: Any = None) -> Self:
@@ -39,7 +43,9 @@ class Look:
         inks = inks[inks.max(axis=(1, 2)) > _INKED * peak] / peak
         inked = inks > _INKED
         edges = np.array(list(map(_edges, inked)))
-        height, width = np.quantile(edges[..., 1] - edges[..., 0], 0.9, axis=0).tolist()
+        sizes = edges[..., 1] - edges[..., 0]
+        height, width = np.quantile(sizes, 0.9, axis=0).tolist()
+        full_height = bool(np.mean(sizes[:, 0] < 0.9 * height) < 0.01)
         masses, middles = np.array(list(map(_centre_of_mass, inks))), edges.mean(axis=2)
         by_mass = bool(masses.var(axis=0).sum() <= middles.var(axis=0).sum())
         y, x = np.median(masses if by_mass else middles, axis=0).tolist()
@@ -48,7 +54,10 @@ class Look:
         boldness = None if is_solid else float(np.median(list(map(_boldness, inks))))
         (ground,) = canvas.ground
         full_ink = ground + (peak if ground <= (canvas.low + canvas.high) / 2 else -peak)
-        return cls(canvas, (height, width), (y, x), by_mass, full_ink, boldness)
+        slants = tuple(np.quantile(list(map(_slant, inks)), [0.25, 0.75]).tolist())
+        return cls(
+            canvas, (height, width), (y, x), by_mass, full_ink, boldness, full_height, slants
+        )
 
     def imitate(self, colours: np.ndarray) -> np.ndarray:
         """An RGB picture, from 0 to 1, as a flat row like those of the training images."""
@@ -58,12 +67,17 @@ class Look:
         image = self._filled(colours)[..., 0]
         image = 1 - image if np.median(border_of(image[None, ..., None])) > 0.5 else image
         if not self._is_like_training(image, colours.shape, self.box):
-            ink = find_ink(colours, strokes=self.boldness is not None)
-            image = self._placed(ink, self.box)
-            if self.boldness is not None and _boldness(image) < 0.8 * self.boldness:
-                image = self._thickened(ink, self.box, self.boldness)
+            image = self._redrawn(colours, self.box)
         (ground,) = self.canvas.ground
         return np.clip(ground + (self.full_ink - ground) * image, low, high).ravel()
+
+    def _redrawn(self, colours: np.ndarray, box: tuple[float, float]) -> np.ndarray:
+        if self.boldness is None:
+            return self._placed(find_ink(colours, strokes=False), box)
+        ink = _leaning_within(find_ink(colours, strokes=True), self.slants)
+        image = self._placed(ink, box)
+        is_thin = _boldness(image) < 0.8 * self.boldness
+        return self._thickened(ink, box, self.boldness) if is_thin else image
 
     def _is_like_training(
         self, image: np.ndarray, source: tuple[int, ...], box: tuple[float, float]
@@ -90,7 +104,9 @@ class Look:
 
     def _placed(self, ink: np.ndarray, box: tuple[float, float]) -> np.ndarray:
         size = np.array(ink.shape)
-        scale = (box / size).min()
+        scale = np.full(2, (box / size).min())
+        if self.full_height:
+            scale[0] = box[0] / size[0]
         corner = self.centre - scale * (_centre_of_mass(ink) if self.by_mass else size / 2)
         sides = np.array(self.canvas.shape[:2])
         return _resized(ink, scale, np.clip(corner, 0, sides - scale * size), sides)
@@ -120,6 +136,27 @@ def _centre_of_mass(ink: np.ndarray) -> np.ndarray:
     return np.array(ndimage.center_of_mass(ink)) + 0.5
 
 
+def _slant(ink: np.ndarray) -> float:
+    """The slope of x on y, over the ink."""
+    y, x = np.indices(ink.shape) + 0.5 - _centre_of_mass(ink)[:, None, None]
+    return float((ink * x * y).sum() / (ink * (y * y + 1 / 12)).sum())
+
+
+def _leaning_within(ink: np.ndarray, slants: tuple[float, float]) -> np.ndarray:
+    slant = _slant(ink)
+    excess = float(np.clip(slant - np.clip(slant, *slants), -1, 1))
+    (height, width), room = ink.shape, int(abs(excess) * len(ink)) + 1
+    sheared = ndimage.affine_transform(
+        ink,
+        [[1, 0], [excess, 1]],
+        offset=[0, -room * (excess > 0)],
+        output_shape=(height, width + room),
+        order=1,
+        mode="grid-constant",
+    )
+    return sheared[box_of(sheared > _INKED * sheared.max())]
+
+
 def _boldness(ink: np.ndarray) -> float:
     """About half a stroke's width: its area over its outline. A faint stroke counts as thinner."""
     framed = np.pad(ink, 1)
@@ -127,11 +164,11 @@ def _boldness(ink: np.ndarray) -> float:
     return float(np.square(ink).sum() / outline)
 
 
-def _resized(image: np.ndarray, scale: float, corner: np.ndarray, sides: np.ndarray) -> np.ndarray:
+def _resized(image: np.ndarray, scale: Any, corner: np.ndarray, sides: np.ndarray) -> np.ndarray:
     """The image, scaled and laid at `corner`. Each new pixel is the mean over its area."""
 
     def overlaps(axis: int) -> np.ndarray:
-        edges = corner[axis] + scale * np.arange(image.shape[axis] + 1)
+        edges = corner[axis] + np.broadcast_to(scale, 2)[axis] * np.arange(image.shape[axis] + 1)
         return np.diff(np.clip(edges - np.arange(sides[axis])[:, None], 0, 1), axis=1)
 
     return overlaps(0) @ image @ overlaps(1).T
