@@ -14,12 +14,18 @@ _ONE_COLUMN = "|"  # any character that no number holds would do
 
 def find_delimiter(text: Text, given: str | None, decimal: str | None) -> tuple[str, Text]:
     """The delimiter, and the text without the `sep=;` line by which Excel may announce it."""
+    delimiter, text = stated_delimiter(text, given)
+    return delimiter or _sniff(text, decimal), text
+
+
+def stated_delimiter(text: Text, given: str | None) -> tuple[str | None, Text]:
+    """The same, but None unless the user or the file says which it is."""
     first = next(text.lines(), (0, b""))[1]
     if announced := re.fullmatch(rb'"?sep=([ -~\t])"?\W*', first, re.IGNORECASE):
         text = replace(text, skip=text.skip + 1)
         given = announced[1].decode() if given is None else given
     if given is None:
-        return _sniff(text, decimal), text
+        return None, text
     delimiter = _NAMES.get(given.lower(), given)
     if len(delimiter.encode()) != 1 or delimiter in '"\r\n\0':
         raise InputError(

@@ -1,0 +1,174 @@
+"""How a file of baskets is laid out, judged from its first records."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from keenfit.data.basket_columns import order_and_item, order_column
+from keenfit.data.cells import is_number
+from keenfit.data.delimiter import stated_delimiter
+from keenfit.data.records import SPACES, Record, Text, usual_width
+from keenfit.errors import InputError
+
+ONE_HOT_CELLS = {
+    **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], True),
+    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "", "?"], False),
+}
+REMARK = r"^(#\s|#$|```)"
+
+_FORMS = (None, "lines", "long", "one-hot")
+_TITLE_LINES = 10
+_DELIMITER_LINES = 2000
+_NUMBERED_NAME = re.compile(r"(item|product|article)s?\W*(\d*|\(s\))|", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class BasketLayout:
+    form: str
+    body: Text  # skips to the first basket
+    delimiter: str
+    names: tuple[str, ...] = ()  # of a table's columns
+    order: int | None = None  # the column that numbers the baskets
+    item: int | None = None
+
+    @property
+    def needed(self) -> int:
+        """The cells that a table's row may not leave out."""
+        return len(self.names) if self.item is None else max(self.order or 0, self.item) + 1
+
+    def describe(self) -> str:
+        if self.order is not None and self.item is not None:
+            return f"{self.names[self.item]!r} grouped by {self.names[self.order]!r}"
+        return "a column for each item" if self.form == "one-hot" else "a basket on each line"
+
+
+def find_basket_layout(
+    text: Text,
+    form: str | None,
+    columns: tuple[str, str] | None,
+    header: bool | None,
+    delimiter: str | None,
+) -> BasketLayout:
+    """Work out whatever is given as None."""
+    if form not in _FORMS:
+        raise InputError(f"--form must be lines, long or one-hot, not {form!r}.")
+    if columns is not None and (len(columns) != 2 or form not in (None, "long")):
+        raise InputError("--columns takes the order and the item of a long table: two names.")
+    delimiter, text = stated_delimiter(text, delimiter)
+    delimiter = delimiter or _commonest_delimiter(text)
+    sample = [row for row in text.sample(delimiter) if not re.match(REMARK, row.cells[0])]
+    lines = BasketLayout("lines", text, delimiter)
+    if not sample:
+        return lines
+    if header is not False or columns:
+        for place, row in enumerate(sample[:_TITLE_LINES]):
+            headed = replace(lines, body=replace(text, skip=row.last_line), names=tuple(row.cells))
+            if found := _by_header(headed, sample[place + 1 :], form, columns):
+                return found
+            if row.filled >= max(2, usual_width(sample)):  # a title would be narrower
+                break
+    first = sample[0]
+    if columns or form == "one-hot":
+        wanted = f"the columns {columns[0]!r} and {columns[1]!r}" if columns else "the items"
+        raise InputError(
+            f"{text.path} has no header that names {wanted}. It starts with {first.show()}."
+        )
+    if header is None and form != "lines":
+        header = _stands_out(first, sample[1:])
+    if header:
+        lines, sample = replace(lines, body=replace(text, skip=first.last_line)), sample[1:]
+    if form == "long" or (form is None and _is_long(text, sample)):
+        if first.extent != 2:
+            raise InputError(
+                f"{text.path} starts with {first.show()}, not with an order and an item. Name "
+                "those two with --columns ORDER,ITEM."
+            )
+        names = tuple(first.cells) if header else ("column 1", "column 2")
+        return replace(lines, form="long", names=names, order=0, item=1)
+    if form is None and header and _is_table(first, sample):
+        raise InputError(
+            f"{text.path} looks like a table, with the header {first.show()}. Name its order and "
+            "item with --columns ORDER,ITEM, or give --form lines if each line is a basket."
+        )
+    return lines
+
+
+def _commonest_delimiter(text: Text) -> str:
+    """Items may hold spaces, so spaces part them only where nothing else does."""
+    start = [re.sub(rb'"[^"]*"', b"", line) for _, line in islice(text.lines(), _DELIMITER_LINES)]
+    start = [line.strip() for line in start if not line.startswith(b"# ")]
+    lines = {mark: sum(mark.encode() in line for line in start) for mark in "\t;,|"}
+    commonest = max(lines, key=lines.__getitem__)
+    spaced_numbers = sum(b" " in line and b"".join(line.split()).isdigit() for line in start)
+    return commonest if lines[commonest] > spaced_numbers else SPACES
+
+
+def _by_header(
+    layout: BasketLayout, rows: list[Record], form: str | None, columns: tuple[str, str] | None
+) -> BasketLayout | None:
+    """The layout that `layout.names` announce, if they are a header."""
+    names = layout.names
+    if columns:
+        folded = [name.casefold() for name in names]
+        if not all(column.strip().casefold() in folded for column in columns):
+            return None
+        order, item = (folded.index(column.strip().casefold()) for column in columns)
+        return replace(layout, form="long", order=order, item=item)
+    numbered = 0 if not names[0] or names[0] == "Item(s)" else order_column(names)
+    if form in (None, "one-hot") and _is_one_hot(names, rows, numbered, insist=form is not None):
+        return replace(layout, form="one-hot", order=numbered)
+    pair = order_and_item(names)
+    ragged = len(names) == 2 and sum(row.extent > 2 for row in rows) > len(rows) / 10
+    if pair and (form == "long" or (form is None and not ragged)):
+        return replace(layout, form="long", order=pair[0], item=pair[1])
+    rest = names[numbered == 0 :]
+    if form in (None, "lines") and rest and all(map(_NUMBERED_NAME.fullmatch, rest)):
+        # "item1,item2" is a basket, not a header, if its items come again.
+        again = any(cell and cell in rest for row in rows for cell in row.cells)
+        return None if again else replace(layout, order=0 if numbered == 0 else None)
+    return None
+
+
+def _is_one_hot(names: tuple[str, ...], rows: list[Record], skip: int | None, insist: bool) -> bool:
+    if not rows or any(len(row.cells) != len(names) for row in rows[:2]):
+        return False
+    cells = {cell.lower() for row in rows for i, cell in enumerate(row.cells) if i != skip}
+    named = not any(name.lower() in ONE_HOT_CELLS for name in names if len(name) > 1)
+    distinct = len(set(names)) == len(names) > 1 + (skip is not None)
+    letters = {"x", "y", "n", "t", "f"}  # these are ticks only if they are no items
+    ticks = cells <= ONE_HOT_CELLS.keys() and not cells & letters & {n.lower() for n in names}
+    return insist or (named and distinct and ticks and not {*names} <= {"0", "1", "2"})
+
+
+def _stands_out(first: Record, rows: list[Record]) -> bool:
+    """Whether a line of words stands over rows that all have a digit in one of its columns."""
+    if len(rows) < 2 or any(map(is_number, first.cells)):
+        return False
+    return any(
+        not _has_digit(name) and all(_has_digit("".join(row.cells[i : i + 1])) for row in rows)
+        for i, name in enumerate(first.cells)
+    )
+
+
+def _is_table(first: Record, rows: list[Record]) -> bool:
+    return len(first.cells) > 2 and all(len(row.cells) == len(first.cells) for row in rows)
+
+
+def _is_long(text: Text, rows: list[Record]) -> bool:
+    """Rows of two cells are long if numbers that repeat stand beside words."""
+    if not rows or any(len(row.cells) != 2 for row in rows):
+        return False
+    orders, items = ({row.cells[place] for row in rows} for place in (0, 1))
+    coded = all(map(_has_digit, orders))
+    if coded and not all(map(_has_digit, items)) and not orders & items:
+        return True
+    if len(orders) == len(rows) or not (coded or (len(rows) >= 20 and not orders & items)):
+        return False
+    raise InputError(
+        f"{text.path}, line {rows[0].line}: {rows[0].show()} may be an order and its item, or a "
+        "basket of two items. Give --form long or --form lines."
+    )
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))

@@ -1,0 +1,137 @@
+"""Baskets from a text file: one on each line, a long table, or a one-hot table."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from keenfit.data.basket_layout import ONE_HOT_CELLS, REMARK, BasketLayout, find_basket_layout
+from keenfit.data.cells import MISSING_TEXT
+from keenfit.data.layout import Layout
+from keenfit.data.records import SPACES, Text
+from keenfit.data.rows import read_rows
+from keenfit.data.source import FilePath
+from keenfit.data.text import read_text
+from keenfit.errors import InputError
+
+_WHOLE_NUMBER = "^(0|[1-9][0-9]{0,17})$"  # 007 is a code, and would lose its zeros
+
+
+class BasketFile(NamedTuple):
+    baskets: pl.Series  # of lists
+    form: str  # how the file was read, in words
+
+
+def read_baskets(
+    path: FilePath,
+    *,
+    form: str | None = None,
+    columns: tuple[str, str] | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    skip_rows: int | None = None,
+) -> list[list[Any]]:
+    r"""Read a list of items for each basket. Items are text, or integers if all of them are.
+
+    `form` is "lines" for a basket on each line, "long" for a row for each order and item, or
+    "one-hot". `columns` names a long table's order and item. Each option left as None is worked
+    out from the file, and a file that allows two readings is an error that names the option.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = Path(folder, "till.csv")
+    ...     _ = path.write_text("order,item\n1,bread\n2,tea\n1,whole milk\n")
+    ...     read_baskets(path)
+    [['bread', 'whole milk'], ['tea']]
+    """
+    return load_baskets(
+        path, form, columns, header, delimiter, encoding, skip_rows
+    ).baskets.to_list()
+
+
+def load_baskets(
+    path: FilePath,
+    form: str | None = None,
+    columns: tuple[str, str] | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    skip_rows: int | None = None,
+) -> BasketFile:
+    """Read a file as `read_baskets` does, but make no Python object for an item."""
+    if skip_rows is not None and skip_rows < 0:
+        raise InputError(f"--skip-rows must be 0 or more, not {skip_rows}.")
+    path = Path(path).expanduser()
+    text = Text(path, read_text(path, encoding), skip_rows or 0)
+    layout = find_basket_layout(text, form, columns, header, delimiter)
+    read = {"lines": _read_lines, "long": _read_long, "one-hot": _read_one_hot}[layout.form]
+    long = read(layout).with_columns(pl.col("item").str.strip_chars())
+    items = long["item"].set(long["item"].is_in(MISSING_TEXT).fill_null(True), None)
+    if items.null_count() == len(items):
+        raise InputError(f"{path} holds no items. Check the file, --skip-rows and --no-header.")
+    if items.drop_nulls().unique().str.contains(_WHOLE_NUMBER).all():
+        items = items.cast(pl.Int64)
+    baskets = long.with_columns(items).group_by("order", maintain_order=True)
+    return BasketFile(baskets.agg(pl.col("item").drop_nulls())["item"], layout.describe())
+
+
+def _read_lines(layout: BasketLayout) -> pl.DataFrame:
+    body, delimiter = layout.body, layout.delimiter
+    if b'"' in body.content:
+        cells = pl.Series([record.cells for record in body.records(delimiter)], dtype=pl.List(str))
+    else:
+        lines = pl.Series([body.content.decode()]).str.split("\n").explode()[body.skip :]
+        lines = lines.filter(lines.str.strip_chars(f"{delimiter} \t") != "")
+        if delimiter == SPACES:
+            lines = lines.str.replace_all("\t", " ", literal=True).str.strip_chars()
+        cells = lines.str.split(delimiter)
+    cells = cells.filter(~cells.list.first().str.contains(REMARK))
+    if layout.order is not None:
+        cells = cells.list.slice(1).list.concat(pl.Series([[""]]))
+    return cells.to_frame("item").with_row_index("order").explode("item")
+
+
+def _read_table(layout: BasketLayout) -> tuple[list[pl.Series], np.ndarray]:
+    """Every cell as text, and each row's line."""
+    width = len(layout.names)
+    table = Layout(layout.body, layout.delimiter, None, width, layout.needed, None, [str] * width)
+    frame, lines = read_rows(table)
+    if frame.is_empty():
+        raise InputError(f"{layout.body.path} has a header but no baskets. Check the file.")
+    return [cells.str.strip_chars() for cells in frame], lines
+
+
+def _read_long(layout: BasketLayout) -> pl.DataFrame:
+    columns, lines = _read_table(layout)
+    assert layout.order is not None and layout.item is not None
+    long = pl.DataFrame({"order": columns[layout.order], "item": columns[layout.item]})
+    if (unknown := long["order"].fill_null("") == "").any():
+        raise InputError(
+            f"{layout.body.path}, line {lines[unknown.arg_true()[0]]}: the order is missing. "
+            "Fill it in or delete the row."
+        )
+    # A header that is repeated where exports were joined is no order.
+    long = long.filter(pl.col("order") != layout.names[layout.order])
+    if long["order"].is_unique().all():  # then a cell is a whole basket
+        long = long.with_columns(pl.col("item").str.replace_all("[;|]", ",").str.split(","))
+        return long.explode("item")
+    return long
+
+
+def _read_one_hot(layout: BasketLayout) -> pl.DataFrame:
+    columns, lines = _read_table(layout)
+    parts = [pl.DataFrame({"order": np.arange(len(lines))}).with_columns(item=pl.lit(""))]
+    for place, (name, cells) in enumerate(zip(layout.names, columns, strict=True)):
+        if place == layout.order:
+            continue
+        ticks = cells.fill_null("").str.to_lowercase().replace_strict(ONE_HOT_CELLS, default=None)
+        if ticks.has_nulls():
+            row = ticks.is_null().arg_true()[0]
+            raise InputError(
+                f"{layout.body.path}, line {lines[row]}, column {name!r}: {cells[row]!r} is not "
+                "0, 1, true or false. Correct it, or give --form lines if this is no one-hot table."
+            )
+        parts.append(parts[0].filter(ticks).with_columns(item=pl.lit(name)))
+    return pl.concat(parts)

@@ -1,0 +1,197 @@
+"""Baskets in any of their usual forms, as the list of baskets that hold each item."""
+
+import os
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from keenfit.data.basket_columns import order_and_item, order_column
+from keenfit.errors import InputError
+from keenfit.models.rules.lists import Lists
+
+_FORMS = (
+    "Pass a list of items for each basket, a one-hot table of True and False, or a long table "
+    "with just two columns: the order and the item."
+)
+
+
+class Baskets(NamedTuple):
+    names: pl.Series  # of the items, sorted. An item's place here is its code.
+    holders: Lists  # of each item. Its width is the number of baskets.
+
+    def codes(self, items: Any, option: str) -> np.ndarray:
+        """The sorted codes of one item or several. 39 may be written "39"."""
+        several = isinstance(items, Iterable) and not isinstance(items, str)
+        wanted = [str(item) for item in (items if several else [items])]
+        known = {str(name): code for code, name in enumerate(self.names)}
+        if not wanted:
+            raise InputError(f"{option} is empty. Name an item.")
+        for item in wanted:
+            if item not in known:
+                nearest = ", ".join(map(repr, get_close_matches(item, known, cutoff=0)))
+                raise InputError(f"{option}: no basket holds {item!r}. The nearest are {nearest}.")
+        return np.unique([known[item] for item in wanted])
+
+
+def as_baskets(data: Any) -> Baskets:
+    """Missing items are left out, and an item counts once in a basket. Empty baskets count."""
+    if isinstance(data, Baskets):
+        return data
+    if isinstance(data, str | bytes | os.PathLike):
+        raise InputError("baskets is a path or text. Read a file with keenfit.read_baskets(path).")
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if hasattr(data, "columns") and hasattr(data, "shape"):
+        baskets = _from_table(data)
+    elif hasattr(data, "tocsc"):
+        baskets = _from_sparse(data)
+    elif isinstance(data, pl.Series) and isinstance(data.dtype, pl.List | pl.Array):
+        baskets = _from_column(data.cast(pl.List(data.dtype.inner)))
+    elif isinstance(data, np.ndarray) and data.ndim == 2 and (ticks := _ticks(data)) is not None:
+        baskets = _from_one_hot(range(data.shape[1]), np.asarray(ticks).T, len(data))
+    elif isinstance(data, Iterable):
+        baskets = _from_lists(list(data.values() if isinstance(data, Mapping) else data))
+    else:
+        raise InputError(f"baskets cannot be {type(data).__name__}. {_FORMS}")
+    if not baskets.holders.width:
+        raise InputError(f"There are no baskets. {_FORMS}")
+    return baskets
+
+
+def _names(items: list[Any]) -> pl.Series:
+    for kind, convert in (str, str), (Integral, int), (Real, float):
+        if all(isinstance(item, kind) for item in items):
+            return pl.Series([convert(item) for item in items], dtype=None if items else pl.String)
+    kinds = " and ".join(sorted({type(item).__name__ for item in items}))
+    raise InputError(f"Items must be all text or all numbers, not {kinds}. Convert them with str.")
+
+
+def _from_lists(rows: list[Any]) -> Baskets:
+    for kind in set(map(type, rows)):
+        if issubclass(kind, str | bytes | Mapping) or not issubclass(kind, Iterable):
+            number = next(i for i, row in enumerate(rows) if type(row) is kind)
+            raise InputError(f"Basket {number} is {rows[number]!r:.60}, not a list. {_FORMS}")
+        if kind not in (list, tuple, set, frozenset):
+            rows = [list(row) if type(row) is kind else row for row in rows]
+    lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    seen = _Numbering()
+    try:
+        codes = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
+    except TypeError as error:
+        raise InputError(f"Items must be text or numbers ({error}). {_FORMS}") from None
+    is_matrix = seen and seen.keys() <= {0, 1} and lengths.min() == lengths.max()
+    if is_matrix and (lengths[0] > 2 or isinstance(next(iter(seen)), bool | np.bool_)):
+        return as_baskets(np.array(rows))
+    present = [item for item in seen if not _is_missing(item)]
+    names = _names(present)
+    order = names.arg_sort()
+    rank = np.full(len(seen), len(present), np.int32)  # missing items share a last, nameless code
+    rank[np.array([seen[item] for item in present], int)[order.to_numpy()]] = range(len(present))
+    return _from_contents(names.gather(order), lengths, rank[codes])
+
+
+class _Numbering(dict[Any, int]):
+    def __missing__(self, item: Any) -> int:
+        self[item] = number = len(self)
+        return number
+
+
+def _from_contents(names: pl.Series, lengths: np.ndarray, codes: np.ndarray) -> Baskets:
+    holders = Lists.of(lengths, codes, len(names) + 1).transposed()
+    return Baskets(names, holders._replace(starts=holders.starts[:-1]))
+
+
+def _from_column(lists: pl.Series) -> Baskets:
+    lengths = lists.list.len().fill_null(0)
+    items = lists.filter(lengths > 0).explode().alias("")
+    if isinstance(items.dtype, pl.Categorical | pl.Enum | pl.Null):
+        items = items.cast(pl.String)
+    if items.dtype != pl.String and not items.dtype.is_integer():
+        return _from_lists(lists.fill_null([]).to_list())
+    names = items.drop_nulls().unique().sort()
+    codes = items.replace_strict(names, np.arange(len(names), dtype=np.int32), default=len(names))
+    return _from_contents(names, lengths.to_numpy(), codes.to_numpy())
+
+
+def _from_one_hot(labels: Iterable[Any], columns: Iterable[np.ndarray], baskets: int) -> Baskets:
+    names, lists = _names(list(labels)), [np.flatnonzero(column) for column in columns]
+    if names.n_unique() < len(names):
+        twice = names.filter(names.is_duplicated())[0]
+        raise InputError(f"Two columns are called {twice!r}. Merge or rename them.")
+    order = names.arg_sort()
+    lists = [lists[code] for code in order]
+    entries = np.concatenate([np.empty(0, np.int64), *lists])
+    return Baskets(names.gather(order), Lists.of(np.array([*map(len, lists)]), entries, baskets))
+
+
+def _from_sparse(matrix: Any) -> Baskets:
+    if matrix.ndim != 2 or not ((matrix := matrix.tocsc(copy=True)).data >= 0).all():
+        raise InputError(
+            "A sparse matrix needs a row for each basket, and no NaN or value below 0."
+        )
+    held = matrix > 0
+    held.sum_duplicates()
+    holders = Lists.of(np.diff(held.indptr), held.indices, held.shape[0])
+    return Baskets(pl.Series(np.arange(held.shape[1])), holders)
+
+
+def _from_table(table: Any) -> Baskets:
+    labels = list(table.columns)
+    is_polars = isinstance(table, pl.DataFrame)
+    columns = table.get_columns() if is_polars else [column for _, column in table.items()]
+    ticks = [_ticks(column.to_numpy()) for column in columns]
+    others = [place for place, column in enumerate(ticks) if column is None]
+    written = [str(label) for label in labels]
+    pair = order_and_item(written)
+    if pair is None or (len(columns) > 2 and ticks[pair[1]] is not None):
+        numbered = others == [order_column(written)] and len(set(columns[others[0]])) == len(table)
+        if not others or numbered:
+            labels = [label for place, label in enumerate(labels) if place not in others]
+            return _from_one_hot(labels, (tick for tick in ticks if tick is not None), len(table))
+        if len(columns) == 1:
+            return as_baskets(columns[0])
+        if len(columns) > 2 and pair is None:
+            raise InputError(f"Column {labels[others[0]]!r} holds more than 0 and 1. {_FORMS}")
+    orders, items = (columns[place] for place in pair or (0, 1))
+    return _from_long(*((orders, items) if is_polars else _from_pandas(orders, items)))
+
+
+def _from_pandas(orders: Any, items: Any) -> tuple[pl.Series, pl.Series]:
+    """Polars itself would need PyArrow for this."""
+    long = orders.to_frame("order").assign(item=items.to_numpy()).explode("item")
+    numbers, (codes, distinct) = long["order"].factorize()[0], long["item"].factorize()
+    names = _names(distinct.tolist()).extend_constant(None, 1)  # a missing value's code is -1
+    return pl.Series(str(orders.name), numbers).replace(-1, None), names.gather(codes)
+
+
+def _from_long(orders: pl.Series, items: pl.Series) -> Baskets:
+    if orders.has_nulls():
+        row = orders.is_null().arg_true()[0]
+        raise InputError(f"Row {row} has no {orders.name!r}. Fill it in, or drop the row.")
+    long = pl.DataFrame({"order": orders, "item": items})
+    if items.dtype == pl.List:  # a null keeps an empty basket's row
+        long = long.with_columns(pl.col("item").list.concat(pl.lit(None, items.explode().dtype)))
+        long = long.explode("item")
+    return _from_column(long.group_by("order").agg("item")["item"])
+
+
+def _is_missing(item: Any) -> bool:
+    return item is None or type(item).__name__ in ("NAType", "NaTType") or item != item
+
+
+def _ticks(values: np.ndarray) -> np.ndarray | None:
+    """Where the values are 1, if each is 0, 1 or missing."""
+    if values.dtype.kind == "O":
+        if any(isinstance(value, Iterable) for value in values.flat):
+            return None
+        filled = [0 if _is_missing(value) else value for value in values.flat]
+        values = np.reshape(filled, values.shape)
+    if values.dtype.kind not in "iuf":
+        return values if values.dtype == bool else None
+    ones = values == 1
+    return ones if (ones | (values == 0) | np.isnan(values)).all() else None

@@ -1,0 +1,203 @@
+"""Depth-first search over bitsets, in kernels that pause often and can be resumed.
+
+A frame of the stack stands for an itemset, and holds a column for each item that is frequent with
+it: the item, and the baskets that hold both. Each column in turn extends the itemset, and is
+intersected with the later ones to make the next frame. For closed and maximal itemsets the earlier
+columns are carried too: if one of them is in all the baskets, that branch was searched already.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.jit import jit, jit_leaf
+from keenfit.models.rules.bitsets import intersect, words_for
+from keenfit.models.rules.lists import Lists
+
+ALL, CLOSED, MAXIMAL = range(3)
+DONE, PAUSED, NEEDS_ROOM, TOO_SPARSE = range(4)  # why `explore` returned
+ROOT, DEPTH, WORDS, LOGGED, WORK, ROOM = range(6)  # the places of `Stack.state`
+FIRST, NEXT, END, PLACE, FIXED = range(5)  # a frame's columns, its path's length, and its itemset's
+
+_WORK_A_CALL = 20_000_000  # words intersected or entries read: some milliseconds
+_WORTH_A_DETOUR = 4_000_000  # words intersected
+
+
+class Goal(NamedTuple):
+    min_count: int
+    max_length: int
+    kind: int
+
+
+class Database(NamedTuple):
+    """Baskets whose items are numbered from the rarest up."""
+
+    holders: Lists  # each item's baskets
+    contents: Lists  # each basket's items
+    codes: np.ndarray  # what the log calls each item
+
+
+class Stack(NamedTuple):
+    state: np.ndarray
+    frames: np.ndarray
+    path: np.ndarray
+    codes: np.ndarray  # of each column's item
+    counts: np.ndarray  # of each column's baskets
+    bits: np.ndarray  # of each column's baskets
+    slots: np.ndarray  # by item: zero between uses
+    met: np.ndarray  # the items that share a basket with the root
+
+
+@jit
+def explore(data: Database, goal: Goal, last_root: int, stack: Stack, log: np.ndarray) -> int:
+    """Log the itemsets whose rarest item is below `state[ROOT]`, down to `last_root`."""
+    state, frames = stack.state, stack.frames
+    state[WORK] = state[LOGGED] = 0
+    _record(stack, log, 0, frames[max(0, state[DEPTH]), PLACE], 0)  # so each log stands alone
+    while state[WORK] < _WORK_A_CALL and state[LOGGED] + len(stack.path) <= len(log):
+        depth = state[DEPTH]
+        if depth < 0:
+            if state[ROOT] == last_root:
+                return DONE
+            outcome = _load(data, goal, state[ROOT] - 1, stack)
+            if outcome != DONE:
+                return outcome
+            state[ROOT], state[DEPTH] = state[ROOT] - 1, 0
+        elif frames[depth, NEXT] == frames[depth, END]:
+            state[DEPTH] -= 1
+        elif _has_room(stack, 2 * frames[depth, END] - frames[depth, FIRST] + 1):
+            _extend(goal, depth, stack, log)
+        else:
+            return NEEDS_ROOM
+    return PAUSED
+
+
+@jit_leaf
+def _has_room(stack: Stack, columns: int) -> bool:
+    stack.state[ROOM] = columns
+    return columns <= len(stack.codes) and columns * stack.state[WORDS] <= len(stack.bits)
+
+
+@jit_leaf
+def _record(stack: Stack, log: np.ndarray, start: int, stop: int, count: int) -> None:
+    for place in range(start, stop):
+        row = stack.state[LOGGED]
+        log[row, 0], log[row, 1] = place, stack.path[place]
+        log[row, 2] = count if place == stop - 1 else 0
+        stack.state[LOGGED] = row + 1
+
+
+@jit_leaf
+def _extend(goal: Goal, depth: int, stack: Stack, log: np.ndarray) -> None:
+    """Add the frame's next column to its itemset, log that, and push its frame."""
+    frames, path, words = stack.frames, stack.path, stack.state[WORDS]
+    column, end, start = frames[depth, NEXT], frames[depth, END], frames[depth, PLACE]
+    frames[depth, NEXT] = column + 1 if depth else end  # the first frame serves its root alone
+    count, fixed = stack.counts[column], frames[depth, FIXED] + 1
+    path[start] = stack.codes[column]
+    place, top, untried = start + 1, end, end
+    first = frames[depth, FIRST]
+    if goal.kind == ALL:
+        first = column + 1 if fixed < goal.max_length else end
+    stack.state[WORK] += (end - first + 1) * words
+    for other in range(first, end):
+        shared = intersect(stack.bits, words, column, other, top)
+        if shared < count:
+            stack.codes[top], stack.counts[top] = stack.codes[other], shared
+            top += shared >= goal.min_count
+            untried = top if other < column else untried
+        elif other < column:
+            return
+        elif other > column:
+            path[place] = ~stack.codes[other] if goal.kind == ALL else stack.codes[other]
+            place += 1
+    fixed = fixed if goal.kind == ALL else place
+    if fixed > goal.max_length:
+        return
+    _record(stack, log, start, place, 0 if goal.kind == MAXIMAL and top > end else count)
+    if goal.kind == MAXIMAL and top - untried > 1 and _join(goal, untried, top, stack):
+        for other in range(untried + 1, top):
+            path[place] = stack.codes[other]
+            place += 1
+        _record(stack, log, fixed, place, 0)
+        top = untried + 1
+    if untried < top:
+        depth = stack.state[DEPTH] = depth + 1
+        frames[depth, FIRST], frames[depth, NEXT], frames[depth, END] = end, untried, top
+        frames[depth, PLACE], frames[depth, FIXED] = place, fixed
+
+
+@jit_leaf
+def _join(goal: Goal, first: int, end: int, stack: Stack) -> bool:
+    """If these columns are frequent all together, no fewer are maximal: make them one column."""
+    words, so_far = stack.state[WORDS], first
+    for other in range(first + 1, end):
+        if intersect(stack.bits, words, so_far, other, end) < goal.min_count:
+            return False
+        so_far = end
+    stack.counts[first] = intersect(stack.bits, words, end, end, first)
+    return True
+
+
+@jit_leaf
+def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
+    """Make the first frame, with a bit for each basket that holds the root."""
+    starts, items, slots, met = data.contents.starts, data.contents.entries, stack.slots, stack.met
+    baskets = data.holders.entries[data.holders.starts[root] : data.holders.starts[root + 1]]
+    least = root if goal.kind == ALL else 0
+    seen = 0
+    for basket in baskets:
+        at = starts[basket + 1] - 1
+        while at >= starts[basket] and items[np.uint64(at)] >= least:
+            item = met[np.uint64(seen)] = np.uint32(items[np.uint64(at)])
+            seen += slots[item] == 0
+            slots[item] += 1
+            at -= 1
+    columns = entries = 0
+    for i in range(seen):
+        item = met[i]
+        if slots[item] >= goal.min_count:
+            met[columns] = item
+            columns, entries = columns + 1, entries + slots[item]
+        slots[item] = 0
+    words = stack.state[WORDS] = words_for(len(baskets))
+    stack.state[WORK] += 8 * (seen + entries)
+    if 0.5 * columns * columns * words > 32.0 * entries * entries / len(baskets) + _WORTH_A_DETOUR:
+        return TOO_SPARSE
+    if not _has_room(stack, columns + 1):
+        return NEEDS_ROOM
+    _sort(met, columns)
+    for column in range(1, columns + 1):  # column 0 takes the bits of the infrequent items
+        item = met[column - 1]
+        slots[item], stack.codes[column] = column, data.codes[item]
+    for word in range((columns + 1) * words):
+        stack.bits[word] = 0
+    for bit in range(len(baskets)):
+        at = starts[baskets[bit] + 1] - 1
+        while at >= starts[baskets[bit]] and items[np.uint64(at)] >= least:
+            column = slots[np.uint32(items[np.uint64(at)])]
+            stack.bits[np.uint64(column * words + (bit >> 6))] |= 1 << (bit & 63)
+            at -= 1
+    stack.frames[0, FIRST], stack.frames[0, NEXT], stack.frames[0, END] = (
+        1,
+        slots[root],
+        columns + 1,
+    )
+    stack.counts[slots[root]] = len(baskets)
+    for i in range(columns):
+        slots[met[i]] = 0
+    return DONE
+
+
+@jit_leaf
+def _sort(values: np.ndarray, length: int) -> None:
+    """Shell's sort, since Numba takes seconds to compile its own."""
+    gap = length
+    while gap > 1:
+        gap = gap // 3 | 1
+        for i in range(gap, length):
+            value, at = values[i], i
+            while at >= gap and values[at - gap] > value:
+                values[at] = values[at - gap]
+                at -= gap
+            values[at] = value

@@ -1,0 +1,105 @@
+"""Frequent itemsets."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from keenfit.compute.threads import ordered_map, run_all, thread_count
+from keenfit.models.parameters import check_option
+from keenfit.models.rules.baskets import as_baskets
+from keenfit.models.rules.eclat import ALL, CLOSED, MAXIMAL, Goal
+from keenfit.models.rules.limits import MAX_SIZE, check_length, least_count, within_limit
+from keenfit.models.rules.log import spell_out
+from keenfit.models.rules.search import Finding, find
+
+_KINDS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL}
+_THREADED_SIZE = 100_000
+
+
+class Itemsets(NamedTuple):
+    """Itemsets in order of length. Those of length k start at row `rows[k]` and `places[k]`."""
+
+    counts: np.ndarray
+    items: np.ndarray  # the sorted items of one itemset after another
+    rows: np.ndarray
+    places: np.ndarray
+
+    @classmethod
+    def of(cls, findings: list[Finding], n_jobs: int | None) -> "Itemsets":
+        lengths = np.arange(max([1, *(len(finding.by_length) for finding in findings)]))
+        before = np.zeros((len(findings) + 1, len(lengths)), np.int64)
+        for number, finding in enumerate(findings, 1):
+            before[number, : len(finding.by_length)] = finding.by_length
+        before = before.cumsum(axis=0)
+        rows = np.append(0, before[-1].cumsum())
+        places = np.append(0, (before[-1] * lengths).cumsum())
+        counts, items = np.empty(rows[-1], np.int64), np.empty(places[-1], np.uint32)
+
+        def write(number: int) -> None:
+            log = findings[number].log
+            scratch = np.empty((4, log[:, 0].max() + 2), np.int32)
+            cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
+            spell_out(log, scratch, *cursors, counts, items)
+
+        run_all(write, range(len(findings)), n_jobs if len(items) > _THREADED_SIZE else 1)
+        return cls(counts, items, rows, places)
+
+    def levels(self) -> list[np.ndarray]:
+        """A matrix of items for each length that occurs."""
+        return [
+            self.items[self.places[length] : self.places[length + 1]].reshape(-1, length)
+            for length in np.flatnonzero(np.diff(self.rows))
+        ]
+
+
+def named(levels: list[np.ndarray], names: pl.Series, n_jobs: int | None) -> pl.Series:
+    """The rows of these matrices of items, as one column of lists of names."""
+
+    def lists(level: np.ndarray) -> pl.Series:
+        return names.gather(pl.Series(level.ravel())).reshape(level.shape).arr.to_list()
+
+    if not levels:
+        return pl.Series(dtype=pl.List(names.dtype))
+    threads = n_jobs if sum(level.size for level in levels) > _THREADED_SIZE else 1
+    return pl.concat(list(ordered_map(lists, levels, threads)), rechunk=False)
+
+
+def frequent_itemsets(
+    baskets: Any,
+    min_support: float = 0.5,
+    *,
+    kind: str = "all",
+    max_length: int | None = None,
+    max_size: int = MAX_SIZE,
+    n_jobs: int | None = None,
+) -> pl.DataFrame:
+    """The sets of items that at least `min_support` baskets hold, shortest first.
+
+    `baskets` is lists of items, a one-hot table or matrix, or a long table of order and item.
+    `min_support` is a share if it is a float, and a number of baskets if it is an integer.
+    `kind="closed"` keeps the itemsets that no item extends without losing a basket, and
+    `"maximal"` those that no item extends to a frequent one. A result of more than `max_size`
+    items, over all its rows, is refused before it is built.
+
+    >>> baskets = [["bread", "butter"], ["bread", "jam", "butter"], ["bread"], ["tea"]]
+    >>> frequent_itemsets(baskets, 0.5).rows()
+    [(['bread'], 0.75, 3), (['butter'], 0.5, 2), (['bread', 'butter'], 0.5, 2)]
+    """
+    check_option("kind", kind, tuple(_KINDS))
+    thread_count(n_jobs)
+    names, holders = as_baskets(baskets)
+
+    def job(min_count: int, max_length: int, max_size: int) -> list[Finding]:
+        goal = Goal(min_count, max_length, _KINDS[kind])
+        return find(holders, np.arange(len(names)), goal, max_size, n_jobs)
+
+    limits = least_count(min_support, holders.width), check_length("max_length", max_length)
+    found = Itemsets.of(within_limit(job, *limits, max_size, holders.width), n_jobs)
+    return pl.DataFrame(
+        {
+            "itemsets": named(found.levels(), names, n_jobs),
+            "support": found.counts / holders.width,
+            "count": found.counts,
+        }
+    )

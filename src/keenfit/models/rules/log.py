@@ -1,0 +1,86 @@
+"""The search's findings in short form, and how they are counted and spelt out.
+
+A log is an int32 array of rows (place, item, count). A row cuts the path of items back to `place`
+and appends its item, written `~item` if it is optional. A row with a count stands for the path's
+other items joined with any choice of the optional ones: 2 ** optional itemsets, all of that count.
+"""
+
+import numpy as np
+
+from keenfit.compute.jit import jit, jit_leaf
+
+
+@jit
+def tally(log: np.ndarray, optional: np.ndarray, by_length: np.ndarray) -> None:
+    """Add up the itemsets of each length that `by_length` has room for. `optional` is scratch."""
+    optional[0] = 0
+    for row in range(len(log)):
+        place = log[row, 0]
+        spare = optional[place + 1] = optional[place] + (log[row, 1] < 0)
+        if log[row, 2]:
+            fixed, choices = place + 1 - spare, 1.0
+            for chosen in range(min(spare + 1, len(by_length) - fixed)):
+                by_length[fixed + chosen] += choices
+                choices = choices * (spare - chosen) / (chosen + 1)
+
+
+@jit
+def spell_out(
+    log: np.ndarray,
+    scratch: np.ndarray,
+    next_row: np.ndarray,
+    next_item: np.ndarray,
+    counts: np.ndarray,
+    items: np.ndarray,
+) -> None:
+    """Write each itemset's count and sorted items where the cursors for its length point."""
+    path, optional, chosen, itemset = scratch[0], scratch[1], scratch[2], scratch[3]
+    depth = spare = length = 0
+    for row in range(len(log)):
+        while depth > log[row, 0]:
+            depth -= 1
+            if path[depth] < 0:
+                spare -= 1
+            else:
+                length = _remove(itemset, length, path[depth])
+        item = path[depth] = log[row, 1]
+        depth += 1
+        if item < 0:
+            optional[spare] = ~item
+            spare += 1
+        else:
+            length = _insert(itemset, length, item)
+        taken = candidate = 0
+        while log[row, 2]:  # once for each choice of optional items
+            if length:
+                counts[next_row[length]] = log[row, 2]
+                at = np.uint64(next_item[length])
+                for i in range(length):
+                    items[at + np.uint64(i)] = itemset[i]
+                next_row[length] += 1
+                next_item[length] += length
+            while taken and (candidate == spare or length + 1 == len(next_row)):
+                taken -= 1
+                length = _remove(itemset, length, optional[chosen[taken]])
+                candidate = chosen[taken] + 1
+            if candidate == spare or length + 1 == len(next_row):
+                break
+            length = _insert(itemset, length, optional[candidate])
+            chosen[taken] = candidate
+            taken, candidate = taken + 1, candidate + 1
+
+
+@jit_leaf
+def _insert(itemset: np.ndarray, length: int, item: int) -> int:
+    for i in range(length):
+        itemset[i], item = min(itemset[i], item), max(itemset[i], item)
+    itemset[length] = item
+    return length + 1
+
+
+@jit_leaf
+def _remove(itemset: np.ndarray, length: int, item: int) -> int:
+    for i in range(length - 1):
+        here, after = itemset[i], itemset[i + 1]
+        itemset[i] = here if here < item else after
+    return length - 1

@@ -1,0 +1,90 @@
+import gzip
+
+import pytest
+
+from keenfit import InputError, read_baskets
+
+BASKETS = [["bread", "café au lait"], ["tea"], ["tea", "bread"]]
+LINES = "bread,café au lait\ntea\ntea,bread\n"
+LONG = "7,bread\n8,tea\n7,café au lait\n9,tea\n9,bread\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "baskets.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_baskets(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINES,
+        *(LINES.replace(",", mark) for mark in (";", "\t", "|", " , ")),
+        LINES.replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(LINES.encode()),
+        "# from the till\n\nbread,café au lait,\ntea,NA,\n,,\ntea,,bread",
+        'bread "café au lait"\ntea\n tea  bread \n',
+        "Item 1,Item 2\n" + LINES,
+        "TID,Items\n1,bread,café au lait\n2,tea\n3,tea,bread\n",
+        'TID,Items\n1,"bread, café au lait"\n2,tea\n3,"tea,bread"\n',
+        LONG,
+        "Bon,Ware\n" + LONG,
+        "Till 4\n\norder_id,Product Name\n" + LONG,
+        "Qty;Item;InvoiceNo\n1;bread;a\n2;café au lait;a\n1;tea;b\n1;tea;c\n1;bread;c\n1;;c\n",
+        "tea,bread,café au lait\n0,1,1\n1,0,0\n1,1,0\n",
+        ",tea,bread,café au lait\n0,False,True,True\n1,True,False,False\n2,True,True,False\n",
+    ],
+)
+def test_every_spelling_gives_the_same_baskets(read, content):
+    assert read(content) == BASKETS
+
+
+def test_items_are_integers_only_if_nothing_is_lost(read):
+    assert read("1 2 30 \n4\n") == [[1, 2, 30], [4]]
+    assert read("1,007\n7\n") == [["1", "007"], ["7"]]
+    assert read("order,item\n01,007\n1,7\n1,1.10\n") == [["007"], ["7", "1.10"]]
+
+
+def test_baskets_that_resemble_a_header_or_a_table_stay_baskets(read):
+    for baskets in (
+        [["item1", "item2"], ["item2"]],
+        [["a", "b"], ["a", "c"]],
+        [["x", "y"], ["y", "x"]],
+        [["#1 sauce", "tea"], ["tea"]],
+        [[0, 1], [1], [0, 1]],
+    ):
+        assert read("\n".join(",".join(map(str, basket)) for basket in baskets)) == baskets
+
+
+def test_options_settle_what_the_file_leaves_open(read):
+    pairs = "1,10\n1,11\n2,10\n"
+    with pytest.raises(InputError, match="--form long or --form lines"):
+        read(pairs)
+    assert read(pairs, form="long") == [[10, 11], [10]]
+    assert read(pairs, form="lines", skip_rows=1) == [[1, 11], [2, 10]]
+    table = "Bon,Ware,Preis\n1,tea,2\n1,jam,3\n"
+    with pytest.raises(InputError, match="--columns ORDER,ITEM"):
+        read(table)
+    assert read(table, columns=("bon", "Ware")) == [["tea", "jam"]]
+    assert read("things\ngreen tea\n", header=True, delimiter=",") == [["green tea"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "holds no items"),
+        ("order,item\n", {}, "no baskets"),
+        ("order,item\n1,tea\n,jam\n", {}, "line 3: the order is missing"),
+        ('tea,jam\n"egg,tea\n', {}, "line 2"),
+        ("a,b\n1,0\n2,1\n", {"form": "one-hot"}, "line 3, column 'a'"),
+        (LINES, {"columns": ("a", "b")}, "no header that names the columns 'a' and 'b'"),
+        (LINES, {"form": "wide"}, "--form"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(read, content, options, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **options)
