@@ -1,7 +1,8 @@
 """A study as one HTML file that needs no network."""
 
 import warnings
-from typing import BinaryIO
+from collections.abc import Iterable
+from typing import Any, BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
@@ -14,6 +15,10 @@ from keenfit.report.results import FitResult
 
 
 def write_page(result: FitResult, file: BinaryIO) -> None:
+    render("fit.html", exhibits(result), file, result=result, wording=wording)
+
+
+def render(template: str, shown: Iterable[Exhibit], file: BinaryIO, **values: Any) -> None:
     templates = Environment(
         loader=PackageLoader("keenfit.report"),
         autoescape=True,
@@ -21,10 +26,9 @@ def write_page(result: FitResult, file: BinaryIO) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    figures = [_drawn(exhibit, number) for number, exhibit in enumerate(exhibits(result), 1)]
-    page = templates.get_template("fit.html").stream(
-        result=result,
-        wording=wording,
+    figures = [_drawn(exhibit, number) for number, exhibit in enumerate(shown, 1)]
+    page = templates.get_template(template).stream(
+        **values,
         figures=figures,
         plotly=get_plotlyjs() if figures else "",
         version=__version__,

@@ -1,12 +1,14 @@
 """What the jobs find, before anything is said about it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import Samples
+
+if TYPE_CHECKING:  # it loads scikit-learn, which not every command needs
+    from keenfit.models.table_model import TableModel
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,8 @@ class FitResult:
     rows_read: int
     rows_trained: int
     ranking: Ranking
-    model: TableModel
-    tested_model: TableModel
+    model: "TableModel"
+    tested_model: "TableModel"
     tested: Scored | None
     findings: list[Finding]
     seed: int

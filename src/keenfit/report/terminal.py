@@ -17,11 +17,11 @@ _EQUATION_LINES = 3
 
 def fit_summary(result: FitResult) -> str:
     parts = [
-        _section("Data", [f"{result.samples.source}: {wording.what_was_read(result)}"]),
-        _notes(result.findings),
-        _section("Models", _ranking(result)),
-        _section("Model", _model(result)),
-        _section("Test", [*_scores(result.test), wording.how_tested(result)]),
+        section("Data", [f"{result.samples.source}: {wording.what_was_read(result)}"]),
+        notes(result.findings),
+        section("Models", _ranking(result)),
+        section("Model", _model(result)),
+        section("Test", [*_scores(result.test), wording.how_tested(result)]),
     ]
     return "\n".join(filter(None, parts))
 
@@ -47,15 +47,15 @@ def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds:
 def evaluation_summary(result: Evaluation, seconds: float) -> str:
     samples = result.scored.samples
     parts = [
-        _section("Data", [f"{samples.source}: {counted(len(samples), 'row')}"]),
-        _notes(result.findings),
-        _section("Score", _scores(result.scored.scores)),
-        _section("Time", [f"{seconds:.2f} s"]),
+        section("Data", [f"{samples.source}: {counted(len(samples), 'row')}"]),
+        notes(result.findings),
+        section("Score", _scores(result.scored.scores)),
+        section("Time", [f"{seconds:.2f} s"]),
     ]
     return "\n".join(filter(None, parts))
 
 
-def _section(title: str, paragraphs: Iterable[str]) -> str:
+def section(title: str, paragraphs: Iterable[str]) -> str:
     lines = [line for paragraph in paragraphs for line in _wrap(paragraph)]
     return "\n".join(f"{'' if i else title:{_MARGIN}}{line}" for i, line in enumerate(lines))
 
@@ -65,8 +65,8 @@ def _wrap(text: str) -> list[str]:
     return textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
 
 
-def _notes(findings: list[Finding]) -> str:
-    return "\n".join(_section("Note", [finding.message]) for finding in findings)
+def notes(findings: list[Finding]) -> str:
+    return "\n".join(section("Note", [finding.message]) for finding in findings)
 
 
 def _ranking(result: FitResult) -> Iterator[str]:

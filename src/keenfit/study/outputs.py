@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,14 +21,16 @@ if TYPE_CHECKING:
 MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
 
 
-def check_folder(folder: Path, overwrite: bool) -> None:
+def check_folder(
+    folder: Path, overwrite: bool, names: Collection[str] = (MODEL_FILE, REPORT_FILE)
+) -> None:
     """Refuse a folder that cannot take the outputs. It is cheap, so do it before the work too."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, but --out names a folder. Choose another.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in {nearest}. Choose another folder with --out.")
-    for path in (folder / MODEL_FILE, folder / REPORT_FILE):
+    for path in (folder / name for name in names):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Move it away, or choose another --out.")
         if path.exists() and not overwrite:
@@ -36,18 +40,30 @@ def check_folder(folder: Path, overwrite: bool) -> None:
 
 
 def write_outputs(result: "FitResult", out: FilePath | None, overwrite: bool) -> Path:
+    names = MODEL_FILE, REPORT_FILE
+    return write_folder(partial(_write_both, result), names, result.samples.source, out, overwrite)
+
+
+def write_folder(
+    write: Callable[[Path], None],
+    names: Collection[str],
+    source: str,
+    out: FilePath | None,
+    overwrite: bool,
+) -> Path:
+    """Let `write` make the named files in a folder of drafts, then move them all into place."""
     if out is None:
-        folder, is_new = _new_folder(result.samples.source), True
+        folder, is_new = _new_folder(source), True
     else:
         folder = Path(out).expanduser()
-        check_folder(folder, overwrite)
+        check_folder(folder, overwrite, names)
         is_new = not folder.exists()
         folder.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(prefix=".keenfit-", dir=folder) as drafts:
-            _write_both(result, Path(drafts))
-            check_folder(folder, overwrite)  # another run may have finished meanwhile
-            for name in (MODEL_FILE, REPORT_FILE):
+            write(Path(drafts))
+            check_folder(folder, overwrite, names)  # another run may have finished meanwhile
+            for name in names:
                 with suppress(FileNotFoundError):
                     shutil.copymode(folder / name, Path(drafts, name))
                 Path(drafts, name).replace(folder / name)
