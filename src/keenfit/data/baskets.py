@@ -11,8 +11,8 @@ from keenfit.data.cells import MISSING_TEXT
 from keenfit.data.layout import Layout
 from keenfit.data.records import SPACES, Text
 from keenfit.data.rows import read_rows
-from keenfit.data.source import FilePath
-from keenfit.data.text import read_text
+from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
+from keenfit.data.text import as_utf8
 from keenfit.errors import InputError
 
 _WHOLE_NUMBER = "^(0|[1-9][0-9]{0,17})$"  # 007 is a code, and would lose its zeros
@@ -63,14 +63,14 @@ def load_baskets(
     """Read a file as `read_baskets` does, but make no Python object for an item."""
     if skip_rows is not None and skip_rows < 0:
         raise InputError(f"--skip-rows must be 0 or more, not {skip_rows}.")
-    path = Path(path).expanduser()
-    text = Text(path, read_text(path, encoding), skip_rows or 0)
+    source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
+    text = Text(source, as_utf8(read_bytes(path), encoding, source)[0], skip_rows or 0)
     layout = find_basket_layout(text, form, columns, header, delimiter)
     read = {"lines": _read_lines, "long": _read_long, "one-hot": _read_one_hot}[layout.form]
     long = read(layout).with_columns(pl.col("item").str.strip_chars())
     items = long["item"].set(long["item"].is_in(MISSING_TEXT).fill_null(True), None)
     if items.null_count() == len(items):
-        raise InputError(f"{path} holds no items. Check the file, --skip-rows and --no-header.")
+        raise InputError(f"{source} holds no items. Check the file, --skip-rows and --no-header.")
     if items.drop_nulls().unique().str.contains(_WHOLE_NUMBER).all():
         items = items.cast(pl.Int64)
     baskets = long.with_columns(items).group_by("order", maintain_order=True)
