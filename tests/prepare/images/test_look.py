@@ -25,6 +25,7 @@ STYLES = {
     "hairline": lambda digit: drawn(digit, 1),
     "marker": lambda digit: drawn(digit, 22),
     "pencil": lambda digit: drawn(digit, 2, "#c0c0c0"),
+    "red on green": lambda digit: drawn(digit, 8, "red", "lime"),
     "corner": lambda digit: drawn(digit, 3, size=(600, 600), at=(20, 500), height=70),
     "cropped": lambda digit: drawn(digit, 14, size=(112, 164), at=(2, 2)),
     "photograph": lambda digit: photographed(drawn(digit, 3, "navy"), digit),

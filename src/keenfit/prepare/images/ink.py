@@ -6,13 +6,14 @@ from scipy import ndimage
 from keenfit.errors import InputError
 from keenfit.prepare.images.canvas import border_of
 
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST = 0.08  # of the paper's brightness
 _MARKED = 0.3  # of the strongest ink
 
 
 def find_ink(colours: np.ndarray, strokes: bool) -> np.ndarray:
     """The ink of an RGB picture, from 0 to 1, cropped. Without `strokes` it is a solid object."""
-    grey = colours.mean(axis=2)
+    grey = colours @ _LUMA
     border = border_of(grey[None, ..., None])
     paper = np.median(grey if strokes else border)
     is_even = min(np.mean(abs(part - paper) < 0.01) for part in (grey, border)) > 0.4
