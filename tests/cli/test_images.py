@@ -51,7 +51,7 @@ def test_a_folder_gives_a_row_for_each_picture(keenfit, digits_model):
     for other in ("notes.txt", "._a.png"):
         Path("mine", other).write_text("no picture")
     found = keenfit.json("predict", digits_model, "mine")
-    assert [Path(file).name for file in found["file"]] == ["a.PNG", "b.jpg"]
+    assert [Path(file).name for file in found["ids"]["file"]] == ["a.PNG", "b.jpg"]
     assert found["predictions"] == [2, 7]
 
 

@@ -21,8 +21,8 @@ from keenfit import LinearRegression, NearestNeighbors, save
 )
 def test_columns_are_found_by_name_or_else_by_position(keenfit, plane, text):
     Path("new.csv").write_text(text)
-    header, *rows = keenfit("predict", plane, "new.csv").splitlines()
-    assert (header, list(map(float, rows))) == ("prediction", pytest.approx([3, -2]))
+    rows = csv.DictReader(io.StringIO(keenfit("predict", plane, "new.csv")))
+    assert [float(row["prediction"]) for row in rows] == pytest.approx([3, -2])
 
 
 @pytest.mark.parametrize(

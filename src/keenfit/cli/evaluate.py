@@ -23,6 +23,9 @@ def evaluate(
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    missing: options.Missing = None,
 ) -> None:
     """Score a saved model on rows whose target is known."""
     start = perf_counter()
@@ -32,7 +35,9 @@ def evaluate(
         from keenfit.report.terminal import evaluation_summary
         from keenfit.study.evaluate import evaluate as run_evaluation
 
-        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        reading = options.read_options(
+            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
+        )
         with compile_notice():
             result = run_evaluation(model, data, split and split.value, target, reading)
         seconds = perf_counter() - start

@@ -51,12 +51,16 @@ def fit(
         Option(metavar="STEPS", help="Distort training images, as shift,rotate=10,elastic."),
     ] = None,
     deskew: Annotated[bool, Option("--deskew", help="Straighten and centre each image.")] = False,
+    kinds: options.Kinds = None,
     json: options.Json = False,
     header: options.Header = None,
     delimiter: options.Delimiter = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    missing: options.Missing = None,
 ) -> None:
     """Compare models, test the best, and write it with a report."""
     start = perf_counter()
@@ -78,9 +82,12 @@ def fit(
                 test=test,
                 test_size=test_size,
                 seed=seed,
+                kinds=options.parse_kinds(kinds),
                 augment=augment,
                 deskew=deskew,
-                **options.read_options(header, delimiter, decimal, encoding, skip_rows),
+                **options.read_options(
+                    header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
+                ),
             )
             folder = study.save(out, overwrite=overwrite)
         model_file, report_file = folder / MODEL_FILE, folder / REPORT_FILE

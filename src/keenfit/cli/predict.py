@@ -31,6 +31,9 @@ def predict(
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    missing: options.Missing = None,
 ) -> None:
     """Give a saved model's prediction for each row, as CSV."""
     with job():
@@ -40,28 +43,30 @@ def predict(
             out = out.expanduser()
             _check_out(out, [model, *([Path(data)] if data else [])])
         from keenfit.cli.compiling import compile_notice
-        from keenfit.report.predictions import predictions_csv
-        from keenfit.report.records import plain
+        from keenfit.report.predictions import predictions_csv, predictions_record
         from keenfit.study.pictures import named_pictures, predict_pictures
         from keenfit.study.predict import predict_at, predict_data
 
-        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        reading = options.read_options(
+            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
+        )
         with compile_notice():
             if data is None:
-                typed, predicted = predict_at(model, at or ())
+                found, shown_as = predict_at(model, at or ()), "at"
             elif pictures := named_pictures(data):
-                typed, predicted = predict_pictures(model, pictures)
+                found, shown_as = predict_pictures(model, pictures), "ids"
             else:
-                typed, predicted = {}, predict_data(model, data, split and split.value, reading)
+                found, shown_as = predict_data(model, data, split and split.value, reading), "ids"
+        for finding in found.findings:
+            say(f"Note: {finding.message}")
         if out is not None:
             with replacing(out) as file:
-                file.write(predictions_csv(typed, predicted, screen=False))
-            say(f"Wrote {len(predicted):,} predictions to {out}.")
+                file.write(predictions_csv(found, screen=False))
+            say(f"Wrote {len(found.predicted):,} predictions to {out}.")
         if json:
-            record = {"rows": {"read": len(predicted)}, "predictions": predicted}
-            print_json(plain(record | ({"at": typed} if at else typed)))
+            print_json(predictions_record(found, shown_as))
         elif out is None:
-            csv = predictions_csv(typed, predicted, screen=sys.stdout.isatty())
+            csv = predictions_csv(found, screen=sys.stdout.isatty())
             sys.stdout.buffer.writelines(csv.splitlines(keepends=True))
 
 

@@ -15,15 +15,12 @@ from keenfit.data.cells import (
     other_mark,
 )
 from keenfit.data.dates import date_readings
+from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 
 _CURRENCIES = "$€£¥₹"
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋", "0123456789.,-+", strict=True))
 _VARIED = 10  # more different numbers than this are no set of labels
-
-
-class AmbiguousMarkError(InputError):
-    """The numbers can be read with either decimal mark."""
 
 
 class _Column(NamedTuple):
@@ -44,29 +41,35 @@ class Typed(NamedTuple):
 
 def type_columns(
     frame: pl.DataFrame,
-    decimal: str | None,
+    options: ReadOptions,
     usual: str | None,
-    dates: str | None,
     place: Callable[[int, str], str],
 ) -> Typed:
     """Type the columns of text, and make missing values null.
 
-    `decimal` is the mark that the user gave. Without it, a column that shows none of its own takes
-    that of the others, or else `usual`. Likewise for `dates`, the order of day and month.
+    Unless the user gave a decimal mark, a column that shows none of its own takes that of the
+    others, or else `usual`. Likewise for the order of day and month.
     `place(row, column)` names a cell for a message.
     """
+    names = frame.columns
     unnamed = [cells.alias("") for cells in frame]  # Polars takes a name such as * for a pattern
     if pl.String not in frame.dtypes:
-        numbers = dict(zip(frame.columns, map(_without_nan, unnamed), strict=True))
+        numbers = dict(zip(names, map(_without_nan, unnamed), strict=True))
         return Typed(pl.DataFrame(numbers), {}, {}, usual)
-    examined = ordered_map(lambda cells: _examine(cells, decimal or MARKS, usual, dates), unnamed)
-    columns = dict(zip(frame.columns, examined, strict=True))
+
+    def examine(j: int) -> _Column:
+        cells = unnamed[j]
+        if cells.dtype == pl.String and options.keeps_text(names[j]):
+            return _Column(_without_text_markers(cells.str.strip_chars()))
+        return _examine(cells, options.decimal or MARKS, usual, options.dates)
+
+    columns = dict(zip(names, ordered_map(examine, range(len(names))), strict=True))
     shown = {column.marks for column in columns.values() if len(column.marks) == 1}
     shared = shown | ({usual} if usual else set())
     for name, (cells, marks, *_) in columns.items():
         if len(marks) == 2 and len(shared) != 1:
             row = cells.str.contains(f"[{MARKS}]").arg_true()[0]
-            raise AmbiguousMarkError(
+            raise InputError(
                 f"{place(row, name)}: {cells[row]!r} may have decimals or a thousands "
                 "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
             )
@@ -115,7 +118,7 @@ def _examine(cells: pl.Series, allowed: str, usual: str | None, order: str | Non
         floats = cells.cast(pl.Float64, strict=False)
         if floats.null_count() == cells.null_count() and not floats.is_nan().any():
             return _Column(floats)
-    text = cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
+    text = _without_text_markers(cells)
     if not text.count():
         return _Column(text.cast(pl.Float64))
     # A sample settles most columns of words at little cost.
@@ -189,6 +192,10 @@ def _respelled(cells: pl.Series) -> pl.Series:
 
 def _marks_missing(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase().is_in(list(MISSING_NUMBER)).fill_null(False)
+
+
+def _without_text_markers(cells: pl.Series) -> pl.Series:
+    return cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
 
 
 def _without_markers(cells: pl.Series) -> pl.Series:

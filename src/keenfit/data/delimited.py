@@ -17,7 +17,7 @@ _DELIMITERS = {SPACES: "spaces", "\t": "tab"}
 def read_delimited(content: bytes, source: str, options: ReadOptions) -> Table:
     """The table in UTF-8 text with plain newlines."""
     text = Text(source, content, options.skip_rows or 0)
-    layout = find_layout(text, options.header, options.delimiter, options.decimal)
+    layout = find_layout(text, options)
     frame, lines = read_rows(layout)
     if frame.is_empty():
         raise no_rows(layout.body)

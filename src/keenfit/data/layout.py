@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from keenfit.data.cells import MARKS, is_missing, is_number, other_mark
 from keenfit.data.delimiter import find_delimiter
 from keenfit.data.header import Shape, find_start
+from keenfit.data.options import ReadOptions
 from keenfit.data.records import Record, Text
 from keenfit.errors import InputError
 
@@ -22,24 +23,24 @@ class Layout:
     kinds: list[type]  # int or float where the sample holds nothing else, otherwise str
 
 
-def find_layout(
-    text: Text, header: bool | None, delimiter: str | None, decimal: str | None
-) -> Layout:
-    """Work out whatever is given as None."""
-    delimiter, text = find_delimiter(text, delimiter, decimal)
+def find_layout(text: Text, options: ReadOptions) -> Layout:
+    """Work out whatever the options leave open."""
+    delimiter, text = find_delimiter(text, options.delimiter, options.decimal)
     sample = text.sample(delimiter)
     if not sample:
         next(text.records(delimiter), None)  # raises, if a broken quote is the reason
         raise no_rows(text)
     shape = Shape.of(sample)
-    first, has_header = find_start(text.path, sample, shape, delimiter, header)
+    first, has_header = find_start(text.path, sample, shape, delimiter, options.header)
     body = replace(text, skip=first.last_line if has_header else first.line - 1)
     rows = [record for record in sample if record.line > body.skip and shape.fits(record)]
     names = _padded(first, shape.width) if has_header else None
     needed = max(shape.needed, first.extent) if has_header else shape.needed
     columns = list(zip(*(_padded(row, shape.width) for row in rows), strict=True))
-    decimal = decimal or _certain_mark(columns, delimiter)
+    decimal = options.decimal or _certain_mark(columns, delimiter, options.usual_decimal)
     kinds = [_kind(column, decimal) for column in columns] or [str] * shape.width
+    if options.text and names:
+        kinds = [str if options.keeps_text(n) else k for n, k in zip(names, kinds, strict=True)]
     return Layout(body, delimiter, names, shape.width, min(needed, shape.width), decimal, kinds)
 
 
@@ -53,16 +54,17 @@ def _padded(record: Record, width: int) -> list[str]:
     return (record.cells + [""] * width)[:width]
 
 
-def _certain_mark(columns: list[tuple[str, ...]], delimiter: str) -> str | None:
+def _certain_mark(columns: list[tuple[str, ...]], delimiter: str, usual: str | None) -> str | None:
     """The decimal mark, unless the cells allow both (1.234) or disagree."""
     cells = {cell for column in columns for cell in column}
     marked = {mark: [c for c in cells if mark in c and is_number(c)] for mark in MARKS}
-    if not marked[","] and delimiter != ";":
+    usual = None if delimiter == usual and len(columns) > 1 else usual
+    if not marked[","] and delimiter != ";" and usual != ",":
         return "."
     proven = [
         mark for mark in MARKS if not all(is_number(c, other_mark(mark)) for c in marked[mark])
     ]
-    return proven[0] if len(proven) == 1 else None
+    return proven[0] if len(proven) == 1 else None if proven else usual
 
 
 def _kind(column: tuple[str, ...], decimal: str | None) -> type:

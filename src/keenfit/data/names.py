@@ -7,16 +7,25 @@ def with_names(frame: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
     """Give each column a name of its own, and drop those with neither a name nor a value."""
     named = zip(header or [""] * frame.width, frame, strict=True)
     kept = [(name, cells) for name, cells in named if name or not _is_blank(cells)]
-    written = {name for name, _ in kept}
-    columns: dict[str, pl.Series] = {}
-    for position, (name, cells) in enumerate(kept, 1):
+    names = unique_names([name for name, _ in kept])
+    return pl.DataFrame({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """Each on one line, and none empty or repeated.
+
+    >>> unique_names(["a", "", "a"])
+    ['a', 'column_2', 'a_2']
+    """
+    written, taken = set(names), {}
+    for position, name in enumerate(names, 1):
         unique = base = " ".join(name.split("\n")) or f"column_{position}"
         copy = 1
-        while unique in columns or (unique != name and unique in written):
+        while unique in taken or (unique != name and unique in written):
             copy += 1
             unique = f"{base}_{copy}"
-        columns[unique] = cells
-    return pl.DataFrame(columns)
+        taken[unique] = position
+    return list(taken)
 
 
 def _is_blank(cells: pl.Series) -> bool:

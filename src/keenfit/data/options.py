@@ -10,7 +10,10 @@ EITHER_ORDER = "the day or the month may be first; give --dates dmy or --dates m
 
 @dataclass
 class ReadOptions:
-    """Whatever is None is worked out from the file. `read_table` describes them."""
+    """Whatever is None is worked out from the file. `read_table` describes them.
+
+    `usual_decimal` is the mark to assume if the file's numbers allow both.
+    """
 
     header: bool | None = None
     delimiter: str | None = None
@@ -20,6 +23,8 @@ class ReadOptions:
     sheet: str | int | None = None
     dates: str | None = None
     missing: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    usual_decimal: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, *MARKS):
@@ -30,3 +35,7 @@ class ReadOptions:
             raise InputError(f"--dates must be dmy or mdy, not {self.dates!r}.")
         several = isinstance(self.missing, list | tuple | set)
         self.missing = tuple(map(str, self.missing if several else [self.missing]))
+        self.text = (self.text,) if isinstance(self.text, str) else tuple(self.text)
+
+    def keeps_text(self, name: str) -> bool:
+        return any(name.casefold() == kept.casefold() for kept in self.text)

@@ -1,18 +1,22 @@
 """A table from a file of any format. Its content says which, since names often lie."""
 
-import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from keenfit.data.archive import unzipped
+from keenfit.data.binary import read_npy, read_parquet
 from keenfit.data.delimited import read_delimited
+from keenfit.data.libsvm import is_libsvm, read_libsvm
 from keenfit.data.options import ReadOptions
 from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
-from keenfit.errors import KeenfitWarning
+
+_ZIP, _OLD_EXCEL, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY"
 
 
 def load_table(path: FilePath, **given: Any) -> Table:
@@ -28,14 +32,25 @@ def load_table(path: FilePath, **given: Any) -> Table:
     """
     options = ReadOptions(**given)
     source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
-    return parse_table(read_bytes(path), source, options)
+    return _parse(read_bytes(path), source, options)
 
 
-def parse_table(content: bytes, source: str, options: ReadOptions) -> Table:
+def _parse(content: bytes, source: str, options: ReadOptions) -> Table:
+    if content.startswith(_ZIP):
+        content = unzipped(content, source)
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        from keenfit.data.excel import read_excel
+
+        return read_excel(content, source, options)
+    if content.startswith(_PARQUET) and b"\0" in content:
+        return read_parquet(content, source, options)
+    if content.startswith(_NPY):
+        return read_npy(content, source, options)
     text, encoding = as_utf8(content, options.encoding, source)
+    if options.delimiter is None and is_libsvm(text):
+        return read_libsvm(text, source).typed(options)
     table = read_delimited(text, source, options)
-    table.how["encoding"] = encoding
-    return table
+    return replace(table, how=table.how | {"encoding": encoding})
 
 
 def read_table(
@@ -49,13 +64,15 @@ def read_table(
     sheet: str | int | None = None,
     dates: str | None = None,
     missing: Sequence[str | float] = (),
+    text: Sequence[str] = (),
 ) -> pl.DataFrame:
     r"""Read delimited text, Excel, Parquet, LIBSVM or .npy, gzipped or not. "-" is standard input.
 
     Each option left as None is worked out from the file, and a file that allows two readings is
     an error that names the option. `skip_rows` counts the lines above the header, `sheet` is a
-    name or a number from 1, `dates` is "dmy" or "mdy", and `missing` lists further markers of a
-    missing value. A stray word among numbers becomes null, with a warning that names its line.
+    name or a number from 1, `dates` is "dmy" or "mdy", `missing` lists further markers of a
+    missing value, and the columns named in `text` stay as they are written. A stray word among
+    numbers becomes null, with a warning that names its line.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -66,5 +83,5 @@ def read_table(
     """
     table = load_table(**locals())
     for strays in filter(None, map(table.strays, table.written)):
-        warnings.warn(f"{strays.message}, and was read as missing.", KeenfitWarning, stacklevel=2)
+        strays.warn()
     return table.frame

@@ -1,5 +1,6 @@
 """A typed frame that remembers how it was read, for the sake of messages and of later files."""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ import polars as pl
 from keenfit.data.columns import forced_numbers, stray_rows, type_columns
 from keenfit.data.dates import date_readings
 from keenfit.data.options import EITHER_ORDER, ReadOptions
-from keenfit.errors import InputError
+from keenfit.errors import InputError, KeenfitWarning
 
 _MICROSECONDS_A_DAY = 86_400e6
 
@@ -19,13 +20,21 @@ class Strays(NamedTuple):
 
     column: str
     rows: np.ndarray
-    message: str
+    problem: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.problem}. It was read as a missing value."
+
+    def warn(self) -> None:
+        warnings.warn(self.message, KeenfitWarning, stacklevel=3)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """`how` says in words what was found out about the file. `lines` has each row's place in it,
-    counted from 1 in `unit`s, or is None for a frame. The rest is as in `columns.Typed`.
+    counted from 1 in `unit`s, or is None for a frame. `other_sheets` were passed over unasked.
+    The rest is as in `columns.Typed`.
     """
 
     frame: pl.DataFrame
@@ -34,6 +43,7 @@ class Table:
     how: dict[str, str] = field(default_factory=dict)
     lines: np.ndarray | None = field(default=None, repr=False)
     unit: str = "line"
+    other_sheets: tuple[str, ...] = ()
     written: dict[str, pl.Series] = field(default_factory=dict, repr=False)
     date_orders: dict[str, str | None] = field(default_factory=dict)
     decimal: str | None = None
@@ -41,7 +51,7 @@ class Table:
     def typed(self, options: ReadOptions, usual: str | None = ".") -> Self:
         """With numbers and dates for the text that spells them. `usual` is a decimal mark."""
         frame = _without(self.frame, options.missing) if options.missing else self.frame
-        found = type_columns(frame, options.decimal, usual, options.dates, self.place)
+        found = type_columns(frame, options, usual, self.place)
         if options.missing:
             found = found._replace(frame=_without(found.frame, options.missing))
         return replace(self, **found._asdict())

@@ -1,6 +1,5 @@
 """What `keenfit fit` saves: all that it takes to get from a user's columns to a prediction."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from keenfit.errors import InputError, KeenfitWarning
+from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.linear.equation import as_factor, write_sum
@@ -26,7 +25,7 @@ class TableModel(BaseEstimator):
     the schema's order: all of them, or only the inputs, which may be coded already.
     `read_options` are those that the training file was read with, and
     `fitted_on` is the digest of its rows. If those are images, `look` says how to make a picture
-    like them.
+    like them. `margin` is the size of error that 95% of new rows stay within.
 
     >>> from keenfit import LinearRegression
     >>> import polars as pl
@@ -44,6 +43,7 @@ class TableModel(BaseEstimator):
         read_options: dict[str, Any] | None = None,
         fitted_on: str | None = None,
         look: Look | None = None,
+        margin: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.schema = schema
@@ -51,6 +51,7 @@ class TableModel(BaseEstimator):
         self.read_options = read_options
         self.fitted_on = fitted_on
         self.look = look
+        self.margin = margin
 
     @afresh
     def fit(self, X: Any, y: Any) -> Self:
@@ -85,6 +86,26 @@ class TableModel(BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
         return self.estimator_.predict_proba(rows)
+
+    def predict_with_chances(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        """The predictions, and the classes' probabilities if there are any, from one encoding."""
+        rows, estimator = self.encode(X), self.estimator_
+        chances = estimator.predict_proba(rows) if hasattr(estimator, "predict_proba") else None
+        if not isinstance(chances, np.ndarray):  # a list has one matrix for each of several targets
+            return estimator.predict(rows), None
+        if hasattr(estimator, "kneighbors"):  # the same vote, and no second search
+            return self.classes_[chances.argmax(axis=1)], chances
+        return estimator.predict(rows), chances
+
+    @available_if(
+        lambda self: self.margin is not None or hasattr(self.estimator, "predict_interval")
+    )
+    def predict_interval(self, X: Any) -> np.ndarray:
+        """95% lower and upper bounds, shape (n, 2): the estimator's own, or else by `margin`."""
+        if hasattr(self.estimator, "predict_interval"):
+            rows = self.encode(X)
+            return self.estimator_.predict_interval(rows)
+        return self.predict(X)[:, None] + np.array([-1.0, 1.0]) * float(self.margin or 0)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         rows = self.encode(X)
@@ -136,7 +157,7 @@ class TableModel(BaseEstimator):
         names = self.schema.locate(table.frame.columns, table.has_header, "The frame")
         codes, strays = code_table(table, self.schema.used, names)
         for found in strays:
-            warnings.warn(f"{found.message}, and was read as missing.", KeenfitWarning, 4)
+            found.warn()
         return codes
 
     def _from_array(self, given: Any) -> np.ndarray:

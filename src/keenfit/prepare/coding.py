@@ -42,7 +42,7 @@ def code_table(
         codes[j] = typed.numbers(name)
         if found := typed.strays(name):
             if not typed.column(name).count():
-                raise InputError(f"{found.message}, and the column has none. Correct it.")
+                raise InputError(f"{found.problem}, and no cell of the column is. Correct it.")
             strays.append(found)
     return Coded(np.ascontiguousarray(codes.T), strays)
 

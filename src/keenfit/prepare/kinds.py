@@ -16,7 +16,7 @@ from keenfit.prepare.spelling import usual_spellings
 if TYPE_CHECKING:
     from keenfit.data.table import Table
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^(?:id[\W_].*|idx|index|key|no\.?|nr\.?|#"
     r"|row[\W_]?(?:id|names?|no|num|number)?|unnamed: \d+|__index_level_\d+__)$)|[a-z]I[Dd]$"
 )
@@ -74,7 +74,7 @@ def number_column(name: str, values: np.ndarray, kind: str | None = None) -> Col
         return Column(name, NUMBER, "empty")
     if low == high and not np.isnan(values).any():
         return Column(name, NUMBER, "constant")
-    is_named_id, rows = _ID_NAME.search(name), len(values)
+    is_named_id, rows = ID_NAME.search(name), len(values)
     may_count = low in (0, 1) and high - low == rows - 1 and not _TIME_NAME.fullmatch(name)
     if not (is_named_id or may_count) or (values % 1 > 0).any():
         return Column(name)
@@ -114,6 +114,6 @@ def _text_column(table: "Table", name: str) -> Column:
         is_constant = len(column.levels) + text.has_nulls() < 2
         return replace(column, reason="constant", levels=()) if is_constant else column
     has_words = 2 * text.head(1000).str.contains(" ").sum() > text.head(1000).count()
-    if _ID_NAME.search(name) or (distinct == len(text) and not has_words):
+    if ID_NAME.search(name) or (distinct == len(text) and not has_words):
         return Column(name, ID, "an id")
     return Column(name, TEXT, "free text" if has_words else "mostly unique")

@@ -1,6 +1,5 @@
 """`TableEncoder`: any table as the numbers that a model takes."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from keenfit.errors import InputError, KeenfitWarning
+from keenfit.errors import InputError
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import Column, reasons
@@ -170,5 +169,5 @@ def _codes(data: "np.ndarray | Table", columns: Sequence[Column], names: list[st
         data = frame_table(data, unnamed="x{index}")
     codes, strays = code_table(data, used, names)
     for found in strays:
-        warnings.warn(f"{found.message}, and was read as missing.", KeenfitWarning, stacklevel=4)
+        found.warn()
     return codes

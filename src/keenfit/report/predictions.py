@@ -1,17 +1,53 @@
-"""Predictions as CSV."""
+"""Predictions as CSV and as JSON."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from keenfit.data.names import unique_names
+from keenfit.report.records import plain
+from keenfit.report.results import Finding
 from keenfit.report.text import inert, printable
 
+_MOST_CLASSES = 100  # with more, CSV has only the predicted class's probability
 
-def predictions_csv(inputs: dict[str, np.ndarray], predicted: np.ndarray, screen: bool) -> bytes:
-    r"""The `inputs`, then `prediction`, or `prediction_1` and so on if there are several.
 
-    For a `screen`, control characters are spelt out.
+@dataclass(eq=False)
+class Predictions:
+    """`shown` are the columns that tell the rows apart: ids, files or typed values.
 
-    >>> predictions_csv({"temp": np.array([5.0])}, np.array(["=1+1"]), screen=False)
+    `chances` has a column for each of `classes`, and `bounds` are a 95% interval's two ends.
+    `counts` are of the rows with `unseen` labels, values `outside` the range, or `missing` ones.
+    """
+
+    shown: dict[str, np.ndarray]
+    predicted: np.ndarray
+    chances: np.ndarray | None = None
+    classes: Any = None
+    bounds: np.ndarray | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+
+def predictions_record(found: Predictions, shown_as: str) -> dict[str, Any]:
+    record = {
+        "rows": {"read": len(found.predicted), **found.counts},
+        "predictions": found.predicted,
+        shown_as: found.shown or None,
+        "classes": found.classes,
+        "probabilities": found.chances,
+        "intervals": found.bounds,
+        "findings": [asdict(finding) for finding in found.findings],
+    }
+    return {key: plain(value) for key, value in record.items() if value is not None}
+
+
+def predictions_csv(found: Predictions, screen: bool) -> bytes:
+    r"""The columns shown, then the results. For a `screen`, control characters are spelt out.
+
+    >>> predictions_csv(Predictions({"temp": np.array([5.0])}, np.array(["=1+1"])), screen=False)
     b"temp,prediction\n5.0,'=1+1\n"
     """
 
@@ -20,15 +56,29 @@ def predictions_csv(inputs: dict[str, np.ndarray], predicted: np.ndarray, screen
 
     def cells(values: np.ndarray) -> pl.Series:
         if values.dtype.kind in "iuf":
-            return pl.Series(values)
+            return pl.Series(values, nan_to_null=True)
         labels = values.tolist()
-        spelling = {label: safe(str(label)) for label in set(labels)}
-        return pl.Series([spelling[label] for label in labels])
+        spelling = {label: None if label is None else safe(str(label)) for label in set(labels)}
+        return pl.Series([spelling[label] for label in labels], dtype=pl.String)
 
-    outputs = predicted.reshape(len(predicted), -1).T
-    columns = {
-        safe(name) + "_input" * (name == "prediction"): cells(x) for name, x in inputs.items()
+    results = _results(found)
+    shown = [(name + "_input" * (name in results), x) for name, x in found.shown.items()]
+    names, columns = zip(*shown, *results.items(), strict=True)
+    named = zip(unique_names(list(map(safe, names))), map(cells, columns), strict=True)
+    return pl.DataFrame(dict(named)).write_csv().encode()
+
+
+def _results(found: Predictions) -> dict[str, np.ndarray]:
+    outputs = found.predicted.reshape(len(found.predicted), -1).T
+    results = {
+        "prediction" + f"_{number}" * (len(outputs) > 1): values
+        for number, values in enumerate(outputs, 1)
     }
-    for number, values in enumerate(outputs, 1):
-        columns["prediction" + f"_{number}" * (len(outputs) > 1)] = cells(values)
-    return pl.DataFrame(columns).write_csv().encode()
+    if found.bounds is not None:
+        return results | {"lower": found.bounds[:, 0], "upper": found.bounds[:, 1]}
+    if found.chances is None:
+        return results
+    if len(found.classes) > _MOST_CLASSES:
+        return results | {"probability": found.chances.max(axis=1)}
+    pairs = zip(found.classes.tolist(), found.chances.T, strict=True)
+    return results | {f"probability_{label}": chances for label, chances in pairs}

@@ -22,6 +22,7 @@ from keenfit.study import findings
 from keenfit.study.candidates import make_candidates, task_of_models
 from keenfit.study.catalogue import CLASSIFICATION, TASKS
 from keenfit.study.images import look_of, prepare_images, split_settings
+from keenfit.study.margin import error_margin
 from keenfit.study.new_data import Reader
 from keenfit.study.outputs import write_outputs
 from keenfit.study.ranking import rank
@@ -118,6 +119,7 @@ def fit(
     if tested is None:
         final.predict(train.X[:1])  # some settings fail only here, as more neighbours than rows do
     final.fitted_on = training.samples.digest()
+    final.margin = error_margin(tested)
     final.look = look_of(training)
 
     found = [

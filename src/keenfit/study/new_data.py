@@ -1,27 +1,39 @@
 """Data for a model that has its columns already: a test set, or rows to predict."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from keenfit.data.datasets import load_dataset
 from keenfit.data.idx import read_idx
 from keenfit.data.idx_folder import find_files
-from keenfit.errors import InputError
-from keenfit.prepare.coding import code_table
+from keenfit.errors import InputError, KeenfitWarning
+from keenfit.prepare.coding import Coded, code_table
+from keenfit.prepare.column import ID
+from keenfit.prepare.kinds import ID_NAME
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
 from keenfit.prepare.spelling import known_spellings, respelt
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
+from keenfit.study.reading_notes import about_missing_targets, about_strays
 from keenfit.study.sources import as_dataset, is_idx_file, open_table
 from keenfit.study.target import as_labels, as_text, read_target
 
 if TYPE_CHECKING:
-    from keenfit.data.table import Table
+    from keenfit.data.table import Strays, Table
+
+
+class NewRows(NamedTuple):
+    """Coded rows, the columns to be `shown` beside their predictions, and the stray words met."""
+
+    X: np.ndarray
+    shown: dict[str, np.ndarray]
+    strays: Sequence["Strays"] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,27 +48,34 @@ class Reader:
     inherited: dict[str, Any]
     options: dict[str, Any]
 
-    def inputs(self, data: Any, split: str | None = None) -> np.ndarray:
+    def rows(self, data: Any, split: str | None = None) -> NewRows:
         if dataset := as_dataset(data):
-            return self._images(dataset, split).X
+            return NewRows(self._images(dataset, split).X, {})
         if is_idx_file(data):
             images = np.atleast_1d(read_idx(data))
             if images.size == 0:
                 raise InputError(f"{data} has no rows of data. Use a file with images.")
-            return self._of_right_width(images.reshape(len(images), -1), str(data))
+            return NewRows(self._of_right_width(images.reshape(len(images), -1), str(data)), {})
         with self._table(data, split) as (table, inputs):
-            return self._numbers(table, inputs)
+            X, strays = self._coded(table, inputs)
+            ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
+            return NewRows(X, ids, strays)
 
     def samples(self, data: Any, split: str | None = None, target: str | None = None) -> Samples:
         if dataset := as_dataset(data):
             return self._images(dataset, split)
         with self._table(data, split) as (table, inputs):
             column = self._target_column(table, inputs, target)
-            X = self._numbers(table, inputs)
+            X, strays = self._coded(table, inputs)
             if self.classes is not None and table.holds_text(column) and not self._has_text_labels:
                 read_target(table, column, REGRESSION)  # names the cell that is no number
             task = REGRESSION if self.classes is None else CLASSIFICATION
-            rows, y, _ = read_target(table, column, task)
+            rows, y, stray_targets = read_target(table, column, task)
+            for note in (
+                *about_strays(filter(None, [*strays, stray_targets])),
+                *about_missing_targets(len(X) - len(rows), column),
+            ):
+                warnings.warn(note.message, KeenfitWarning, stacklevel=2)
             return Samples(table.source, X[rows], self._like_classes(y))
 
     @property
@@ -74,14 +93,14 @@ class Reader:
     def _table(self, data: Any, split: str | None) -> Iterator[tuple["Table", list[str]]]:
         if split:
             raise InputError(f"--split is for IDX folders and data sets, but {data} is a table.")
-        # Skipping lines unasked could lose rows without a word, so that is not inherited.
+        # Skipping lines unasked could lose rows without a word, and sheets are one file's own.
         inherited = {
             name: value
             for name, value in self.inherited.items()
-            if name not in self.options and name != "skip_rows"
+            if name not in self.options and name not in ("skip_rows", "sheet")
         }
         try:
-            table = open_table(data, inherited | self.options)
+            table = self._opened(data, inherited | self.options)
             yield table, self.schema.locate(table.frame.columns, table.has_header, table.source)
         except InputError as error:
             if not inherited:
@@ -91,9 +110,25 @@ class Reader:
                 f"{error} (It was read like the training file, with {used}.)"
             ) from None
 
-    def _numbers(self, table: "Table", inputs: list[str]) -> np.ndarray:
-        X = code_table(table, self.schema.used, inputs).X
-        return as_pixels(X) if self.schema.image_shape else X
+    def _opened(self, data: Any, options: dict[str, Any]) -> "Table":
+        """Labels and ids stay text, though in this file they may all look like numbers."""
+        from keenfit.data import libsvm
+
+        text = [each.name for each in self.schema.columns if each.levels or each.kind == ID]
+        table = open_table(data, options | {"text": text, "usual_decimal": self.schema.decimal})
+        is_sparse = table.how.get("format") == libsvm.FORMAT
+        return libsvm.with_features(table, self.schema.inputs) if is_sparse else table
+
+    def _coded(self, table: "Table", inputs: list[str]) -> Coded:
+        X, strays = code_table(table, self.schema.used, inputs)
+        return Coded(as_pixels(X) if self.schema.image_shape else X, strays)
+
+    def _ids(self, table: "Table", inputs: list[str]) -> list[str]:
+        """The columns that were ids in training, or are named like one and are no input."""
+        names, used = table.frame.columns, set(inputs)
+        known = match_names([each.name for each in self.schema.columns if each.kind == ID], names)
+        ids = {*known.values(), *filter(ID_NAME.search, names)}
+        return [name for name in names if name in ids and name not in used]
 
     def _target_column(self, table: "Table", inputs: list[str], given: str | None) -> str:
         columns, known = table.frame.columns, self.schema.target

@@ -11,6 +11,7 @@ from keenfit.data.pictures import picture_files, read_picture
 from keenfit.errors import InputError
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.samples import as_pixels
+from keenfit.report.predictions import Predictions
 from keenfit.study.saved import open_model
 from keenfit.study.sources import as_dataset
 
@@ -23,9 +24,7 @@ def named_pictures(data: str) -> list[Path]:
     return picture_files(Path(data).expanduser())
 
 
-def predict_pictures(
-    model_path: Path, files: list[Path]
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def predict_pictures(model_path: Path, files: list[Path]) -> Predictions:
     """A column with the files' names, and a prediction for each file."""
     model = open_model(model_path)
     if model.look is None:
@@ -39,7 +38,7 @@ def predict_pictures(
             rows.append(_as_row(file, model.look))
             advance(1)
     names = [os.fsencode(file).decode(errors="backslashreplace") for file in files]
-    return {"file": np.array(names, object)}, model.predict(np.array(rows))
+    return Predictions({"file": np.array(names, object)}, model.predict(np.array(rows)))
 
 
 def _as_row(file: Path, look: Look) -> np.ndarray:

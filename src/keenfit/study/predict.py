@@ -1,71 +1,65 @@
 """The whole job of `keenfit predict`: columns of results, from a file or from typed values."""
 
-from collections.abc import Sequence
-from math import isfinite, nan
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.prepare.schema import Schema, listed, match_names
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.code_encoder import CodeEncoder
+from keenfit.prepare.schema import counted
+from keenfit.report.predictions import Predictions
+from keenfit.report.results import Finding
+from keenfit.study.new_data import NewRows
+from keenfit.study.reading_notes import about_strays
 from keenfit.study.saved import open_model, reader_for
+from keenfit.study.typed_values import typed_rows
 
-Columns = dict[str, np.ndarray]
+_SURPRISES = {
+    "unseen": ("unseen-category", "a label that the model never saw, taken as a rare one"),
+    "outside": ("outside-range", "a value outside the training range, so be wary"),
+    "missing": ("missing-value", "a missing value, filled in as in training"),
+}
 
 
 def predict_data(
     model_path: Path, data: str, split: str | None, options: dict[str, Any]
-) -> np.ndarray:
+) -> Predictions:
     """A prediction for each row of `data`, in order."""
     model = open_model(model_path)
-    return model.predict(reader_for(model, options).inputs(data, split))
+    return predict_rows(model, reader_for(model, options).rows(data, split))
 
 
-def predict_at(model_path: Path, typed: Sequence[str]) -> tuple[Columns, np.ndarray]:
-    """The values of `--at` as columns, and a prediction for each row of them."""
+def predict_at(model_path: Path, typed: Sequence[str]) -> Predictions:
+    """A prediction for each row of the values of `--at`."""
     model = open_model(model_path)
-    columns = typed_columns(typed, model.schema)
-    return columns, model.predict(np.column_stack(list(columns.values())))
+    return predict_rows(model, typed_rows(typed, model.schema))
 
 
-def typed_columns(typed: Sequence[str], schema: Schema) -> Columns:
-    """Each input's values, in the model's order. A single value serves every row.
-
-    >>> typed_columns(["rain=0", "temp=5,10"], Schema(("temp", "rain"), "sales", 2, named=True))
-    {'temp': array([ 5., 10.]), 'rain': array([0., 0.])}
-    """
-    given: dict[str, list[float]] = {}
-    for text in typed:
-        name, has_name, values = text.rpartition("=")
-        name = name.strip() if has_name or len(schema.inputs) > 1 else schema.inputs[0]
-        column = match_names([name], schema.inputs).get(name)
-        if column is None or column in given:
-            raise InputError(
-                f"--at {text}: give --at NAME=VALUE,VALUE,... once for each of the model's "
-                f"inputs, which are {listed(schema.inputs)}."
-            )
-        given[column] = [_number(value, text) for value in values.split(",")]
-    if missing := [name for name in schema.inputs if name not in given]:
-        raise InputError(f"The model also needs {listed(missing)}. Give an --at for each input.")
-    rows = max(map(len, given.values()))
-    for name, numbers in given.items():
-        if len(numbers) not in (1, rows):
-            raise InputError(
-                f"--at {name} has {len(numbers)} values, but another input has {rows}. "
-                "Give as many for each, or a single one."
-            )
-    return {name: np.resize(given[name], rows) for name in schema.inputs}
+def predict_rows(model: TableModel, rows: NewRows) -> Predictions:
+    encoder, X = model.encoder_, rows.X
+    found = Predictions(rows.shown, *model.predict_with_chances(X))
+    if found.chances is not None:
+        found.classes = model.classes_
+    elif hasattr(model, "predict_interval") and found.predicted.ndim == 1:
+        with suppress(InputError):  # a model of very few rows knows nothing of its errors
+            found.bounds = model.predict_interval(X)
+    found.findings += about_strays(rows.strays)
+    if isinstance(encoder, CodeEncoder):
+        masks = encoder.surprises(X)
+        found.counts = {name: int(mask.any(axis=1).sum()) for name, mask in masks.items()}
+        found.findings += _about_surprises(masks, model.schema.inputs)
+    return found
 
 
-def _number(value: str, text: str) -> float:
-    try:
-        number = float(value)
-    except ValueError:
-        number = nan
-    if not isfinite(number):
-        raise InputError(
-            f"--at {text}: {value!r} is not a number. Separate values with commas, and write "
-            "decimals with a point."
-        )
-    return number
+def _about_surprises(masks: dict[str, np.ndarray], names: Sequence[str]) -> Iterator[Finding]:
+    for key, (code, what) in _SURPRISES.items():
+        counts = masks[key].sum(axis=0)
+        if order := [j for j in np.argsort(-counts, kind="stable") if counts[j]]:
+            rows = counted(int(masks[key].any(axis=1).sum()), "row")
+            where = ", ".join(f"{names[j]} {counts[j]:,}" for j in order[:5])
+            message = f"{rows} with {what} ({where}{', ...' * (len(order) > 5)})."
+            yield Finding(code, message, tuple(names[j] for j in order))

@@ -4,15 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from keenfit.prepare.column import Column, reasons
-from keenfit.prepare.schema import counted
+from keenfit.prepare.schema import counted, listed
+from keenfit.prepare.spelling import level_finder
 from keenfit.report.results import Finding
 from keenfit.study.training_data import TrainingData
 
 if TYPE_CHECKING:
-    from keenfit.data.table import Strays
+    from keenfit.data.table import Strays, Table
 
 
 def about_reading(data: TrainingData) -> Iterator[Finding]:
+    if data.table is not None:
+        yield from about_sheets(data.table)
+        yield from about_spellings(data.table, data.schema.used)
     yield from about_set_aside(data.schema.columns)
     yield from about_strays(data.strays)
     yield from about_missing_targets(data.rows_without_target, data.schema.target)
@@ -23,9 +27,34 @@ def about_set_aside(columns: Sequence[Column]) -> Iterator[Finding]:
         yield Finding("set-aside", f"Not used: {reasons(columns)}. --kind overrides this.", names)
 
 
+def about_sheets(table: "Table") -> Iterator[Finding]:
+    if table.other_sheets:
+        yield Finding(
+            "other-sheets",
+            f"Only the sheet {table.how['sheet']!r} was read, not {listed(table.other_sheets, 4)}. "
+            "--sheet names another.",
+        )
+
+
+def about_spellings(table: "Table", columns: Sequence[Column]) -> Iterator[Finding]:
+    examples = {}
+    for column in (column for column in columns if column.levels):
+        if others := set(table.text(column.name).drop_nulls().unique()) - set(column.levels):
+            usual = column.levels[level_finder(column.levels)(min(others)) or 0]
+            examples[column.name] = f"{min(others)!r} as {usual!r}"
+    if examples:
+        name, example = next(iter(examples.items()))
+        yield Finding(
+            "respelt-categories",
+            f"In {listed(list(examples), 4)}, labels that differ only in case or spacing were read "
+            f"as one: {example}. --kind {name}=category keeps them apart.",
+            tuple(examples),
+        )
+
+
 def about_strays(strays: Iterable["Strays"]) -> Iterator[Finding]:
     for found in strays:
-        yield Finding("stray-word", f"{found.message}, and was read as missing.", (found.column,))
+        yield Finding("stray-word", found.message, (found.column,))
 
 
 def about_missing_targets(rows: int, target: str | None) -> Iterator[Finding]:

@@ -88,7 +88,7 @@ def _are_slips(table: "Table", strays: "Strays") -> bool:
 def _with_quantities(table: "Table", column: str) -> "Table":
     if table.holds_text(column) and (strays := table.with_numbers(column).strays(column)):
         raise InputError(
-            f"{strays.message}. Correct it, or name a marker of missing values with --missing. "
+            f"{strays.problem}. Correct it, or name a marker of missing values with --missing. "
             "If the target holds classes, give --task classification."
         )
     return table.with_numbers(column)

@@ -1,0 +1,48 @@
+"""Tables from Parquet and NumPy files, whose columns have their types already."""
+
+import io
+from dataclasses import replace
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from keenfit.data.frames import frame_table
+from keenfit.data.options import ReadOptions
+from keenfit.data.table import Table
+from keenfit.errors import InputError
+
+
+def read_parquet(content: bytes, source: str, options: ReadOptions) -> Table:
+    try:
+        frame = pl.read_parquet(content)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(
+            f"{source} is a cut or damaged Parquet file ({error}). Copy or write it again."
+        ) from None
+    return _table(frame, frame.is_empty(), source, "Parquet", options)
+
+
+def read_npy(content: bytes, source: str, options: ReadOptions) -> Table:
+    """Each index of the first axis is a row, and the other axes are flattened."""
+    try:
+        array = np.atleast_1d(np.load(io.BytesIO(content), allow_pickle=False))
+    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError) as error:
+        raise InputError(
+            f"{source} is cut, damaged or holds pickled objects ({error}). Save it again as an "
+            "array of numbers or strings."
+        ) from None
+    if names := array.dtype.names:
+        data: Any = {name: array[name].ravel() for name in names}
+    else:
+        data = array.reshape(len(array), array.size // max(1, len(array)))
+    return _table(data, array.size == 0, source, "NumPy", options)
+
+
+def _table(data: Any, is_empty: bool, source: str, form: str, options: ReadOptions) -> Table:
+    if is_empty:
+        raise InputError(f"{source} has no rows of data. Check the file.")
+    table = frame_table(data, options)
+    lines = np.arange(len(table.frame)) + 1
+    return replace(table, source=source, how={"format": form}, lines=lines, unit="row")

@@ -1,0 +1,19 @@
+"""How far a regression misses new rows, judged from its errors on held-out ones."""
+
+from math import ceil
+
+import numpy as np
+
+from keenfit.report.results import Scored
+
+
+def error_margin(tested: Scored | None) -> float | None:
+    """The split-conformal bound: a new row's error is within it with probability 95% or more.
+
+    That takes 19 rows. With fewer, or for classes, there is none.
+    """
+    if tested is None or "rmse" not in tested.scores:
+        return None
+    errors = np.sort(np.abs(tested.samples.y - tested.predicted))
+    rank = ceil(19 * (len(errors) + 1) / 20)
+    return float(errors[rank - 1]) if rank <= len(errors) else None
