@@ -86,11 +86,10 @@ def _choose(
 @jit_leaf
 def _places_in_use(words: np.ndarray, picks: np.ndarray, places: np.ndarray) -> int:
     """List the depths at which some picked row is not zero, and count them."""
+    a, b, c = words[picks[0]], words[picks[1]], words[picks[2]]
+    d, e, f = words[picks[3]], words[picks[4]], words[picks[5]]
     for k in range(len(places)):
-        union = np.int32(0)
-        for i in range(ROWS):
-            union |= words[np.uintp(picks[i]), k]
-        places[k] = union
+        places[k] = a[k] | b[k] | c[k] | d[k] | e[k] | f[k]
     count = 0
     for k in range(len(places)):
         used = places[k] != 0
