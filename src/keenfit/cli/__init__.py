@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from keenfit import __version__
-from keenfit.cli import evaluate, fit, inspect, predict
+from keenfit.cli import cluster, evaluate, fit, inspect, predict
 from keenfit.cli.process import run
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
+app.command()(cluster.cluster)
 app.command()(inspect.inspect)
 
 

@@ -1,7 +1,6 @@
 """`keenfit fit`."""
 
 import ast
-from pathlib import Path
 from time import perf_counter
 from typing import Annotated, Any
 
@@ -39,12 +38,8 @@ def fit(
         float | None,
         Option(metavar="SIZE", help="Share or number of rows to hold out, or 0. Default: 0.2."),
     ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder.")
-    ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace an earlier model and report in --out.")
-    ] = False,
+    out: options.Folder = None,
+    overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", help="Decides the test rows and the folds.")] = 0,
     augment: Annotated[
         str | None,

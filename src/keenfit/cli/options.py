@@ -24,6 +24,10 @@ class Part(StrEnum):
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A model file, or the folder from fit.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Folder = Annotated[
+    Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder.")
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
 Split = Annotated[
     Part | None, Option(help="Which files of an IDX folder. Default: test, if it has them.")
 ]

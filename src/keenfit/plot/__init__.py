@@ -23,6 +23,8 @@ _HOMES = {
     "coefficient_paths": "shrinkage",
     "cost_by_epoch": "costs",
     "descent_routes": "routes",
+    "cluster_map": "clusters",
+    "cluster_count": "clusters",
     "interval": "bands",
 }
 

@@ -27,7 +27,7 @@ def fit_summary(result: FitResult) -> str:
 
 
 def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds: float) -> str:
-    """What was written, and the next command. These lines are never wrapped: users copy them."""
+    """What was written, and the next command."""
     schema, command = result.model.schema, ["keenfit", "predict", str(model_file)]
     if schema.image_shape:
         command.append(result.samples.source)
@@ -36,11 +36,12 @@ def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds:
             command += ["--at", f"{column.name}={column.label(code)}"]
     else:
         command += [result.samples.source, "--out", str(model_file.with_name("predictions.csv"))]
-    lines = {
-        "Time": f"{seconds:.2f} s",
-        "Wrote": f"{model_file} and {report_file}",
-        "Next": shlex.join(command),
-    }
+    return closing(seconds, f"{model_file} and {report_file}", shlex.join(command))
+
+
+def closing(seconds: float, files: str, command: str) -> str:
+    """These lines are never wrapped: users copy them."""
+    lines = {"Time": f"{seconds:.2f} s", "Wrote": files, "Next": command}
     return "\n".join(f"{title:{_MARGIN}}{printable(text)}" for title, text in lines.items())
 
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import is_clusterer
+
 from keenfit.errors import InputError
 from keenfit.report.results import Evaluation
 from keenfit.study import findings
@@ -16,6 +18,10 @@ def evaluate(
 ) -> Evaluation:
     """Score a saved model on rows with known targets."""
     model = open_model(model_path)
+    if is_clusterer(model):
+        raise InputError(
+            f"{model_path} holds clusters, with no target to score. Use keenfit predict."
+        )
     reader = reader_for(model, options)
     samples = reader.samples(data, split, target)
     if reader.classes is None and model.predict(samples.X[:1]).size > 1:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import is_classifier, is_clusterer, is_regressor
 
 from keenfit.errors import InputError
 from keenfit.models.inputs import input_names
@@ -14,12 +14,14 @@ from keenfit.store.model_file import load
 from keenfit.study.new_data import Reader
 from keenfit.study.outputs import MODEL_FILE
 
+_PREDICTS = is_classifier, is_regressor, is_clusterer
+
 
 def open_model(path: Path) -> TableModel:
     """The model in a file, or in a folder that `fit` wrote."""
     path = path.expanduser()
     model = load(path / MODEL_FILE if path.is_dir() else path)
-    if not (hasattr(model, "__sklearn_tags__") and (is_classifier(model) or is_regressor(model))):
+    if not (hasattr(model, "__sklearn_tags__") and any(test(model) for test in _PREDICTS)):
         raise InputError(
             f"{path} holds a {type(model).__name__}, which predicts no target. "
             "Use it from Python, with keenfit.load."

@@ -1,0 +1,55 @@
+"""`keenfit cluster`."""
+
+from time import perf_counter
+from typing import Annotated
+
+from typer import Option
+
+from keenfit.cli import options
+from keenfit.cli.process import job, print_json
+from keenfit.study.outputs import CLUSTERS_FILE, MODEL_FILE, REPORT_FILE, check_folder
+
+_FILES = {"clusters": CLUSTERS_FILE, "model": MODEL_FILE, "report": REPORT_FILE}
+
+
+def cluster(
+    data: options.Data,
+    k: Annotated[
+        int | None,
+        Option("--k", "-k", metavar="N", min=1, help="How many. Default: the best silhouette."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Leave out this column: a name or number; repeatable."),
+    ] = None,
+    out: options.Folder = None,
+    overwrite: options.Overwrite = False,
+    seed: Annotated[int, Option(metavar="N", min=0, help="Decides the starting centres.")] = 0,
+    json: options.Json = False,
+    header: options.Header = None,
+    delimiter: options.Delimiter = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    skip_rows: options.SkipRows = None,
+) -> None:
+    """Group similar rows, and write their clusters with a model and a report."""
+    start = perf_counter()
+    with job():
+        if out is not None:
+            check_folder(out.expanduser(), overwrite, tuple(_FILES.values()))
+        from keenfit.cli.compiling import compile_notice
+        from keenfit.report.clusters import cluster_record, cluster_summary
+        from keenfit.study.cluster import cluster as run_job
+        from keenfit.study.cluster import write_clusters
+
+        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        with compile_notice():
+            result = run_job(data, k, ignore or (), seed, reading, {})
+            folder = write_clusters(result, out, overwrite)
+        files = {role: folder / name for role, name in _FILES.items()}
+        seconds = perf_counter() - start
+        if json:
+            names = {role: str(path) for role, path in files.items()}
+            print_json(cluster_record(result) | {"seconds": seconds, "files": names})
+        else:
+            print(cluster_summary(result, files, seconds))

@@ -1,0 +1,54 @@
+"""Data with no target, read as `fit` reads its inputs."""
+
+from collections.abc import Mapping, Sequence
+from math import isqrt
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.prepare.column import Column
+from keenfit.prepare.samples import Samples
+from keenfit.prepare.schema import Schema, find_column
+from keenfit.study.sources import as_dataset, open_table
+from keenfit.study.training_data import TrainingData, read_inputs, read_training_data
+
+if TYPE_CHECKING:
+    from keenfit.data.table import Table
+
+
+def read_unlabelled_data(
+    data: Any, ignore: Sequence[str], read_options: dict[str, Any], kinds: Mapping[str, str]
+) -> TrainingData:
+    """Every column is an input, but for those to `ignore`. Images keep their labels as `y`."""
+    if as_dataset(data):
+        if ignore:
+            raise InputError(f"{data} has no columns. Omit --ignore.")
+        return read_training_data(data, None, None, {})
+    table = open_table(data, read_options)
+    source, names = table.source, table.frame.columns
+    aside = {find_column(name, names, source, "--ignore"): "as asked" for name in ignore}
+    if len(aside) == len(names):
+        raise InputError(f"--ignore leaves no column of {source}. Keep at least one.")
+    found = None
+    if not aside and (label := _possible_label(table)):
+        found = read_inputs(table, [name for name in names if name != label], kinds)
+        aside, found = ({label: "the images' label"}, found) if found[2] else ({}, None)
+    kept = [name for name in names if name not in aside]
+    read, (X, strays), shape = found or read_inputs(table, kept, kinds)
+    by_name = {column.name: column for column in read}
+    columns = tuple(by_name.get(name) or Column(name, reason=aside[name]) for name in names)
+    inputs = tuple(column.name for column in columns if column.used)
+    schema = Schema(inputs, None, len(names), table.has_header, shape, None, columns, table.decimal)
+    samples, are_images = Samples(source, X, np.zeros(len(X))), shape is not None
+    return TrainingData(
+        samples, schema, "clustering", are_images, read_options, table=table, strays=tuple(strays)
+    )
+
+
+def _possible_label(table: "Table") -> str | None:
+    """With one column too many for square images: the end that is less like a blank corner."""
+    names = table.frame.columns
+    if len(names) <= 64 or isqrt(len(names)) ** 2 != len(names) - 1:
+        return None
+    return max(names[-1], names[0], key=lambda name: np.sum(table.column(name).to_numpy() != 0))
