@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from keenfit import __version__
-from keenfit.cli import cluster, evaluate, fit, inspect, predict
+from keenfit.cli import cluster, evaluate, fit, inspect, predict, rules
 from keenfit.cli.process import run
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(cluster.cluster)
 app.command()(inspect.inspect)
+app.command()(rules.rules)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,6 +9,7 @@ import polars as pl
 from keenfit.data.basket_layout import ONE_HOT_CELLS, REMARK, BasketLayout, find_basket_layout
 from keenfit.data.cells import MISSING_TEXT
 from keenfit.data.layout import Layout
+from keenfit.data.options import ReadOptions
 from keenfit.data.records import SPACES, Text
 from keenfit.data.rows import read_rows
 from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
@@ -46,26 +47,18 @@ def read_baskets(
     ...     read_baskets(path)
     [['bread', 'whole milk'], ['tea']]
     """
-    return load_baskets(
-        path, form, columns, header, delimiter, encoding, skip_rows
-    ).baskets.to_list()
+    return load_baskets(**locals()).baskets.to_list()
 
 
 def load_baskets(
-    path: FilePath,
-    form: str | None = None,
-    columns: tuple[str, str] | None = None,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    skip_rows: int | None = None,
+    path: FilePath, form: str | None, columns: tuple[str, str] | None, **given: Any
 ) -> BasketFile:
     """Read a file as `read_baskets` does, but make no Python object for an item."""
-    if skip_rows is not None and skip_rows < 0:
-        raise InputError(f"--skip-rows must be 0 or more, not {skip_rows}.")
+    options = ReadOptions(**given)
     source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
-    text = Text(source, as_utf8(read_bytes(path), encoding, source)[0], skip_rows or 0)
-    layout = find_basket_layout(text, form, columns, header, delimiter)
+    content, _ = as_utf8(read_bytes(path), options.encoding, source)
+    text = Text(source, content, options.skip_rows or 0)
+    layout = find_basket_layout(text, form, columns, options.header, options.delimiter)
     read = {"lines": _read_lines, "long": _read_long, "one-hot": _read_one_hot}[layout.form]
     long = read(layout).with_columns(pl.col("item").str.strip_chars())
     items = long["item"].set(long["item"].is_in(MISSING_TEXT).fill_null(True), None)

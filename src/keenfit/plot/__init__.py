@@ -26,6 +26,7 @@ _HOMES = {
     "cluster_map": "clusters",
     "cluster_count": "clusters",
     "interval": "bands",
+    "rules": "associations",
 }
 
 __all__ = [*_HOMES]

@@ -75,11 +75,11 @@ def test_recommendations_are_the_rules_from_the_given_items(baskets):
     assert found["confidence"].is_sorted(descending=True)
 
 
-def test_a_rare_basket_is_judged_by_its_commonest_largest_part():
+def test_a_rare_basket_is_judged_by_its_rarest_largest_part():
     baskets = [[*"abcx"], *[[*"aby"]] * 3, *[[*"bcz"]] * 2]
     found = recommend(baskets, [*"abc"], min_support=3)
     assert found.select("antecedents", "consequents", "confidence").rows() == [
-        (["a", "b"], ["y"], 0.75),
-        (["a", "b"], ["x"], 0.25),
+        (["b", "c"], ["z"], 2 / 3),
+        (["b", "c"], ["x"], 1 / 3),
     ]
     assert recommend(baskets, "x", min_support=3).is_empty()

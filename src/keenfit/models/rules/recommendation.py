@@ -20,8 +20,8 @@ def recommend(baskets: Any, given: Any, min_support: float | None = None) -> pl.
     """A rule for each item that goes with the `given` ones, the likeliest first.
 
     The evidence is the baskets that hold all the given items. If those are fewer than
-    `min_support`, it is the largest part of the items that enough baskets hold (the commonest, if
-    there are several), and `antecedents` says which. By default 20 baskets are enough, or 1% of
+    `min_support`, it is the largest part of the items that enough baskets hold (the rarest, if
+    several, as it tells most), and `antecedents` says which. By default 20 baskets do, or 1% of
     them if that is fewer.
 
     >>> baskets = [["bread", "butter", "jam"], ["bread", "butter"], ["bread", "tea"]]
@@ -41,7 +41,7 @@ def recommend(baskets: Any, given: Any, min_support: float | None = None) -> pl.
     part, evidence = codes, np.empty(0, int)
     if len(parts.counts):
         longest = parts.levels()[-1]
-        part = longest[parts.counts[-len(longest) :].argmax()]
+        part = longest[parts.counts[-len(longest) :].argmin()]
         evidence = holding_all(holders, part)
     shared = holders.transposed().transposed(evidence).lengths()
     shared[codes] = 0

@@ -1,5 +1,6 @@
 """Association rules."""
 
+from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ from keenfit.models.rules.search import find
 class _Rules(NamedTuple):
     itemsets: Itemsets
     antecedents: np.ndarray  # rows of `itemsets`
-    consequents: np.ndarray | None  # likewise, unless the consequent was chosen
+    consequents: np.ndarray  # likewise; or a matrix whose one row is the items that all share
     counts: Counts
 
 
@@ -60,22 +61,32 @@ def association_rules(
     thread_count(n_jobs)
     if isinstance(baskets, pl.DataFrame) and {"itemsets", "support"} <= set(baskets.columns):
         raise InputError("association_rules takes the baskets themselves, not their itemsets.")
-    names, holders = data = as_baskets(baskets)
+    data = as_baskets(baskets)
+    search, total = rule_search(data, confidence, consequent, longest, n_jobs), data.holders.width
+    limits = least_count(min_support, total), check_length("max_length", max_length)
+    return spelt(within_limit(search, *limits, max_size, total), data, n_jobs)
+
+
+def rule_search(
+    data: Baskets, confidence: float, consequent: Any, longest: int, n_jobs: int | None
+) -> Callable[[int, int, int], _Rules]:
+    """A search to call with a least count, a greatest length and a greatest size."""
     if consequent is None:
-        job = partial(_any_rules, holders, confidence, longest, n_jobs)
-    else:
-        chosen = data.codes(consequent, "consequent")
-        job = partial(_rules_for, holders, confidence, chosen, n_jobs)
-    limits = least_count(min_support, holders.width), check_length("max_length", max_length)
-    rules = within_limit(job, *limits, max_size, holders.width)
+        return partial(_any_rules, data.holders, confidence, longest, n_jobs)
+    chosen = data.codes(consequent, "consequent")
+    narrowed = data.holders.transposed().transposed(holding_all(data.holders, chosen))
+    return partial(_rules_for, data.holders, narrowed, confidence, chosen, n_jobs)
+
+
+def spelt(rules: _Rules, data: Baskets, n_jobs: int | None) -> pl.DataFrame:
     order = strongest_first(rules.counts)
     antecedents = _lists(rules.itemsets, rules.antecedents[order], data, n_jobs)
-    if rules.consequents is None:
-        consequents = named([chosen[None]], names, 1).gather(0 * order)
+    if rules.consequents.ndim == 2:
+        consequents = named([rules.consequents], data.names, 1).gather(0 * order)
     else:
         consequents = _lists(rules.itemsets, rules.consequents[order], data, n_jobs)
     counts = Counts(*(column[order] for column in rules.counts))
-    return rule_frame(antecedents, consequents, counts, holders.width)
+    return rule_frame(antecedents, consequents, counts, data.holders.width)
 
 
 def holding_all(holders: Lists, items: np.ndarray) -> np.ndarray:
@@ -100,6 +111,7 @@ def _any_rules(
 
 def _rules_for(
     holders: Lists,
+    narrowed: Lists,
     confidence: float,
     chosen: np.ndarray,
     n_jobs: int | None,
@@ -107,15 +119,14 @@ def _rules_for(
     max_length: int,
     max_size: int,
 ) -> _Rules:
-    """The antecedents are the frequent itemsets of the baskets that hold the consequent."""
-    narrowed = holders.transposed().transposed(holding_all(holders, chosen))
+    """The antecedents are the frequent itemsets of `narrowed`, the consequent's baskets."""
     usable = np.delete(np.arange(len(holders.starts) - 1), chosen)
     goal = Goal(min_count, max(0, max_length - len(chosen)), ALL)
     itemsets = Itemsets.of(find(narrowed, usable, goal, max_size, n_jobs), n_jobs)
     left = count_in(holders, itemsets, n_jobs)
     rows = np.flatnonzero(itemsets.counts / left >= confidence)
     counts = Counts(itemsets.counts[rows], left[rows], np.full(len(rows), narrowed.width))
-    return _Rules(itemsets, rows, None, counts)
+    return _Rules(itemsets, rows, chosen[None], counts)
 
 
 def _lists(itemsets: Itemsets, rows: np.ndarray, data: Baskets, n_jobs: int | None) -> pl.Series:
