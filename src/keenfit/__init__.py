@@ -38,6 +38,8 @@ _HOMES = {
     "lasso_path": "models.linear.penalised.elastic_net",
     "LogisticRegression": "models.linear.logistic.regression",
     "LogisticRegressionCV": "models.linear.logistic.cross_validated",
+    "MLPClassifier": "models.neural.mlp",
+    "MLPRegressor": "models.neural.mlp",
     "NearestCentroid": "models.neighbors.centroid",
     "NearestNeighbors": "models.neighbors.nearest",
     "PolynomialRegression": "models.linear.polynomial",

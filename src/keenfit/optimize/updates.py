@@ -1,10 +1,10 @@
 """Update rules: how a gradient moves the parameters.
 
 They work in place on flat float32 or float64 arrays, in that precision. A rule's `memory` is
-(2, parameters) and starts at zero: running means of the gradient and of its square.
+two such arrays that start at zero: running means of the gradient and of its square.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ def _flushed(value: float, least: float) -> float:
 
 @jit
 def update(
-    rule: Rule, w: np.ndarray, gradient: np.ndarray, memory: np.ndarray, rate: float, step: int
+    rule: Rule, w: np.ndarray, gradient: np.ndarray, memory: Any, rate: float, step: int
 ) -> None:
     """Take step number `step`, counted from 1. Changes `w` and `memory`.
 

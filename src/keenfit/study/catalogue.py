@@ -38,6 +38,10 @@ def _few_pairs(rows: int, inputs: int) -> bool:
     return rows <= 100_000 and rows**2 * inputs <= 4e12  # each row may be compared with each
 
 
+def _few_steps(rows: int, inputs: int) -> bool:
+    return rows * (inputs + 64) <= 1e8  # ten epochs or more, in every fold
+
+
 def _logistic_penalty(rows: int, inputs: int, size: float) -> dict[str, Any]:
     if rows * inputs > 2e6:  # tuning takes dozens of fits
         return {"C": 1 / size**2}
@@ -78,4 +82,5 @@ FAMILIES = {
     "knn": Family(
         "KNeighborsRegressor", "KNeighborsClassifier", True, {"n_neighbors": "auto"}, _few_pairs
     ),
+    "mlp": Family("MLPRegressor", "MLPClassifier", affordable=_few_steps),
 }

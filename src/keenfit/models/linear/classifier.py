@@ -1,41 +1,19 @@
-"""What linear classifiers share: labels and probabilities from scores, and class weights."""
+"""What linear classifiers share: named scores, and class weights."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
 
 from keenfit.errors import InputError
-from keenfit.models.base import Classifier
 from keenfit.models.linear.base import LinearModel
 from keenfit.models.linear.equation import target_names
 from keenfit.models.parameters import check_number
+from keenfit.models.scores import ScoringClassifier
 
 
-class LinearClassifier(LinearModel, Classifier):
+class LinearClassifier(LinearModel, ScoringClassifier):
     """`coef_` is (1, p) for two classes, the log-odds of the second; otherwise (classes, p)."""
-
-    classes_: np.ndarray
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The scores: (n,) for two classes, otherwise (n, classes)."""
-        scores = self._scores(X)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(n, classes), in the order of `classes_`. Small probabilities keep their digits."""
-        scores = self._scores(X)
-        return expit(scores * [-1, 1]) if scores.shape[1] == 1 else softmax(scores, axis=1)
-
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        """Finite even where `predict_proba` rounds to 0."""
-        scores = self._scores(X)
-        return log_expit(scores * [-1, 1]) if scores.shape[1] == 1 else log_softmax(scores, axis=1)
 
     def _score_names(self, target: Sequence[str] | str | None, count: int) -> list[str]:
         """A lone name is that of the labels' column. A list names the scores themselves."""

@@ -18,9 +18,10 @@ from keenfit.models.linear.descent.coordinates import Coordinates
 from keenfit.models.linear.descent.descent import Descent, worth_whitening
 from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rows import Rows
-from keenfit.models.linear.descent.settings import Settings, settings_of, strengths
+from keenfit.models.linear.descent.settings import Settings, settings_of
 from keenfit.models.linear.descent.starts import carry_on, held_out, start_from
 from keenfit.models.parameters import check_flag
+from keenfit.models.stepwise import Stepwise, strengths
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome
 
@@ -42,7 +43,7 @@ class Progress(NamedTuple):
     seed: int
 
 
-class GradientDescent(LinearModel):
+class GradientDescent(LinearModel, Stepwise):
     """Subclasses give the parameters, `_rows` and `_aim`."""
 
     early_stopping: bool
@@ -51,9 +52,6 @@ class GradientDescent(LinearModel):
     n_jobs: int | None
     n_features_in_: int
     progress_: Progress
-
-    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:
         raise NotImplementedError
@@ -96,17 +94,8 @@ class GradientDescent(LinearModel):
             start_from(descent, *start)
             history = History(settings.by_batch)
             outcome = descent.run(history, validation, 0)
-        self.loss_curve_: list[float] = []
         self._keep(descent, history, outcome, rng)
         self._comment(settings, outcome)
-
-    def _validation_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
-        if X is None or y is None:
-            raise InputError("A validation set needs both X_val and y_val.")
-        try:
-            return self._rows(as_matrix(self, X, sparse=True), y, sample_weight)
-        except InputError as error:
-            raise InputError(f"In the validation set: {error}") from None
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         settings, progress = settings_of(self, online=True), getattr(self, "progress_", None)
@@ -128,7 +117,6 @@ class GradientDescent(LinearModel):
             except BaseException:
                 history.truncate(records)
                 raise
-        vars(self).setdefault("loss_curve_", [])
         self._keep(descent, history, outcome, rng)
 
     def _columns(self, rows: Rows, with_products: bool) -> Columns:
@@ -146,14 +134,7 @@ class GradientDescent(LinearModel):
         self._set_line(line[0], coordinates.centre, line[1], aim.spread)
         if aim.epsilon:
             self.epsilon_ = aim.epsilon
-        self.history_: History = history
-        self.loss_curve_ += outcome.costs
-        self.loss_, self.n_iter_ = self.loss_curve_[-1], len(self.loss_curve_)
-        self.stop_reason_ = outcome.reason
-        if outcome.validation_losses:
-            self.validation_loss_curve_ = outcome.validation_losses
-            self.best_validation_loss_ = min(outcome.validation_losses)
-            self.best_epoch_ = int(np.argmin(outcome.validation_losses)) + 1
+        self._keep_outcome(history, outcome)
         if self.n_features_in_ > _MOST_KEPT:
             columns = columns._replace(products=None)
         memory, rule = learner.memory.copy() if learner.memory.any() else None, learner.state.rule

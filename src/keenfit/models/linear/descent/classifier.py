@@ -1,30 +1,25 @@
 """Logistic and softmax regression by gradient descent."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-
-from keenfit.errors import InputError, KeenfitWarning
-from keenfit.models.base import afresh
-from keenfit.models.inputs import as_labels, as_weights
+from keenfit.errors import KeenfitWarning
 from keenfit.models.linear.classifier import (
     LinearClassifier,
-    require_two_classes,
-    with_class_weights,
 )
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.base import GradientDescent
 from keenfit.models.linear.descent.rows import Rows
 from keenfit.models.linear.descent.settings import Settings
 from keenfit.models.parameters import check_option
+from keenfit.models.stepwise import StepwiseClassifier
 from keenfit.optimize.losses import BINARY, CATEGORICAL
 from keenfit.optimize.training import Outcome
 
 _NO_LOSS = 1e-8
 
 
-class GradientDescentClassifier(GradientDescent, LinearClassifier):
+class GradientDescentClassifier(GradientDescent, StepwiseClassifier, LinearClassifier):
     """Minimise the mean cross-entropy, plus a penalty on the weights, by gradient descent.
 
     Two classes share one score, the log-odds of the second. More have a score each, and a softmax.
@@ -38,7 +33,6 @@ class GradientDescentClassifier(GradientDescent, LinearClassifier):
     """
 
     loss: str
-    class_weight: Any
 
     def __init__(
         self,
@@ -74,45 +68,8 @@ class GradientDescentClassifier(GradientDescent, LinearClassifier):
     ) -> None:
         self._keep_parameters(locals())
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One more epoch, on these rows. The first call must name all the `classes` to come."""
-        if isinstance(self.class_weight, str):
-            raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
-        named = None if classes is None else as_labels(classes, len(classes))[0]
-        if not hasattr(self, "progress_"):
-            self._first_fit(X, y, named, sample_weight)
-        elif named is None or np.array_equal(named, self.classes_):
-            self._partial_fit(X, y, sample_weight)
-        else:
-            raise InputError(f"classes must stay as on the first call, {self.classes_.tolist()}.")
-        return self
-
-    @afresh
-    def _first_fit(self, X: Any, y: Any, classes: np.ndarray | None, sample_weight: Any) -> None:
-        if classes is None:
-            raise InputError("classes must be passed on the first call to partial_fit.")
-        require_two_classes(classes)
-        self.classes_ = classes
-        self._partial_fit(X, y, sample_weight)
-
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:
-        labels, codes = as_labels(y, X.shape[0])
-        if fitting:
-            self.classes_ = labels
-        else:
-            codes = self._numbers_of(labels)[codes]
-        weights = as_weights(sample_weight, len(codes))
-        weights = with_class_weights(self.class_weight, self.classes_, codes, weights)
-        if fitting:
-            require_two_classes(labels[np.bincount(codes, weights) > 0])
-        return Rows.of(X, codes, weights)
-
-    def _numbers_of(self, labels: np.ndarray) -> np.ndarray:
-        numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
-        try:
-            return np.array([numbers[label] for label in labels.tolist()])
-        except KeyError as error:
-            raise InputError(f"y holds {error}, but the classes are {list(numbers)}.") from None
+        return Rows.of(X, *self._classes_and_weights(y, sample_weight, X.shape[0], fitting))
 
     def _aim(self) -> Aim:
         check_option("loss", self.loss, ("log_loss", "cross_entropy"))

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.splits import split_rows
 from keenfit.models.linear.descent.descent import Descent
 from keenfit.models.linear.descent.rows import Rows
-from keenfit.models.parameters import check_number
+from keenfit.models.stepwise import hold_out
 
 _FEW_ROWS = 30
 
@@ -59,14 +58,7 @@ def carry_on(descent: Descent, model: Any, progress: Any) -> None:
 
 def held_out(model: Any, rows: Rows, stratify: bool, rng: np.random.Generator) -> tuple[Rows, Rows]:
     """Training and validation rows."""
-    share = check_number("validation_fraction", model.validation_fraction, most=1, above=True)
-    count = max(1, round(share * len(rows)))
-    if count >= len(rows):
-        raise InputError(
-            f"validation_fraction={share:g} leaves none of the {len(rows)} rows to train on. "
-            "Lower it, or pass X_val and y_val."
-        )
     labels = rows.y[rows.picks] if stratify else None
-    parts = split_rows(len(rows), (len(rows) - count, count), stratify=labels, random_state=rng)
-    training, validation = (replace(rows, picks=rows.picks[np.sort(part)]) for part in parts)
+    parts = hold_out(model, len(rows), labels, rng)
+    training, validation = (replace(rows, picks=rows.picks[part]) for part in parts)
     return training, validation

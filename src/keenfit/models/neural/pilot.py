@@ -1,0 +1,46 @@
+"""Choosing alpha from a short first run.
+
+A Gaussian prior on the weights is a penalty in proportion to the noise in the targets. Noise cannot
+be told from the training loss, which a net can drive to zero, but the best loss that a pilot run
+reaches on held-out rows is a fair estimate. The real run then has every row to learn from.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from keenfit.evaluate.splits import split_rows
+from keenfit.models.neural.examples import Feed
+from keenfit.models.neural.fitting import Design, Run
+from keenfit.models.neural.settings import Settings
+from keenfit.optimize.history import History
+
+LEAST_ROWS, LEAST_EPOCHS = 20, 10
+_PRIORS = (10, 30)  # the penalty against the summed loss, for each unit of held-out loss
+_MOST_HELD_OUT = 2000  # rows
+_STEPS, _PATIENCE = 2000, 250  # steps
+
+
+def piloted(design: Design, settings: Settings, feed: Feed, rng: np.random.Generator) -> Settings:
+    """With alpha chosen and, if the pilot learned slowly and max_iter is open, more epochs."""
+    rows = len(feed.examples)
+    count = min(rows // 5, _MOST_HELD_OUT)
+    parts = split_rows(rows, (rows - count, count), random_state=rng)
+    training, held_out = (replace(feed, examples=feed.examples.only(part)) for part in parts)
+    steps = -(-(rows - count) // settings.batch)
+    epochs = -(-_STEPS // steps)
+    epochs = epochs if settings.own_length else min(epochs, settings.max_iter)
+    short = replace(
+        settings,
+        schedule=replace(settings.schedule, decay="closing", span=steps * epochs, adaptive=False),
+        max_iter=epochs,
+        own_schedule=False,
+        tol=0.01,
+        patience=max(3, _PATIENCE // steps),
+        verbose=False,
+    )
+    losses = Run(design, short, training, rng).train(History(), held_out, 1, 0).validation_losses
+    noise = min(1.0, min(losses) / len(feed.targets.centre))
+    alpha = float(np.clip(np.sqrt(rows), *_PRIORS)) * noise * settings.rows_penalised / rows
+    needed = 2 * int(np.argmin(losses)) if settings.own_length else 0
+    return replace(settings.lasting(max(settings.max_iter, needed)), alpha=alpha)

@@ -1,0 +1,119 @@
+"""How columns are brought to about the size of 1, and weights back to the user's units."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import issparse
+
+from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.jit import frozen, jit
+from keenfit.models.neural.network import Layers
+
+_BLOCK = 2**18  # values
+_READABLE = (np.float64, np.float32, np.uint8)
+
+
+class Scaling(NamedTuple):
+    """(x - centre) / spread, for each column. One with no spread is always scaled to 0."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    weight: float  # of the rows that it was learned from
+
+    @classmethod
+    def uniform(cls, columns: int, centre: float = 0.0, spread: float = 1.0) -> "Scaling":
+        return cls(np.full(columns, centre), np.full(columns, spread), 1.0)
+
+    @property
+    def gain(self) -> np.ndarray:
+        return np.divide(1, self.spread, out=np.zeros_like(self.spread), where=self.spread > 1e-300)
+
+    def merge(self, later: "Scaling") -> "Scaling":
+        """Pool the two, as means and standard deviations are pooled."""
+        weight, gap = self.weight + later.weight, later.centre - self.centre
+        a, b = np.sqrt(self.weight / weight), np.sqrt(later.weight / weight)
+        spread = np.hypot(np.hypot(a * self.spread, b * later.spread), a * b * gap)
+        return Scaling(self.centre + b * b * gap, spread, weight)
+
+    def followed_by(self, later: "Scaling") -> "Scaling":
+        """The later scaling, except for columns that it shows were badly judged.
+
+        A few rows can be close together by chance, and weights for their spread far too steep.
+        """
+        sound = later.spread <= 2 * self.spread
+        return Scaling(
+            np.where(sound, later.centre, self.centre),
+            np.where(sound, later.spread, self.spread),
+            later.weight,
+        )
+
+    def apply(self, X: Any, picks: np.ndarray) -> np.ndarray:
+        """These rows of X, scaled, as float32."""
+        if issparse(X) or X.dtype not in _READABLE or not X.flags.c_contiguous:
+            X, picks = dense(X[picks]), np.arange(len(picks))
+        out = np.empty((len(picks), X.shape[1]), np.float32)
+        _scale_rows(frozen(X), picks, self.centre, self.gain, out)
+        return out
+
+
+@jit
+def _scale_rows(
+    X: np.ndarray, picks: np.ndarray, centre: np.ndarray, gain: np.ndarray, out: np.ndarray
+) -> None:
+    for i, row in enumerate(picks):
+        for j in range(X.shape[1]):
+            out[i, j] = (X[row, j] - centre[j]) * gain[j]
+
+
+def dense(X: Any) -> np.ndarray:
+    return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)
+
+
+def by_column(X: Any, weights: np.ndarray, picks: np.ndarray, keep_floors: bool) -> Scaling:
+    """Each column's mean and standard deviation, over these rows.
+
+    With `keep_floors`, a column that is mostly at its least value, like a rare flag, is measured
+    from there and by the rows that are not. Standardised, its few other values would be huge.
+    """
+
+    def summarise(block: Block) -> Scaling:
+        assert block.weights is not None
+        rows, shares = dense(block.X), block.weights / block.weights.sum()
+        floor = rows.min(axis=0)
+        heights = rows - floor
+        reach = heights.max(axis=0)
+        heights /= np.where(reach > 0, reach, 1)  # so that no square overflows or vanishes
+        raised = shares @ (heights > 0)
+        floored = keep_floors & (raised > 0) & (raised < 0.4)
+        mean = np.where(floored, 0, shares @ heights)
+        heights -= mean
+        variance = shares @ np.square(heights, out=heights) / np.where(floored, raised, 1)
+        return Scaling(floor + reach * mean, reach * np.sqrt(variance), float(block.weights.sum()))
+
+    blocks = ArrayBlocks(Block(X, weights, weights), 1, picks)
+    return blocks.map_merge(summarise, max(256, _BLOCK // X.shape[1]))
+
+
+def as_one(X: Any) -> Scaling:
+    """One scale for all columns, as pixels need: from 0 at the darkest to 1 at the brightest."""
+    low, high = float(X.min()), float(X.max())
+    centre = (low + high) / 2 if X[:256].mean() > 0.4 * high + 0.6 * low else low
+    return Scaling.uniform(X.shape[1], centre, high - low)
+
+
+def in_given_units(layers: Layers, inputs: Scaling, outputs: Scaling) -> Layers:
+    """Float64 layers that do to raw rows what these do to scaled ones."""
+    layers = [(weights.astype(np.float64), biases.astype(np.float64)) for weights, biases in layers]
+    weights = layers[0][0] * inputs.gain[:, None]
+    layers[0] = weights, layers[0][1] - inputs.centre @ weights
+    layers[-1] = layers[-1][0] * outputs.spread, layers[-1][1] * outputs.spread + outputs.centre
+    return layers
+
+
+def in_scaled_units(layers: Layers, inputs: Scaling, outputs: Scaling) -> Layers:
+    """The reverse of `in_given_units`."""
+    layers = list(layers)
+    layers[-1] = layers[-1][0] * outputs.gain, (layers[-1][1] - outputs.centre) * outputs.gain
+    weights, biases = layers[0]
+    layers[0] = weights * inputs.spread[:, None], biases + inputs.centre @ weights
+    return layers

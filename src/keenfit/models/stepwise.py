@@ -1,0 +1,164 @@
+"""What gradient descent and neural nets share: their options, hold-out rows and results."""
+
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+
+from keenfit.errors import InputError
+from keenfit.evaluate.splits import split_rows
+from keenfit.models.base import afresh
+from keenfit.models.inputs import as_labels, as_matrix, as_weights
+from keenfit.models.linear.classifier import require_two_classes, with_class_weights
+from keenfit.models.parameters import check_number, check_option, check_whole
+from keenfit.optimize.history import History
+from keenfit.optimize.training import Outcome
+from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule
+
+_RULES = {"sgd": PLAIN, "plain": PLAIN, "momentum": MOMENTUM, "rmsprop": RMSPROP, "adam": ADAM}
+_SCHEDULES = ("auto", "optimal", "constant", "invscaling", "linear", "adaptive")
+_USUAL_ALPHA = 1e-4
+
+
+class Stepwise:
+    """An estimator that the training loop fits. Subclasses give `_rows` and `_partial_fit`."""
+
+    def _keep_parameters(self, arguments: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Any:
+        raise NotImplementedError
+
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        raise NotImplementedError
+
+    def _validation_rows(self, X: Any, y: Any, sample_weight: Any) -> Any:
+        if X is None or y is None:
+            raise InputError("A validation set needs both X_val and y_val.")
+        try:
+            return self._rows(as_matrix(self, X, sparse=True), y, sample_weight)
+        except InputError as error:
+            raise InputError(f"In the validation set: {error}") from None
+
+    def _keep_outcome(self, history: History, outcome: Outcome) -> None:
+        self.history_: History = history
+        self.loss_curve_: list[float] = getattr(self, "loss_curve_", [])
+        self.loss_curve_ += outcome.costs
+        self.loss_, self.n_iter_ = self.loss_curve_[-1], len(self.loss_curve_)
+        self.stop_reason_ = outcome.reason
+        if outcome.validation_losses:
+            self.validation_loss_curve_ = outcome.validation_losses
+            self.best_validation_loss_ = min(outcome.validation_losses)
+            self.best_epoch_ = int(np.argmin(outcome.validation_losses)) + 1
+
+
+class StepwiseClassifier(Stepwise):
+    class_weight: Any
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One more epoch, on these rows. The first call must name all the `classes` to come."""
+        if isinstance(self.class_weight, str):
+            raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
+        named = None if classes is None else as_labels(classes, len(classes))[0]
+        if not hasattr(self, "progress_"):
+            self._first_fit(X, y, named, sample_weight)
+        elif named is None or np.array_equal(named, self.classes_):
+            self._partial_fit(X, y, sample_weight)
+        else:
+            raise InputError(f"classes must stay as on the first call, {self.classes_.tolist()}.")
+        return self
+
+    @afresh
+    def _first_fit(self, X: Any, y: Any, classes: np.ndarray | None, sample_weight: Any) -> None:
+        if classes is None:
+            raise InputError("classes must be passed on the first call to partial_fit.")
+        require_two_classes(classes)
+        self.classes_ = classes
+        self._partial_fit(X, y, sample_weight)
+
+    def _classes_and_weights(
+        self, y: Any, sample_weight: Any, rows: int, fitting: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        labels, codes = as_labels(y, rows)
+        if fitting:
+            self.classes_ = labels
+        else:
+            codes = self._numbers_of(labels)[codes]
+        weights = as_weights(sample_weight, len(codes))
+        weights = with_class_weights(self.class_weight, self.classes_, codes, weights)
+        if fitting:
+            require_two_classes(labels[np.bincount(codes, weights) > 0])
+        return codes, weights
+
+    def _numbers_of(self, labels: np.ndarray) -> np.ndarray:
+        numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
+        try:
+            return np.array([numbers[label] for label in labels.tolist()])
+        except KeyError as error:
+            raise InputError(f"y holds {error}, but the classes are {list(numbers)}.") from None
+
+
+def schedule_of(model: Any, online: bool) -> str:
+    if isinstance(model.learning_rate, Real):
+        raise InputError(
+            "learning_rate names a schedule. Give the step size as learning_rate_init."
+        )
+    check_option("learning_rate", model.learning_rate, _SCHEDULES)
+    if online and model.learning_rate == "linear":
+        raise InputError("learning_rate='linear' needs to know the last epoch. Use 'invscaling'.")
+    return "auto" if model.learning_rate == "optimal" else model.learning_rate
+
+
+def rate_of(model: Any) -> float | None:
+    rate = model.learning_rate_init
+    return None if rate in (None, "auto") else check_number("learning_rate_init", rate, above=True)
+
+
+def strengths(model: Any) -> tuple[float, float]:
+    """The L1 and L2 strengths. Naming either `penalty` or `alpha` is enough to get one."""
+    penalty, alpha = model.penalty, model.alpha
+    check_option("penalty", penalty, ("auto", "l2", "l1", "elasticnet", "none", None))
+    ratio = check_number("l1_ratio", model.l1_ratio, most=1)
+    if alpha is None:
+        alpha = 0.0 if penalty == "auto" else _USUAL_ALPHA
+    alpha = check_number("alpha", alpha) * (penalty not in ("none", None))
+    share = {"l1": 1.0, "elasticnet": ratio}.get(penalty, 0.0)
+    return alpha * share, alpha * (1 - share)
+
+
+def rule_of(model: Any, optimizer: Any) -> Rule:
+    check_option("optimizer", optimizer, tuple(_RULES))
+    kept = {name: getattr(model, name) for name in ("momentum", "rho", "beta_1", "beta_2")}
+    for name, value in kept.items():
+        if check_number(name, value, most=1) == 1:
+            raise InputError(f"{name} must be below 1, or the past would never fade.")
+    kind = _RULES[optimizer]
+    first, second = ("beta_1", "beta_2") if kind == ADAM else ("momentum", "rho")
+    return Rule(kind, float(kept[first]), float(kept[second]))
+
+
+def batch_size_of(model: Any, auto: int | None) -> int | None:
+    """None is every row."""
+    size = model.batch_size
+    if isinstance(size, Integral):
+        return check_whole("batch_size", size, 1)
+    if size not in ("auto", "full", None):
+        raise InputError(
+            f"batch_size must be a whole number, 'auto', 'full' or None, not {size!r}."
+        )
+    return auto if size == "auto" else None
+
+
+def hold_out(
+    model: Any, rows: int, labels: np.ndarray | None, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """The positions of the training rows and of the validation rows, each in order."""
+    share = check_number("validation_fraction", model.validation_fraction, most=1, above=True)
+    count = max(1, round(share * rows))
+    if count >= rows:
+        raise InputError(
+            f"validation_fraction={share:g} leaves none of the {rows} rows to train on. "
+            "Lower it, or pass X_val and y_val."
+        )
+    parts = split_rows(rows, (rows - count, count), stratify=labels, random_state=rng)
+    return [np.sort(part) for part in parts]
