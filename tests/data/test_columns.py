@@ -27,6 +27,7 @@ def column(write):
         (["１６．５", "2"], [16.5, 2.0]),
         (["(1.5)", "2.5-", "3"], [-1.5, -2.5, 3.0]),
         (["$1,200.50", "-$3", "($4)", "5"], [1200.5, -3.0, -4.0, 5.0]),
+        (["12%", "-0.5 %"], [0.12, -0.005]),
         (["1,5 €", "20 €"], [1.5, 20.0]),
         (["1", "", "NA", "nan", "?", "-", "None", "2"], [1, *[None] * 6, 2]),
         (["1.5", "NAN", "-nan"], [1.5, None, None]),
@@ -45,7 +46,7 @@ def test_spellings_of_numbers(column, cells, values):
         ["1-2", "3-4"],
         ["1.5", "2,5"],
         ["1.2.3", "4"],
-        ["12%", "5%"],
+        ["3 kg", "5 kg"],
         ["=1+1", "<b>"],
     ],
 )
@@ -71,3 +72,41 @@ def test_a_late_word_is_found(column):
 def test_one_column_settles_the_decimal_mark_of_another(write):
     assert read_table(write("a;b\n1.234;0,5\n")).rows() == [(1234, 0.5)]
     assert read_table(write("a;b\n1.234;0.5\n")).rows() == [(1.234, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "strays"),
+    [
+        (["1", "2", "x", "4"], 1),
+        ([*range(30), *["<0.5"] * 12], 12),
+        ([f"{i}%" for i in range(9)] + ["5"], 1),
+        (["0", "1", "2", "3+"] * 10, None),
+        ([*range(30), *(f"A/{i}" for i in range(10))], None),  # ticket numbers
+    ],
+)
+def test_words_among_numbers_are_strays_or_else_labels(column, cells, strays):
+    table = column(cells)
+    assert table.holds_text("x") == (strays is None)
+    assert table.frame["x"].null_count() == (strays or 0)
+    assert table.text("x").to_list() == list(map(str, cells))
+
+
+def test_the_users_markers_and_columns_of_text(write):
+    path = write("a;b;zip\n-200;1,5;007\n3;-200,0;010\n4;none given;1\n")
+    frame = read_table(path, missing=[-200, "none given"], text=["zip"])
+    assert frame.rows() == [(None, 1.5, "007"), (3, None, "010"), (4, None, "1")]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "left_out"),
+    [
+        ("", "Total,10,5.0\n", {"totals": 6}),
+        ("", "Mean:,2.5,\n", {"totals": 6}),
+        ("", "Total,7,2.0\n", {}),  # an oil company
+        (",,kg\n", "", {"units": 2}),
+        ("a,,oops\n", "", {}),
+    ],
+)
+def test_units_and_totals_are_no_rows(write, first, last, left_out):
+    table = load_table(write(f"name,n,x\n{first}a,1,0.5\nb,2,1.5\na,3,1.0\nc,4,2.0\n{last}"))
+    assert (table.left_out, len(table.frame)) == (left_out, 5 - len(left_out))

@@ -6,10 +6,10 @@ MARKS = ".,"  # the two decimal marks. Each groups thousands when the other is i
 GROUPERS = " \u00a0\u2009\u202f'’"  # these only ever group thousands
 
 # "None", "-" and "Na" are real labels, so they mean a missing value only among numbers.
-MISSING_TEXT = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "?")
+MISSING_TEXT = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "?")
 MISSING_NUMBER = frozenset(
     {marker.lower() for marker in MISSING_TEXT}
-    | {"none", "missing", "n.a.", "<na>", "-nan", "+nan", "\\n", "-", "--", "–", "—", ".", ".."}
+    | {"none", "missing", "n.a.", "-nan", "+nan", "\\n", "-", "--", "–", "—", ".", ".."}
 )
 
 

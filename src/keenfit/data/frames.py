@@ -19,16 +19,19 @@ def frame_table(
 
     Columns with no names of their own get `unnamed`, with their `number` from 1 or `index` from 0.
     """
-    columns, named = plain_columns(data)
+    data = data.collect() if isinstance(data, pl.LazyFrame) else data
+    columns, named = _plain_columns(data)
     if not named:
         numbered = enumerate(columns.values())
         columns = {unnamed.format(index=i, number=i + 1): cells for i, cells in numbered}
-    return Table(pl.DataFrame(columns), named, "the data").typed(options or ReadOptions())
+    types = zip(columns, getattr(data, "dtypes", ()), strict=False)
+    categorical = tuple(name for name, kind in types if str(kind).lower().startswith("categor"))
+    table = Table(pl.DataFrame(columns), named, "the data", categorical=categorical)
+    return table.typed(options or ReadOptions())
 
 
-def plain_columns(data: Any) -> tuple[dict[str, pl.Series], bool]:
+def _plain_columns(data: Any) -> tuple[dict[str, pl.Series], bool]:
     """The columns by name, and whether those names are the data's own."""
-    data = data.collect() if isinstance(data, pl.LazyFrame) else data
     if hasattr(data, "columns") or isinstance(data, Mapping):
         keys = list(getattr(data, "columns", data))
         if len(set(map(str, keys))) < len(keys):

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from keenfit.data.columns import forced_numbers, stray_rows, type_columns
+from keenfit.data.columns import type_columns
 from keenfit.data.dates import date_readings
+from keenfit.data.numerals import forced_numbers, stray_rows
 from keenfit.data.options import EITHER_ORDER, ReadOptions
 from keenfit.errors import InputError, KeenfitWarning
 
@@ -33,7 +34,8 @@ class Strays(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Table:
     """`how` says in words what was found out about the file. `lines` has each row's place in it,
-    counted from 1 in `unit`s, or is None for a frame. `other_sheets` were passed over unasked.
+    counted from 1 in `unit`s, or is None for a frame. `other_sheets` were passed over unasked,
+    and `left_out` has the lines of units and of totals. A frame's type made `categorical` so.
     The rest is as in `columns.Typed`.
     """
 
@@ -44,6 +46,8 @@ class Table:
     lines: np.ndarray | None = field(default=None, repr=False)
     unit: str = "line"
     other_sheets: tuple[str, ...] = ()
+    left_out: dict[str, int] = field(default_factory=dict)
+    categorical: tuple[str, ...] = ()
     written: dict[str, pl.Series] = field(default_factory=dict, repr=False)
     date_orders: dict[str, str | None] = field(default_factory=dict)
     decimal: str | None = None
@@ -95,11 +99,12 @@ class Table:
             )
         return values
 
-    def with_numbers(self, name: str) -> Self:
-        """With this column as numbers, whatever else it holds."""
+    def with_numbers(self, name: str, unit: str = "") -> Self:
+        """With this column as numbers, whatever else it holds. They may end with `unit`."""
         if not (self.holds_text(name) or self.holds_dates(name)):
             return self
-        return self._with(name, forced_numbers(self.text(name), self.decimal))
+        figures = self.text(name).str.strip_suffix(unit).str.strip_chars()
+        return self._with(name, forced_numbers(figures, self.decimal))
 
     def with_dates(self, name: str, order: str | None) -> Self:
         """With this column as dates. `order` serves if the day and month could be swapped."""

@@ -8,12 +8,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
+from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.linear.equation import as_factor, write_sum
 from keenfit.prepare.code_encoder import CodeEncoder
-from keenfit.prepare.coding import code_table
+from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
 
@@ -153,7 +154,7 @@ class TableModel(BaseEstimator):
     def _from_frame(self, frame: Any) -> np.ndarray:
         from keenfit.data.frames import frame_table
 
-        table = frame_table(frame)
+        table = frame_table(frame, ReadOptions(text=label_names(self.schema.used)))
         names = self.schema.locate(table.frame.columns, table.has_header, "The frame")
         codes, strays = code_table(table, self.schema.used, names)
         for found in strays:

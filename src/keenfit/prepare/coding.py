@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.prepare.column import DATE, UNSEEN, Column
+from keenfit.prepare.column import DATE, ID, UNSEEN, Column
 from keenfit.prepare.spelling import level_finder
 
 if TYPE_CHECKING:
@@ -37,14 +37,21 @@ def code_table(
         if column.levels:
             codes[j] = _label_codes(table, name, column)
             continue
-        is_date = column.kind == DATE
-        typed = table.with_dates(name, column.date_order) if is_date else table.with_numbers(name)
+        if column.kind == DATE:
+            typed = table.with_dates(name, column.date_order)
+        else:
+            typed = table.with_numbers(name, column.unit)
         codes[j] = typed.numbers(name)
         if found := typed.strays(name):
             if not typed.column(name).count():
                 raise InputError(f"{found.problem}, and no cell of the column is. Correct it.")
             strays.append(found)
     return Coded(np.ascontiguousarray(codes.T), strays)
+
+
+def label_names(columns: Sequence[Column]) -> tuple[str, ...]:
+    """The columns to be read as text in new data, where their cells may all look like numbers."""
+    return tuple(column.name for column in columns if column.levels or column.kind == ID)
 
 
 def _label_codes(table: "Table", name: str, column: Column) -> np.ndarray:

@@ -21,6 +21,7 @@ class Column:
     reason: str | None = None
     levels: tuple[str, ...] = ()
     date_order: str | None = None  # "dmy" or "mdy", if the dates were written so
+    unit: str = ""  # such as "kg", if the numbers were written with one
 
     @property
     def used(self) -> bool:

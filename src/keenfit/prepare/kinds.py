@@ -1,6 +1,7 @@
 """Each column's kind, and whether a model can use it. The target plays no part in this."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ ID_NAME = re.compile(
 _TIME_NAME = re.compile(
     r"(?i)[xtn]|.*(?:time|year|month|week|day|hour|minute|second|age|step|epoch|period).*"
 )
+_UNIT = r"^[-+]?\d[\d.,]*\s?([\p{L}°][\p{L}°/.²³ ]{0,11})$"
 _FEWEST_TO_COUNT = 30  # rows: in a shorter table, 1, 2, 3... may well be a quantity
 _FEW_LABELS = 20
 _BY_USER = "you gave its kind as {}"
@@ -90,7 +92,16 @@ def _given(table: "Table", name: str, kind: str) -> Column:
     if kind == CATEGORY and (name in table.written or not table.column(name).dtype.is_numeric()):
         return Column(name, kind, levels=tuple(sorted(table.text(name).drop_nulls().unique())))
     reason = _BY_USER.format(kind) if kind in (TEXT, ID) else None
-    return Column(name, kind, reason, date_order=table.date_orders.get(name))
+    unit = _unit(table, name) if kind == NUMBER else ""
+    return Column(name, kind, reason, date_order=table.date_orders.get(name), unit=unit)
+
+
+def _unit(table: "Table", name: str) -> str:
+    """The word that nearly every cell has after a number, as in 3.5 kg, if there is one."""
+    cells = table.text(name).drop_nulls()
+    sample = cells.gather_every(len(cells) // 1000 + 1)
+    units = Counter(sample.str.extract(_UNIT).drop_nulls())
+    return next((unit for unit, count in units.items() if count >= 0.95 * len(sample)), "")
 
 
 def _judged(table: "Table", name: str) -> Column:
@@ -101,7 +112,11 @@ def _judged(table: "Table", name: str) -> Column:
     if name in table.date_orders:
         return Column(name, DATE, EITHER_ORDER)
     if cells.dtype.is_numeric():
-        return number_column(name, table.numbers(name))
+        return number_column(
+            name, table.numbers(name), CATEGORY if name in table.categorical else None
+        )
+    if cells.n_unique() > _FEW_LABELS and (unit := _unit(table, name)) and not ID_NAME.search(name):
+        return Column(name, unit=unit)
     return _text_column(table, name)
 
 

@@ -9,9 +9,10 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.prepare.code_encoder import CodeEncoder
-from keenfit.prepare.coding import code_table
+from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import Column, reasons
 from keenfit.prepare.kinds import find_columns, given_kinds, number_column, with_some_used
 from keenfit.prepare.schema import listed, match_names
@@ -67,7 +68,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """The features as a new float64 array. A frame's columns are found by name."""
         check_is_fitted(self)
-        data = _opened(X)
+        data = _opened(X, label_names(self.columns_))
         return self.encoder_.transform(_codes(data, self.columns_, self._located(data)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -126,7 +127,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return [name for name, column in zip(names, self.columns_, strict=True) if column.used]
 
 
-def _opened(X: Any) -> "np.ndarray | Table":
+def _opened(X: Any, text: tuple[str, ...] = ()) -> "np.ndarray | Table":
     """An array of numbers stays one, so that it needs no Polars, which is unsafe after a fork."""
     if issparse(X):
         raise InputError("TableEncoder takes no sparse matrix. Pass it straight to the model.")
@@ -146,7 +147,7 @@ def _opened(X: Any) -> "np.ndarray | Table":
             return X.astype(np.float64, copy=False)
     from keenfit.data.frames import frame_table
 
-    return frame_table(X, unnamed="x{index}")
+    return frame_table(X, ReadOptions(text=text), unnamed="x{index}")
 
 
 def _names(data: "np.ndarray | Table") -> list[str]:

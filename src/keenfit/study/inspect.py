@@ -10,7 +10,7 @@ from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import CATEGORY, Column
 from keenfit.prepare.kinds import find_columns
 from keenfit.report.inspection import Contents, Inspection
-from keenfit.study.reading_notes import about_sheets, about_spellings, about_strays
+from keenfit.study.reading_notes import about_passed_over, about_spellings, about_strays
 from keenfit.study.sources import as_dataset, open_table
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def inspect(data: Any, options: dict[str, Any], kinds: Mapping[str, str]) -> Ins
         len(table.frame),
         how,
         [contents.get(column.name) or _of_text(table, column) for column in columns],
-        [*about_sheets(table), *about_strays(strays), *about_spellings(table, used)],
+        [*about_passed_over(table), *about_strays(strays), *about_spellings(table, used)],
     )
 
 

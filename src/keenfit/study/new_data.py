@@ -13,27 +13,28 @@ from keenfit.data.datasets import load_dataset
 from keenfit.data.idx import read_idx
 from keenfit.data.idx_folder import find_files
 from keenfit.errors import InputError, KeenfitWarning
-from keenfit.prepare.coding import Coded, code_table
+from keenfit.prepare.coding import Coded, code_table, label_names
 from keenfit.prepare.column import ID
 from keenfit.prepare.kinds import ID_NAME
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
 from keenfit.prepare.spelling import known_spellings, respelt
+from keenfit.report.results import Finding
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.reading_notes import about_missing_targets, about_strays
+from keenfit.study.reading_notes import about_missing_targets, about_passed_over, about_strays
 from keenfit.study.sources import as_dataset, is_idx_file, open_table
 from keenfit.study.target import as_labels, as_text, read_target
 
 if TYPE_CHECKING:
-    from keenfit.data.table import Strays, Table
+    from keenfit.data.table import Table
 
 
 class NewRows(NamedTuple):
-    """Coded rows, the columns to be `shown` beside their predictions, and the stray words met."""
+    """Coded rows, the columns to be `shown` beside their predictions, and notes on the reading."""
 
     X: np.ndarray
     shown: dict[str, np.ndarray]
-    strays: Sequence["Strays"] = ()
+    notes: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Reader:
         with self._table(data, split) as (table, inputs):
             X, strays = self._coded(table, inputs)
             ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
-            return NewRows(X, ids, strays)
+            return NewRows(X, ids, [*about_passed_over(table), *about_strays(strays)])
 
     def samples(self, data: Any, split: str | None = None, target: str | None = None) -> Samples:
         if dataset := as_dataset(data):
@@ -72,6 +73,7 @@ class Reader:
             task = REGRESSION if self.classes is None else CLASSIFICATION
             rows, y, stray_targets = read_target(table, column, task)
             for note in (
+                *about_passed_over(table),
                 *about_strays(filter(None, [*strays, stray_targets])),
                 *about_missing_targets(len(X) - len(rows), column),
             ):
@@ -111,10 +113,9 @@ class Reader:
             ) from None
 
     def _opened(self, data: Any, options: dict[str, Any]) -> "Table":
-        """Labels and ids stay text, though in this file they may all look like numbers."""
         from keenfit.data import libsvm
 
-        text = [each.name for each in self.schema.columns if each.levels or each.kind == ID]
+        text = label_names(self.schema.columns)
         table = open_table(data, options | {"text": text, "usual_decimal": self.schema.decimal})
         is_sparse = table.how.get("format") == libsvm.FORMAT
         return libsvm.with_features(table, self.schema.inputs) if is_sparse else table

@@ -14,7 +14,6 @@ from keenfit.prepare.schema import counted
 from keenfit.report.predictions import Predictions
 from keenfit.report.results import Finding
 from keenfit.study.new_data import NewRows
-from keenfit.study.reading_notes import about_strays
 from keenfit.study.saved import open_model, reader_for
 from keenfit.study.typed_values import typed_rows
 
@@ -47,7 +46,7 @@ def predict_rows(model: TableModel, rows: NewRows) -> Predictions:
     elif hasattr(model, "predict_interval") and found.predicted.ndim == 1:
         with suppress(InputError):  # a model of very few rows knows nothing of its errors
             found.bounds = model.predict_interval(X)
-    found.findings += about_strays(rows.strays)
+    found.findings += rows.notes
     if isinstance(encoder, CodeEncoder):
         masks = encoder.surprises(X)
         found.counts = {name: int(mask.any(axis=1).sum()) for name, mask in masks.items()}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def about_reading(data: TrainingData) -> Iterator[Finding]:
     if data.table is not None:
-        yield from about_sheets(data.table)
+        yield from about_passed_over(data.table)
         yield from about_spellings(data.table, data.schema.used)
     yield from about_set_aside(data.schema.columns)
     yield from about_strays(data.strays)
@@ -27,13 +27,16 @@ def about_set_aside(columns: Sequence[Column]) -> Iterator[Finding]:
         yield Finding("set-aside", f"Not used: {reasons(columns)}. --kind overrides this.", names)
 
 
-def about_sheets(table: "Table") -> Iterator[Finding]:
+def about_passed_over(table: "Table") -> Iterator[Finding]:
     if table.other_sheets:
         yield Finding(
             "other-sheets",
             f"Only the sheet {table.how['sheet']!r} was read, not {listed(table.other_sheets, 4)}. "
             "--sheet names another.",
         )
+    for what, line in table.left_out.items():
+        message = f"{table.unit.title()} {line} holds {what}, not data, and was left out."
+        yield Finding("left-out-row", message)
 
 
 def about_spellings(table: "Table", columns: Sequence[Column]) -> Iterator[Finding]:

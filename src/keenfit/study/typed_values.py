@@ -8,10 +8,11 @@ import numpy as np
 from keenfit.data.frames import frame_table
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
-from keenfit.prepare.coding import code_table
+from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import DATE, Column
 from keenfit.prepare.schema import Schema, listed, match_names
 from keenfit.study.new_data import NewRows
+from keenfit.study.reading_notes import about_strays
 
 
 def typed_rows(typed: Sequence[str], schema: Schema) -> NewRows:
@@ -40,9 +41,9 @@ def typed_rows(typed: Sequence[str], schema: Schema) -> NewRows:
                 "Give as many for each, or a single one."
             )
     shown = {name: np.resize(given[name], rows) for name in columns}
-    labels = tuple(name for name, column in columns.items() if column.levels)
-    X, strays = code_table(frame_table(shown, ReadOptions(text=labels)), schema.used)
-    return NewRows(X, shown, strays)
+    table = frame_table(shown, ReadOptions(text=label_names(schema.used)))
+    X, strays = code_table(table, schema.used)
+    return NewRows(X, shown, list(about_strays(strays)))
 
 
 def _name_and_values(text: str, inputs: Sequence[str]) -> tuple[str | None, str]:

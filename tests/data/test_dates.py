@@ -1,0 +1,56 @@
+from datetime import date, datetime, timedelta
+
+import pytest
+
+from keenfit import read_table
+from keenfit.data.reading import load_table
+
+
+@pytest.fixture
+def read(write):
+    def column(cells, **options):
+        rows = "".join(f"{i}\t{cell}\n" for i, cell in enumerate(cells))
+        return read_table(write(f"n\twhen\n{rows}"), **options)["when"].to_list()
+
+    return column
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y"),
+        *("%B %d, %Y", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%S.%fZ", "%m/%d/%Y %I:%M %p"),
+    ],
+)
+def test_dates_agree_with_the_standard_library(read, form):
+    cells = [
+        (datetime(1999, 12, 1) + timedelta(hours=197.26 * i)).strftime(form) for i in range(90)
+    ]
+    moments = [datetime.strptime(cell, form) for cell in cells]
+    assert read(cells) == (moments if ":" in form else [moment.date() for moment in moments])
+
+
+def test_zones_become_utc(read):
+    cells = ["2024-01-01 01:00+05:30", "2024-01-01T22:00:00-0330"]
+    assert read(cells) == [datetime(2023, 12, 31, 19, 30), datetime(2024, 1, 2, 1, 30)]
+
+
+def test_the_order_of_day_and_month_is_never_guessed(read, write):
+    cells = ["01/02/2024", "03/04/2024"]
+    assert read(cells) == cells
+    assert read(cells, dates="mdy")[0] == date(2024, 1, 2)
+    assert read(cells * 50 + ["13/04/2024"])[0] == date(2024, 2, 1)
+    shown_by_another = read_table(write("n,a,b\n1,01/02/2024,12/31/2024\n"))
+    assert shown_by_another["a"][0] == date(2024, 1, 2)
+
+
+@pytest.mark.parametrize(
+    "cells", [["1.2.10", "1.3.11"], ["18.00.00", "19.00.00"], ["May", "June"], ["18-24", "25-34"]]
+)
+def test_what_only_looks_like_dates(read, cells):
+    assert read(cells) == cells
+
+
+def test_a_day_that_never_was_is_a_stray(write):
+    table = load_table(write("n,day\n" + "".join(f"{d},2023-02-{d}\n" for d in range(20, 30))))
+    assert "line 11, column 'day': '2023-02-29' is not a date" in table.strays("day").message

@@ -1,0 +1,130 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.compose import make_column_transformer
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import keenfit
+from keenfit import InputError, KeenfitWarning, TableEncoder
+
+
+def features(encoder, data):
+    return dict(
+        zip(encoder.get_feature_names_out(), encoder.transform(data).T.tolist(), strict=True)
+    )
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, lambda d: pd.DataFrame(d).to_numpy()])
+def test_agrees_with_a_scikit_learn_pipeline(form, tmp_path):
+    rng = np.random.default_rng(0)
+    data = {
+        "a": np.where(rng.random(300) < 0.2, np.nan, rng.exponential(9, 300)),
+        "c": rng.choice([*"pqrs"], 300, p=[0.5, 0.3, 0.18, 0.02]).tolist(),
+        "b": rng.normal(2000, 5, 300),
+    }
+    train, new = ({k: v[part] for k, v in data.items()} for part in (np.s_[:200], np.s_[200:]))
+    new["c"][0] = "unseen"
+    oracle = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ["a", "b"]),
+        (MissingIndicator(), ["a"]),
+        (OneHotEncoder(min_frequency=10, handle_unknown="infrequent_if_exist"), ["c"]),
+    ).fit(pd.DataFrame(train))
+    keenfit.save(TableEncoder(min_frequency=10).fit(form(train)), tmp_path / "encoder")
+    actual = keenfit.load(tmp_path / "encoder").transform(form(new))
+    assert_allclose(actual, oracle.transform(pd.DataFrame(new)), atol=1e-10)
+
+
+ROWS = range(40)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind", "reason"),
+    [
+        ("instant", list(ROWS), "id", "a row counter"),
+        ("day", list(ROWS), "number", None),
+        ("built", [1980 + i for i in ROWS], "number", None),
+        ("paid", [7 * i for i in ROWS], "number", None),
+        ("CustomerID", [7 * i for i in ROWS], "id", "an id"),
+        ("store_id", [i % 4 for i in ROWS], "category", None),
+        ("code", [f"A-{i}" for i in ROWS], "id", "an id"),
+        ("remark", [f"call back at {i}" for i in ROWS], "text", "free text"),
+        ("weight", [f"{i / 2} kg" for i in ROWS], "number", None),
+        ("land", ["NO"] * 40, "category", "constant"),
+        ("ticked", ["x", None] * 20, "category", None),
+        ("blank", [None] * 40, "number", "empty"),
+        ("flag", [True, False] * 20, "category", None),
+        ("grade", pd.Categorical([1, 2, 3, 4] * 10), "category", None),
+        ("count", pd.array([1, 5, None, 4] * 10, "Int64"), "number", None),
+        ("seen", pd.date_range("2024-01-01", periods=40, tz="UTC"), "date", None),
+    ],
+)
+def test_kinds(name, cells, kind, reason):
+    frame = pd.DataFrame({name: cells, "x": np.sqrt(ROWS)})
+    encoder = TableEncoder().fit(frame)
+    assert (encoder.columns_[0].kind, encoder.columns_[0].reason) == (kind, reason)
+    assert (encoder.transform(frame).shape[1] > 1) == (reason is None)
+
+
+def test_kinds_can_be_given():
+    data = {
+        "id": [1, 2, 3],
+        "zip": [10, 20, 30],
+        "on": [20240101, 20240103, 20240102],
+        "x": [1, 5, 2],
+    }
+    kinds = {"id": "number", "zip": "category", "on": "date", "x": "text"}
+    found = features(TableEncoder(scale=False, kinds=kinds).fit(data), data)
+    assert list(found) == ["id", "days(on)", "zip=10", "zip=20", "zip=30"]
+    assert found["days(on)"][0] == (dt.date(2024, 1, 1) - dt.date(1970, 1, 1)).days
+    for wrong, words in [({"zp": "id"}, "Did you mean 'zip'"), ({"x": "int"}, "must be one of")]:
+        with pytest.raises(InputError, match=words):
+            TableEncoder(kinds=wrong).fit(data)
+
+
+def test_new_rows_are_parsed_as_the_training_rows_were():
+    train = {
+        "city": ["New York", "new york ", "New York", "007", None, "007"],
+        "day": ["13/01/1970"] + ["14/01/1970"] * 5,
+        "x": [1, 2, 3, 4, 5, 90],
+    }
+    encoder = TableEncoder(scale=False).fit(train)
+    new = {"X": ["7", "oops", "8"], "day": ["02/01/1970"] * 3, "city": ["NEW  YORK", "7", "Oslo"]}
+    with pytest.warns(KeenfitWarning, match="Row 1 of column 'X': 'oops'"):
+        assert features(encoder, new) == {
+            "days(day)": [1, 1, 1],
+            "x": [7, 3.5, 8],
+            "city=007": [0, 1, 0],
+            "city=New York": [1, 0, 0],
+            "city=<missing>": [0, 0, 0],
+        }
+    with pytest.raises(InputError, match="lacks 'day'"):
+        encoder.transform({"city": ["a"], "x": [1]})
+
+
+def test_the_levels_are_capped_and_may_have_a_baseline():
+    data = {"c": [*"aaaabbbccde"]}
+    found = features(
+        TableEncoder(max_categories=3, drop_commonest=True).fit(data), {"c": [*"abcz"]}
+    )
+    assert found == {"c=b": [0, 1, 0, 0], "c=<other>": [0, 0, 1, 1]}
+
+
+def test_dates_carry_the_seasons_and_the_weekends():
+    days = pd.date_range("2020-01-01", "2023-12-31")
+    y = 5 * np.sin(2 * np.pi * days.day_of_year / 365.25 + 1) + 3 * (days.day_of_week >= 5)
+    frame = pd.DataFrame({"day": days})
+    model = make_pipeline(TableEncoder(), keenfit.LinearRegression()).fit(frame[:900], y[:900])
+    assert_allclose(model.predict(frame[900:]), y[900:], atol=0.15)
+
+
+def test_frames_come_out_with_the_features_names():
+    frame = pd.DataFrame({"age": [20.0, 30, 50], "sex": [*"fmf"]}, index=[7, 8, 9])
+    encoded = TableEncoder().set_output(transform="pandas").fit_transform(frame)
+    assert encoded.columns.tolist() == ["age", "sex=m"]
+    assert_array_equal(encoded.index, frame.index)
