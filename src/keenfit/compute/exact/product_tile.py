@@ -19,7 +19,7 @@ from keenfit.compute.vector import LANES
 
 DEPTH = 128  # data rows in a panel, which is (DEPTH, LANES)
 RUN = 8 * DEPTH  # bytes in a column of that many rows
-TILE_ROWS = 4
+SHORT, TALL = 4, 8 if TARGET.bits == 512 else 4  # a tile's rows: more hide more of the latency
 TILE_COLUMNS = TARGET.bits // 64
 
 
@@ -41,17 +41,19 @@ def add_products(
     sums: Any,
     i: Any,
     j: Any,
+    rows: Any,
     depth: Any,
     split: Any,
     source: Any,
     ahead: Any,
     gap: Any,
 ) -> Any:
-    """Add to `sums[:, i : i + TILE_ROWS, j : j + TILE_COLUMNS]` the products of those columns.
+    """Add to `sums[:, i : i + rows, j : j + TILE_COLUMNS]` the products of those columns.
 
     `sums` is (2, size, size): high parts, then low parts. `panels` is (planes, size / LANES, DEPTH,
     LANES). If `split`, its planes are the high and low parts of the right operand and then of the
     left; if not, plane 0 is both operands. `lengths[i] * lengths[j]` must bound the partial sums.
+    `rows` is SHORT or, if not `split`, TALL.
 
     Meanwhile RUN bytes from `source[ahead]`, and as many from `source[ahead + gap]`, are asked into
     the cache: spread over this loop, the wait for memory costs nothing.
@@ -61,8 +63,8 @@ def add_products(
         e = Emitter(context, b)
         e.allow_wide_vectors(TARGET.bits)
         data, norms, totals = map(e.data, signature.args[:3], arguments[:3])
-        row, column, depth, split = arguments[3:7]
-        upcoming, gap = e.address(e.data(source, arguments[7]), arguments[8]), arguments[9]
+        row, column, height, depth, split = arguments[3:8]
+        upcoming, gap = e.address(e.data(source, arguments[8]), arguments[9]), arguments[10]
         size = b.extract_value(context.make_array(lengths)(context, b, arguments[1]).shape, 0)
 
         def column_at(plane: int, index: Value) -> Value:
@@ -70,15 +72,14 @@ def add_products(
             first = b.add(b.mul(size, I64(plane)), b.sub(index, lane))
             return e.address(data, b.add(b.mul(first, I64(DEPTH)), lane))
 
-        bounds = b.fmul(e.load(norms, column, TILE_COLUMNS), e.splat(F64(4.0), TILE_COLUMNS))
-        anchors = [
-            b.fmul(e.broadcast(e.address(norms, row), r, TILE_COLUMNS), bounds)
-            for r in range(TILE_ROWS)
-        ]
-        highs = [e.variable(anchor) for anchor in anchors]
-        lows = [e.variable(bounds.type(None)) for _ in anchors]
-
-        def accumulate(has_low_parts: bool) -> None:
+        def accumulate(count: int, has_low_parts: bool) -> None:
+            bounds = b.fmul(e.load(norms, column, TILE_COLUMNS), e.splat(F64(4.0), TILE_COLUMNS))
+            anchors = [
+                b.fmul(e.broadcast(e.address(norms, row), r, TILE_COLUMNS), bounds)
+                for r in range(count)
+            ]
+            highs = [e.variable(anchor) for anchor in anchors]
+            lows = [e.variable(bounds.type(None)) for _ in anchors]
             right, right_low = column_at(0, column), column_at(1, column)
             left, left_low = column_at(2 if has_low_parts else 0, row), column_at(3, row)
             with cgutils.for_range(b, depth) as loop:
@@ -96,16 +97,16 @@ def add_products(
                         lost = e.math("fma", x_low, y, lost)
                     b.store(after, high)
                     b.store(b.fadd(b.load(low), lost), low)
+            for r, (high, low, anchor) in enumerate(zip(highs, lows, anchors, strict=True)):
+                high_at = e.address(totals, b.add(b.mul(b.add(row, I64(r)), size), column))
+                low_at = e.address(high_at, b.mul(size, size))
+                _add_into(e, high_at, low_at, b.fsub(b.load(high), anchor), b.load(low))
 
-        with b.if_else(split) as (with_low_parts, without):
-            with with_low_parts:
-                accumulate(True)
-            with without:
-                accumulate(False)
-        for r, (high, low, anchor) in enumerate(zip(highs, lows, anchors, strict=True)):
-            high_at = e.address(totals, b.add(b.mul(b.add(row, I64(r)), size), column))
-            low_at = e.address(high_at, b.mul(size, size))
-            _add_into(e, high_at, low_at, b.fsub(b.load(high), anchor), b.load(low))
+        with b.if_then(split):
+            accumulate(SHORT, True)
+        for count in sorted({SHORT, TALL}):
+            with b.if_then(b.and_(b.not_(split), b.icmp_signed("==", height, I64(count)))):
+                accumulate(count, False)
 
     at = types.intp
-    return types.void(panels, lengths, sums, at, at, at, types.boolean, source, at, at), emit
+    return types.void(panels, lengths, sums, at, at, at, at, types.boolean, source, at, at), emit

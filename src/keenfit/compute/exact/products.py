@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import Strided, aligned_zeros, strided
-from keenfit.compute.exact.product_tile import DEPTH, RUN, TILE_COLUMNS, TILE_ROWS, add_products
+from keenfit.compute.exact.product_tile import DEPTH, RUN, SHORT, TALL, TILE_COLUMNS, add_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.threads import run_all, spans
 from keenfit.compute.vector import LANES, fma, greater, lesser, load, splat, store, transpose
@@ -186,9 +186,13 @@ def _sum_band(
             ahead = (first + DEPTH) * X.down  # the next rows, from here to `last`
             last = ahead + (DEPTH - 1) * X.down + (X.columns - 2) * X.across
             for j in range(0, bottom, TILE_COLUMNS):
-                for i in range(max(top, j), bottom, TILE_ROWS):
-                    add_products(panels, lengths, sums, i, j, depth, split, X.flat, ahead, gap)
-                    ahead = min(ahead + 2 * gap, last)
+                i = max(top, j - j % SHORT)
+                while i < bottom:
+                    rows = SHORT if split or bottom - i <= SHORT else TALL
+                    add_products(
+                        panels, lengths, sums, i, j, rows, depth, split, X.flat, ahead, gap
+                    )
+                    i, ahead = i + rows, min(ahead + 2 * gap, last)
         if not reframe(frame, columns, False):
             break
     return frame
