@@ -1,6 +1,8 @@
 import gzip
 
+import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from keenfit import InputError, read_baskets
 
@@ -32,6 +34,7 @@ def read(tmp_path):
         "TID,Items\n1,bread,café au lait\n2,tea\n3,tea,bread\n",
         'TID,Items\n1,"bread, café au lait"\n2,tea\n3,"tea,bread"\n',
         LONG,
+        "order,item\n" + LONG.replace(" ", "\xa0") + "Total,\n",
         "Bon,Ware\n" + LONG,
         "Till 4\n\norder_id,Product Name\n" + LONG,
         "Qty;Item;InvoiceNo\n1;bread;a\n2;café au lait;a\n1;tea;b\n1;tea;c\n1;bread;c\n1;;c\n",
@@ -41,6 +44,11 @@ def read(tmp_path):
 )
 def test_every_spelling_gives_the_same_baskets(read, content):
     assert read(content) == BASKETS
+
+
+def test_a_title_is_no_basket(read):
+    assert read("Till 4\n\n" + LINES * 4) == BASKETS * 4
+    assert read("tea\n\n" + LINES * 4) == [["tea"], *BASKETS * 4]
 
 
 def test_items_are_integers_only_if_nothing_is_lost(read):
@@ -88,3 +96,14 @@ def test_options_settle_what_the_file_leaves_open(read):
 def test_a_bad_file_is_refused_by_name(read, content, options, message):
     with pytest.raises(InputError, match=message):
         read(content, **options)
+
+
+def test_workbooks_and_parquet_files_are_read_too(tmp_path):
+    long = pl.read_csv(f"order,item\n{LONG}".encode())
+    long.write_parquet(tmp_path / "long")
+    assert read_baskets(tmp_path / "long") == BASKETS
+    with Workbook(tmp_path / "lines") as book:
+        sheet = book.add_worksheet()
+        for row, basket in enumerate(BASKETS):
+            sheet.write_row(row, 0, basket)
+    assert read_baskets(tmp_path / "lines") == BASKETS

@@ -54,9 +54,7 @@ def rules(
         Path | None,
         Option(metavar="DIR", help="Where to write. Default: a new folder, or none with --given."),
     ] = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Replace earlier rules and their report in --out.")
-    ] = False,
+    overwrite: options.Overwrite = False,
     json: options.Json = False,
     form: Annotated[
         str | None, Option(metavar="KIND", help="lines, long or one-hot. Default: from the file.")
@@ -68,6 +66,7 @@ def rules(
     delimiter: options.Delimiter = None,
     encoding: options.Encoding = None,
     skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Find which items go together, and write the rules with a report."""
     start = perf_counter()
@@ -83,7 +82,7 @@ def rules(
         from keenfit.study.rules import Request, study_rules
 
         request = Request(*limits, max_length, consequent or (), given or (), top)
-        reading = options.read_options(header, delimiter, None, encoding, skip_rows)
+        reading = options.read_options(header, delimiter, None, encoding, skip_rows, sheet)
         reading |= {"form": form, "columns": tuple(columns.split(",")) if columns else None}
         with compile_notice():
             result = study_rules(baskets, request, reading)

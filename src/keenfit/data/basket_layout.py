@@ -67,6 +67,9 @@ def find_basket_layout(
                 return found
             if row.filled >= max(2, usual_width(sample)):  # a title would be narrower
                 break
+    if titles := _titles(sample):
+        text, sample = replace(text, skip=sample[titles].line - 1), sample[titles:]
+        lines = replace(lines, body=text)
     first = sample[0]
     if columns or form == "one-hot":
         wanted = f"the columns {columns[0]!r} and {columns[1]!r}" if columns else "the items"
@@ -138,6 +141,16 @@ def _is_one_hot(names: tuple[str, ...], rows: list[Record], skip: int | None, in
     letters = {"x", "y", "n", "t", "f"}  # these are ticks only if they are no items
     ticks = cells <= ONE_HOT_CELLS.keys() and not cells & letters & {n.lower() for n in names}
     return insist or (named and distinct and ticks and not {*names} <= {"0", "1", "2"})
+
+
+def _titles(rows: list[Record]) -> int:
+    """How many rows at the top are lone phrases, set off by the only gap between many rows."""
+    gaps = [i for i in range(1, len(rows)) if rows[i].line > rows[i - 1].last_line + 1]
+    if len(gaps) != 1 or gaps[0] > min(3, len(rows) // 10):
+        return 0
+    items = {cell for row in rows[gaps[0] :] for cell in row.cells}
+    lone = all(row.filled == 1 and row.cells[0] not in items for row in rows[: gaps[0]])
+    return gaps[0] if lone and not is_number(rows[0].cells[0]) else 0
 
 
 def _stands_out(first: Record, rows: list[Record]) -> bool:

@@ -1,6 +1,5 @@
-"""Baskets from a text file: one on each line, a long table, or a one-hot table."""
+"""Baskets from a file: one on each line, a long table, or a one-hot table."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ from keenfit.data.basket_layout import ONE_HOT_CELLS, REMARK, BasketLayout, find
 from keenfit.data.cells import MISSING_TEXT
 from keenfit.data.layout import Layout
 from keenfit.data.options import ReadOptions
-from keenfit.data.records import SPACES, Text
+from keenfit.data.reading import load_text
+from keenfit.data.records import SPACES
 from keenfit.data.rows import read_rows
-from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
-from keenfit.data.text import as_utf8
+from keenfit.data.source import FilePath
 from keenfit.errors import InputError
 
 _WHOLE_NUMBER = "^(0|[1-9][0-9]{0,17})$"  # 007 is a code, and would lose its zeros
@@ -33,6 +32,7 @@ def read_baskets(
     delimiter: str | None = None,
     encoding: str | None = None,
     skip_rows: int | None = None,
+    sheet: str | int | None = None,
 ) -> list[list[Any]]:
     r"""Read a list of items for each basket. Items are text, or integers if all of them are.
 
@@ -55,15 +55,17 @@ def load_baskets(
 ) -> BasketFile:
     """Read a file as `read_baskets` does, but make no Python object for an item."""
     options = ReadOptions(**given)
-    source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
-    content, _ = as_utf8(read_bytes(path), options.encoding, source)
-    text = Text(source, content, options.skip_rows or 0)
-    layout = find_basket_layout(text, form, columns, options.header, options.delimiter)
+    text, delimiter = load_text(path, options)
+    layout = find_basket_layout(text, form, columns, options.header, delimiter)
     read = {"lines": _read_lines, "long": _read_long, "one-hot": _read_one_hot}[layout.form]
-    long = read(layout).with_columns(pl.col("item").str.strip_chars())
+    long = read(layout).with_columns(
+        pl.col("item").str.strip_chars().str.replace_all("\xa0", " ", literal=True)
+    )
     items = long["item"].set(long["item"].is_in(MISSING_TEXT).fill_null(True), None)
     if items.null_count() == len(items):
-        raise InputError(f"{source} holds no items. Check the file, --skip-rows and --no-header.")
+        raise InputError(
+            f"{text.path} holds no items. Check the file, --skip-rows and --no-header."
+        )
     if items.drop_nulls().unique().str.contains(_WHOLE_NUMBER).all():
         items = items.cast(pl.Int64)
     baskets = long.with_columns(items).group_by("order", maintain_order=True)
@@ -105,8 +107,8 @@ def _read_long(layout: BasketLayout) -> pl.DataFrame:
             f"{layout.body.path}, line {lines[unknown.arg_true()[0]]}: the order is missing. "
             "Fill it in or delete the row."
         )
-    # A header that is repeated where exports were joined is no order.
-    long = long.filter(pl.col("order") != layout.names[layout.order])
+    # Neither a header repeated where exports were joined, nor a row of totals, is an order.
+    long = long.filter(pl.col("order") != layout.names[layout.order], pl.col("item") != "")
     if long["order"].is_unique().all():  # then a cell is a whole basket
         long = long.with_columns(pl.col("item").str.replace_all("[;|]", ",").str.split(","))
         return long.explode("item")

@@ -15,6 +15,15 @@ from keenfit.errors import InputError
 
 
 def read_excel(content: bytes, source: str, options: ReadOptions) -> Table:
+    text, sheet, others = sheet_text(content, source, options)
+    table = read_delimited(text, source, replace(options, delimiter="\t"))
+    return replace(table, how={"format": "Excel", "sheet": sheet}, unit="row", other_sheets=others)
+
+
+def sheet_text(
+    content: bytes, source: str, options: ReadOptions
+) -> tuple[bytes, str, tuple[str, ...]]:
+    """A sheet's cells parted by tabs, its name, and the sheets that were passed over unasked."""
     try:
         book = fastexcel.read_excel(content)
         sheet = _chosen_sheet(book, options.sheet, source)
@@ -25,9 +34,8 @@ def read_excel(content: bytes, source: str, options: ReadOptions) -> Table:
             f"({str(error).splitlines()[0]}). Save it again, with no password."
         ) from None
     text = cells.write_csv(include_header=False, separator="\t").encode() if cells.width else b""
-    table = read_delimited(text, source, replace(options, delimiter="\t"))
     others = () if options.sheet is not None else tuple(n for n in book.sheet_names if n != sheet)
-    return replace(table, how={"format": "Excel", "sheet": sheet}, unit="row", other_sheets=others)
+    return text, sheet, others
 
 
 def _chosen_sheet(book: Any, wanted: str | int | None, source: str) -> str:

@@ -12,6 +12,7 @@ from keenfit.data.binary import read_npy, read_parquet
 from keenfit.data.delimited import read_delimited
 from keenfit.data.libsvm import is_libsvm, read_libsvm
 from keenfit.data.options import ReadOptions
+from keenfit.data.records import Text
 from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
@@ -31,13 +32,32 @@ def load_table(path: FilePath, **given: Any) -> Table:
     ([14.5, 16.0], 3)
     """
     options = ReadOptions(**given)
+    return _parse(*_content(path), options)
+
+
+def load_text(path: FilePath, options: ReadOptions) -> tuple[Text, str | None]:
+    """A file as delimited text whose rows may be ragged, and its delimiter if that is known."""
+    content, source = _content(path)
+    if content.startswith((_ZIP, _OLD_EXCEL)):
+        from keenfit.data.excel import sheet_text
+
+        text, delimiter = sheet_text(content, source, options)[0], "\t"
+    elif content.startswith(_PARQUET) and b"\0" in content:
+        frame = read_parquet(content, source, options).frame
+        text, delimiter = frame.write_csv(separator="\t").encode(), "\t"
+    else:
+        text, delimiter = as_utf8(content, options.encoding, source)[0], None
+    return Text(source, text, options.skip_rows or 0), delimiter or options.delimiter
+
+
+def _content(path: FilePath) -> tuple[bytes, str]:
+    """What a file holds, and its name for messages."""
     source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
-    return _parse(read_bytes(path), source, options)
+    content = read_bytes(path)
+    return unzipped(content, source) if content.startswith(_ZIP) else content, source
 
 
 def _parse(content: bytes, source: str, options: ReadOptions) -> Table:
-    if content.startswith(_ZIP):
-        content = unzipped(content, source)
     if content.startswith((_ZIP, _OLD_EXCEL)):
         from keenfit.data.excel import read_excel
 
