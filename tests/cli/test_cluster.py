@@ -94,6 +94,8 @@ def test_a_messy_table(keenfit):
     summary = " ".join(keenfit("cluster", "messy.csv", "--k", 2).split())
     labels = pl.read_csv("keenfit-messy/clusters.csv")["cluster"].to_list()
     assert adjusted_rand_score(np.arange(60) % 2, labels) == 1
+    record = keenfit.json("cluster", "messy.csv", "--kind", "id=number")
+    assert record["columns"][0] == {"name": "id", "kind": "number", "used": True}
     assert keenfit.predictions("keenfit-messy", "messy.csv") == labels
     for words in (
         "Not used: id",

@@ -22,6 +22,7 @@ def cluster(
         list[str] | None,
         Option(metavar="COL", help="Leave out this column: a name or number; repeatable."),
     ] = None,
+    kinds: options.Kinds = None,
     out: options.Folder = None,
     overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", min=0, help="Decides the starting centres.")] = 0,
@@ -31,8 +32,11 @@ def cluster(
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
     skip_rows: options.SkipRows = None,
+    sheet: options.Sheet = None,
+    dates: options.Dates = None,
+    missing: options.Missing = None,
 ) -> None:
-    """Group similar rows, and write their clusters with a model and a report."""
+    """Group similar rows, and say what sets each group apart."""
     start = perf_counter()
     with job():
         if out is not None:
@@ -42,9 +46,11 @@ def cluster(
         from keenfit.study.cluster import cluster as run_job
         from keenfit.study.cluster import write_clusters
 
-        reading = options.read_options(header, delimiter, decimal, encoding, skip_rows)
+        reading = options.read_options(
+            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
+        )
         with compile_notice():
-            result = run_job(data, k, ignore or (), seed, reading, {})
+            result = run_job(data, k, ignore or (), seed, reading, options.parse_kinds(kinds))
             folder = write_clusters(result, out, overwrite)
         files = {role: folder / name for role, name in _FILES.items()}
         seconds = perf_counter() - start

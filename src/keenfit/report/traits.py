@@ -12,7 +12,8 @@ MISSING = "<missing>"
 class Trait:
     """A column's mean in a cluster and in all the rows, or the shares of one `value` of it.
 
-    `contrast` is their difference in standard deviations. A date is in days since 1970.
+    `contrast` is how far the cluster is from the other rows, in standard deviations of them all.
+    A date is in days since 1970.
 
     >>> print(Trait("year", "number", None, 2008.52, 2008.03, 0.6))
     high year (2,008.52 against 2,008.03)

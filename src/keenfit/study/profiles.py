@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.prepare.column import CATEGORY, Column
 from keenfit.report.traits import MISSING, Trait
 
-_LEAST_CONTRAST = 0.3  # standard deviations
+_LEAST_CONTRAST = 0.4  # standard deviations
 _MOST_TRAITS = 5
 _MOST_LEVELS = 100
 
@@ -15,7 +15,7 @@ Found = Iterator[tuple[int, Trait]]  # with the number of its cluster
 
 
 def traits(X: np.ndarray, columns: Sequence[Column], labels: np.ndarray) -> list[list[Trait]]:
-    """For each cluster, the columns in which it is furthest from all the rows, furthest first."""
+    """For each cluster, the columns in which it is furthest from the rest, furthest first."""
     found: list[list[Trait]] = [[] for _ in range(labels.max() + 1)]
     for codes, column in zip(X.T, columns, strict=True):
         describe = _typical_levels if column.kind == CATEGORY else _means
@@ -34,8 +34,9 @@ def _contrasts(column: Column, value: str | None, values: np.ndarray, labels: np
     reach = abs(gaps).max()  # in this unit no square overflows
     spread, sums = reach * (gaps / reach).std(), np.bincount(labels, gaps)
     for cluster in np.flatnonzero(sizes).tolist():
-        gap = sums[cluster] / sizes[cluster]
-        yield cluster, Trait(column.name, column.kind, value, overall + gap, overall, gap / spread)
+        gap, rest = sums[cluster] / sizes[cluster], 1 - sizes[cluster] / len(values)
+        contrast = gap / rest / spread if rest else 0.0
+        yield cluster, Trait(column.name, column.kind, value, overall + gap, overall, contrast)
 
 
 def _means(column: Column, codes: np.ndarray, labels: np.ndarray) -> Found:

@@ -22,6 +22,18 @@ def test_the_number_of_blobs_is_found(k, rows, columns):
     assert model.n_clusters_ == k and model.has_clusters_ and len(model.labels_) == rows
 
 
+def test_an_outlier_does_not_hide_the_clusters():
+    model = KMeans("auto", random_state=0).fit(np.vstack([blobs(3, 300, 2), [5e3, 5e3]]))
+    assert sorted(np.bincount(model.labels_)) == [1, 100, 100, 100] and model.has_clusters_
+
+
+def test_a_small_tight_cluster_counts():
+    X = np.random.default_rng(0).normal(size=(2000, 2))
+    X[:12] += 100
+    model = KMeans("auto", random_state=0).fit(X)
+    assert sorted(np.bincount(model.labels_)) == [12, 1988] and model.has_clusters_
+
+
 def test_the_curves():
     X = load_iris().data
     model = KMeans("auto", random_state=0).fit(X)

@@ -6,11 +6,11 @@ much as its rows. So batches may be smaller than k, and may come in sorted order
 
 import numpy as np
 
-from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.pairwise import WIDTH, as_panels, distances_to
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.lloyd import Clustering
 from keenfit.models.cluster.points import Points
-from keenfit.models.cluster.seeding import swapped
+from keenfit.models.cluster.seeding import drawn, swapped
 
 _LEAST_KEPT, _KEPT_A_CLUSTER = 256, 4
 
@@ -23,11 +23,16 @@ def summary(points: Points, found: Clustering) -> tuple[np.ndarray, np.ndarray]:
 
 
 def restart(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The present centres, with some swapped if the rows cost more than losing a centre would."""
+    """The present centres, with swaps if a new one would save about what losing one costs."""
     assignment = Assignment(points, centres)
+    costs = assignment.costs()
+    if not costs.any():
+        return centres
     weights = np.bincount(assignment.labels, points.weights, len(centres))
     gaps = distances_to(as_panels(centres), len(centres), centres, points.n_jobs)
     np.fill_diagonal(gaps, gaps.max())
-    if assignment.costs().sum() > (weights * gaps.min(axis=1) ** 2).min():
-        return swapped(points, centres, rng)
-    return centres
+    least_loss = (weights * gaps.min(axis=1) ** 2).min()
+    trials = drawn(points, costs, WIDTH, rng)[0]
+    squares = distances_to(as_panels(trials), len(trials), points.X, points.n_jobs) ** 2
+    saving = (costs[:, None] - points.weights[:, None] * squares).clip(0).sum(axis=0).max()
+    return swapped(points, centres, rng) if 2 * saving > least_loss else centres

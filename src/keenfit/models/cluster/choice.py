@@ -2,6 +2,7 @@
 
 k-means cuts up any cloud, and the pieces of an even one can score 0.6. So the winner counts as
 clusters only if it beats even clouds of the same shape, and the rows thin out between two centres.
+Cutting off an outlier scores nearly 1, so a k that does no more than that wins only if all do.
 """
 
 from collections.abc import Callable
@@ -22,6 +23,7 @@ _PATIENCE, _MOST = 6, 50  # beyond it, until this many in turn have not beaten t
 _FITTED_ROWS, _SCORED_ROWS = 10_000, 2000
 _CLOUDS, _CLOUD_ROWS = 3, 1000
 _CLEAR_LEAD = 0.02
+_FEWEST_ROWS, _LEAST_SHARE = 3, 0.01
 
 Fit = Callable[[Points, int], Clustering]
 
@@ -55,19 +57,21 @@ def choose(points: Points, fit: Fit, rng: np.random.Generator) -> Choice:
         points = Points(*sample, ALWAYS_TRIED, points.n_jobs)
     with serial_blas(), progress("Choosing k", ALWAYS_TRIED + 1) as advance:
         score = _Scorer(points, _SCORED_ROWS, rng)
-        fits, scores, best = [fit(points, 1)], [np.nan], 1
+        fits, scores, merits, best = [fit(points, 1)], [np.nan], [(False, -np.inf)], 1
         for k in range(2, min(_MOST, len(score.rows) - 1) + 1):
             if fits[-1].inertia == 0 or k > max(ALWAYS_TRIED, best + _PATIENCE):
                 break
-            fits.append(fit(points, k))
-            scores.append(score(fits[-1]))
-            best = k if scores[-1] > np.nan_to_num(scores[best - 1], nan=-np.inf) else best
+            fits.append(found := fit(points, k))
+            scores.append(score(found))
+            divides = _sizeable(found).sum() > 1 or _has_valley(points, found)
+            merits.append((divides, np.nan_to_num(scores[-1], nan=-1.0)))
+            best = k if merits[-1] > merits[best - 1] else best
             advance(k <= ALWAYS_TRIED)
         winner = fits[best - 1]
         has_clusters = (
             best > 1
             and _has_valley(points, winner)
-            and scores[best - 1] > _by_chance(score, best, fit, points.n_jobs, rng) + _CLEAR_LEAD
+            and scores[best - 1] > _by_chance(score, winner, fit, points.n_jobs, rng) + _CLEAR_LEAD
         )
     curves = {
         "n_clusters": np.arange(1, len(fits) + 1),
@@ -77,11 +81,19 @@ def choose(points: Points, fit: Fit, rng: np.random.Generator) -> Choice:
     return Choice(winner.centres, curves, bool(has_clusters))
 
 
+def _sizeable(found: Clustering) -> np.ndarray:
+    """Which clusters are more than a few outliers."""
+    sizes = np.bincount(found.labels, minlength=len(found.centres))
+    return (sizes >= _FEWEST_ROWS) & (found.weights >= _LEAST_SHARE * found.weights.sum())
+
+
 def _by_chance(
-    score: _Scorer, k: int, fit: Fit, n_jobs: int | None, rng: np.random.Generator
+    score: _Scorer, found: Clustering, fit: Fit, n_jobs: int | None, rng: np.random.Generator
 ) -> float:
     """The best silhouette of a few even boxes that spread as the rows do along their main axes."""
-    rows = score.rows[:_CLOUD_ROWS].astype(np.float64)
+    labels, sizeable = found.labels[score.picks], _sizeable(found)
+    kept = sizeable[labels] | (sizeable.sum() < 2)  # outliers would stretch the box
+    rows, k = score.rows[kept][:_CLOUD_ROWS].astype(np.float64), len(set(labels[kept]))
     rows -= rows.mean(axis=0)
     products = rows.T @ rows if len(rows) > rows.shape[1] else rows @ rows.T
     spreads = np.sqrt(np.linalg.eigvalsh(products).clip(0))
