@@ -79,6 +79,12 @@ def test_predict_keeps_ids_and_counts_what_is_new(keenfit, homes):
     )
 
 
+def test_a_row_of_empty_cells_keeps_its_place(keenfit, homes):
+    keenfit("fit", homes, "--model", "linear", "--out", "m")
+    Path("new.csv").write_text("area,city\n30,Oslo\n\n,\n40,Oslo\n,\n")
+    assert keenfit.predictions("m", "new.csv") == pytest.approx([160, 200, 180])
+
+
 def test_probabilities(keenfit, homes):
     keenfit("fit", homes, "--target", "city", "--model", "centroid", "--out", "m")
     for row in csv.DictReader(io.StringIO(keenfit("predict", "m", homes))):

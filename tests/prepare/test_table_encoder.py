@@ -48,6 +48,9 @@ ROWS = range(40)
     [
         ("instant", list(ROWS), "id", "a row counter"),
         ("day", list(ROWS), "number", None),
+        ("x1", list(ROWS), "number", None),
+        ("NO", [i // 2 for i in ROWS], "number", None),
+        ("index", [7 * i for i in ROWS], "id", "an id"),
         ("built", [1980 + i for i in ROWS], "number", None),
         ("paid", [7 * i for i in ROWS], "number", None),
         ("CustomerID", [7 * i for i in ROWS], "id", "an id"),

@@ -11,7 +11,7 @@ from keenfit.data.layout import find_layout, no_rows
 from keenfit.data.names import with_names
 from keenfit.data.options import ReadOptions
 from keenfit.data.records import SPACES, Text
-from keenfit.data.rows import read_rows
+from keenfit.data.rows import read_rows, with_empty_rows
 from keenfit.data.table import Table
 
 _DELIMITERS = {SPACES: "spaces", "\t": "tab"}
@@ -24,6 +24,8 @@ def read_delimited(content: bytes, source: str, options: ReadOptions) -> Table:
     frame, lines = read_rows(layout)
     if frame.is_empty():
         raise no_rows(layout.body)
+    if options.keep_empty_rows:
+        frame, lines = with_empty_rows((frame, lines), layout)
     how = {"format": "text", "delimiter": _DELIMITERS.get(layout.delimiter, layout.delimiter)}
     table = Table(with_names(frame, layout.header), layout.header is not None, source, how, lines)
     typed, first, end = table.typed(options, layout.decimal), 0, len(lines)

@@ -12,7 +12,8 @@ EITHER_ORDER = "the day or the month may be first; give --dates dmy or --dates m
 class ReadOptions:
     """Whatever is None is worked out from the file. `read_table` describes them.
 
-    `usual_decimal` is the mark to assume if the file's numbers allow both.
+    `usual_decimal` is the mark to assume if the file's numbers allow both. With
+    `keep_empty_rows`, a row of empty cells between others stays, as a row of missing values.
     """
 
     header: bool | None = None
@@ -25,6 +26,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     text: tuple[str, ...] = ()
     usual_decimal: str | None = None
+    keep_empty_rows: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, *MARKS):

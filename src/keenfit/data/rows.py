@@ -29,6 +29,18 @@ def read_rows(layout: Layout) -> Rows:
     return _read_as_it_is(layout) or _read_rewritten(layout)
 
 
+def with_empty_rows(rows: Rows, layout: Layout) -> Rows:
+    """With a row of nulls for each line between the rows that has nothing but delimiters."""
+    frame, lines = rows
+    if lines[-1] - lines[0] < len(lines) or layout.delimiter == SPACES:
+        return rows
+    empty = layout.delimiter.encode() * (layout.width - 1) + b"\n"
+    found = [n for n, line in layout.body.lines() if line == empty != b"\n" and n < lines[-1]]
+    lines = np.append(lines, np.array(found, int))
+    order = np.argsort(lines)
+    return frame.vstack(frame.clear(len(found)))[order], lines[order]
+
+
 def _read_as_it_is(layout: Layout) -> Rows | None:
     content, skip = layout.body.content, layout.body.skip
     has_quotes = b'"' in content

@@ -17,12 +17,14 @@ from keenfit.prepare.spelling import usual_spellings
 if TYPE_CHECKING:
     from keenfit.data.table import Table
 
-ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^(?:id[\W_].*|idx|index|key|no\.?|nr\.?|#"
-    r"|row[\W_]?(?:id|names?|no|num|number)?|unnamed: \d+|__index_level_\d+__)$)|[a-z]I[Dd]$"
+ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^rowid$)|[a-z]I[Dd]$")
+# These name an id only if no value repeats: NO is also a gas, and an index a measurement.
+_INDEX_NAME = re.compile(
+    r"(?i)idx|index|key|n[or]\.?|#|row[\W_]?(?:names?|no|num|number)?|unnamed: \d+|__index_\w+"
 )
-_TIME_NAME = re.compile(
-    r"(?i)[xtn]|.*(?:time|year|month|week|day|hour|minute|second|age|step|epoch|period).*"
+# Under these names, 1, 2, 3... is what the target is meant to depend on.
+_AXIS_NAME = re.compile(
+    r"(?i)[tn]|age|(?:x|feature)_?\d*|.*(?:time|year|month|week|day|hour|minute|step|epoch|period).*"
 )
 _UNIT = r"^[-+]?\d[\d.,]*\s?([\p{L}°][\p{L}°/.²³ ]{0,11})$"
 _FEWEST_TO_COUNT = 30  # rows: in a shorter table, 1, 2, 3... may well be a quantity
@@ -76,16 +78,16 @@ def number_column(name: str, values: np.ndarray, kind: str | None = None) -> Col
         return Column(name, NUMBER, "empty")
     if low == high and not np.isnan(values).any():
         return Column(name, NUMBER, "constant")
-    is_named_id, rows = ID_NAME.search(name), len(values)
-    may_count = low in (0, 1) and high - low == rows - 1 and not _TIME_NAME.fullmatch(name)
-    if not (is_named_id or may_count) or (values % 1 > 0).any():
+    is_id, is_index, rows = ID_NAME.search(name), _INDEX_NAME.fullmatch(name), len(values)
+    may_count = low in (0, 1) and high - low == rows - 1 and not _AXIS_NAME.fullmatch(name)
+    if not (is_id or is_index or may_count) or (values % 1 > 0).any():
         return Column(name)
     distinct = len(np.unique(values))
-    if may_count and distinct == rows and (is_named_id or rows >= _FEWEST_TO_COUNT):
+    if may_count and distinct == rows and (is_id or is_index or rows >= _FEWEST_TO_COUNT):
         return Column(name, ID, "a row counter")
-    if is_named_id:
-        return Column(name, ID, "an id") if 2 * distinct > rows else Column(name, CATEGORY)
-    return Column(name)
+    if (is_id and 2 * distinct > rows) or (is_index and distinct == rows):
+        return Column(name, ID, "an id")
+    return Column(name, CATEGORY if is_id else NUMBER)
 
 
 def _given(table: "Table", name: str, kind: str) -> Column:

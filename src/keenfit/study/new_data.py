@@ -57,7 +57,7 @@ class Reader:
             if images.size == 0:
                 raise InputError(f"{data} has no rows of data. Use a file with images.")
             return NewRows(self._of_right_width(images.reshape(len(images), -1), str(data)), {})
-        with self._table(data, split) as (table, inputs):
+        with self._table(data, split, keep_empty_rows=True) as (table, inputs):
             X, strays = self._coded(table, inputs)
             ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
             return NewRows(X, ids, [*about_passed_over(table), *about_strays(strays)])
@@ -92,7 +92,9 @@ class Reader:
         return respelt(y, known_spellings(y, self.classes))
 
     @contextmanager
-    def _table(self, data: Any, split: str | None) -> Iterator[tuple["Table", list[str]]]:
+    def _table(
+        self, data: Any, split: str | None, **more: Any
+    ) -> Iterator[tuple["Table", list[str]]]:
         if split:
             raise InputError(f"--split is for IDX folders and data sets, but {data} is a table.")
         # Skipping lines unasked could lose rows without a word, and sheets are one file's own.
@@ -102,7 +104,7 @@ class Reader:
             if name not in self.options and name not in ("skip_rows", "sheet")
         }
         try:
-            table = self._opened(data, inherited | self.options)
+            table = self._opened(data, inherited | self.options | more)
             yield table, self.schema.locate(table.frame.columns, table.has_header, table.source)
         except InputError as error:
             if not inherited:

@@ -13,8 +13,8 @@ from keenfit.data.datasets import load_dataset
 from keenfit.errors import InputError
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import Coded, code_table
-from keenfit.prepare.column import Column, reasons
-from keenfit.prepare.kinds import find_columns
+from keenfit.prepare.column import CATEGORY, NUMBER, Column, reasons
+from keenfit.prepare.kinds import find_columns, given_kinds
 from keenfit.prepare.samples import Samples, as_pixels, image_shape_of
 from keenfit.prepare.schema import Schema, find_column
 from keenfit.prepare.spelling import respelt, stray_spellings
@@ -30,6 +30,8 @@ from keenfit.study.target import (
 
 if TYPE_CHECKING:
     from keenfit.data.table import Strays, Table
+
+_TASKS = {NUMBER: REGRESSION, CATEGORY: CLASSIFICATION}  # by the kind given for the target
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,8 @@ def read_training_data(
             "target. Add a column, or give --delimiter if the file has more."
         )
     target = names[-1] if target is None else find_column(target, names, source)
-    task = task or task_of_column(table, target)
+    target_kind = given_kinds(kinds, names, source).get(target, "")
+    task = task or _TASKS.get(target_kind) or task_of_column(table, target)
     rows, y, stray_targets = read_target(table, target, task)
     if len(rows) < 2:
         raise InputError(f"{source} has only one row of data. A model needs at least two.")
