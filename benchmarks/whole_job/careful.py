@@ -23,6 +23,11 @@ NETWORK = {"early_stopping": True, "max_iter": 300, "random_state": 0}
 DECAYS = [1e-4, 1e-1]
 
 
+def read(file: str, dropped: tuple[str, ...], types: dict[str, Any]) -> pd.DataFrame:
+    table = pd.read_csv(file, dtype=types, keep_default_na=False, na_values=["", "NA"])
+    return table.drop(columns=list(dropped))
+
+
 def encoder(X: pd.DataFrame) -> ColumnTransformer:
     numbers = list(X.select_dtypes("number"))
     scale = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
@@ -49,10 +54,8 @@ def grid(metric: str) -> list[dict[str, Any]]:
 
 
 def main(train_file: str, test_file: str, target: str, metric: str, *dropped: str) -> None:
-    train, test = (
-        pd.read_csv(file, keep_default_na=False, na_values=["", "NA"]).drop(columns=list(dropped))
-        for file in (train_file, test_file)
-    )
+    train = read(train_file, dropped, {})
+    test = read(test_file, dropped, train.select_dtypes(exclude="number").dtypes.to_dict())
     y, y_test = train.pop(target), test.pop(target)
     folds = (KFold if metric == "r2" else StratifiedKFold)(5, shuffle=True, random_state=0)
     pipeline = Pipeline([("encode", encoder(train)), ("model", Ridge())])

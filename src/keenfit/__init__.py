@@ -46,7 +46,7 @@ _HOMES = {
     "load": "store.model_file",
     "save": "store.model_file",
     "fit": "study.fit",
-    "Study": "study.fit",
+    "Study": "study.study",
 }
 _MODULES = ("augment", "metrics", "plot")
 

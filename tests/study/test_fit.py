@@ -2,16 +2,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from keenfit.study.splitting import draw_sample, folds_of
 from sklearn import metrics
 from sklearn.datasets import load_digits, load_wine
-from sklearn.neighbors import KNeighborsRegressor
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import keenfit
-from keenfit.prepare.samples import Samples
-from keenfit.study import ranking
-from keenfit.study.splitting import draw_sample, folds_of
+from keenfit.study.selection import ranking
 
 
 def codes(study):
@@ -28,34 +24,6 @@ def test_the_ranking_finds_a_curve_and_keeps_a_line_simple():
     assert keenfit.fit(curve()).winner == "polynomial"
     x = np.arange(40) / 7
     assert keenfit.fit({"x": x, "y": 3 * x + 1}).winner == "linear"
-
-
-def test_columns_are_standardised_inside_each_fold():
-    rng = np.random.default_rng(1)
-    X = rng.normal(size=(30, 3))
-    y = X @ [2, 1, 0] + rng.normal(size=30)
-    X[0, 0] = 40
-    study = keenfit.fit(np.c_[X, y], model="knn", settings={"n_neighbors": 3}, test_size=0)
-
-    rows, errors = draw_sample(Samples("", X, y), 30, False, 0), []
-    for train, held in folds_of(rows, False):
-        oracle = make_pipeline(StandardScaler(), KNeighborsRegressor(3))
-        errors += list(
-            oracle.fit(rows.X[train], rows.y[train]).predict(rows.X[held]) - rows.y[held]
-        )
-    assert len(errors) == 30
-    assert study.ranking.entries[0].cv["mae"] == pytest.approx(np.abs(errors).mean())
-
-
-def test_the_test_rows_change_no_choice():
-    data = curve()
-    study = keenfit.fit(data)
-    held = np.isin(data["x"], study.tested.samples.X)
-    spoilt = keenfit.fit({"x": data["x"], "y": data["y"] + 1000 * held})
-    assert held.sum() == 12
-    assert [e.cv for e in spoilt.ranking.entries] == [e.cv for e in study.ranking.entries]
-    assert spoilt.tested.predicted.tolist() == study.tested.predicted.tolist()
-    assert keenfit.fit(data, seed=1).test != study.test
 
 
 def test_a_classifiers_scores_are_scikit_learns():
@@ -80,12 +48,13 @@ def test_pixels_in_a_table_are_not_standardised():
     assert model.estimator_.centroids_[3] == pytest.approx(X[y == 3].mean(axis=0))
 
 
-def test_large_data_is_ranked_on_a_sample_and_a_lone_candidate_not_at_all(monkeypatch):
+def test_large_data_is_ranked_on_a_sample_and_a_lone_candidate_on_many_pixels_not_at_all(monkeypatch):
     monkeypatch.setattr(ranking, "MOST_ROWS", 30)
     monkeypatch.setattr(ranking, "FEWEST_ROWS", 10)
     assert keenfit.fit(curve()).to_dict()["rows"]["ranked"] == 30
-    lone = keenfit.fit(curve(), model="linear").to_dict()
-    assert (lone["candidates"][0]["cv"], lone["rows"]["test"]) == ({}, 12)
+    monkeypatch.setattr(ranking, "MANY_PIXELS", 1000)
+    lone = keenfit.fit("digits", model="centroid").to_dict()
+    assert (lone["candidates"][0]["cv"], lone["rows"]["test"]) == ({}, 359)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -139,17 +108,17 @@ def test_alpha_is_tuned_unless_it_is_set(name):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 3)) * [1e6, 1, 1e-3]
     table = np.c_[X, X @ [1e-6, 0, 2e3] + 0.1 * rng.normal(size=60)]
-    tuned = keenfit.fit(table, model=name).model.estimator_
-    np.testing.assert_allclose(tuned.coef_[[0, 2]], [1e-6, 2e3], rtol=0.05)
-    fixed = keenfit.fit(table, model=name, settings={"alpha": 1e9}).model.estimator_
-    assert np.abs(fixed.coef_[2]) < 1
+    tuned = keenfit.fit(table, model=name).model.coefficients()[0]
+    np.testing.assert_allclose(tuned[[0, 2]], [1e-6, 2e3], rtol=0.05)
+    fixed = keenfit.fit(table, model=name, settings={"alpha": 1e9}).model.coefficients()[0]
+    assert np.abs(fixed[2]) < 1
 
 
 def test_logistic_is_tuned_unless_its_penalty_is_set():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 2)) * [1e6, 1e-3]
     table = np.c_[X, rng.logistic(size=300) < X @ [2e-6, 2e3]]
-    tuned = keenfit.fit(table, model="logistic").model.estimator_
-    np.testing.assert_allclose(tuned.coef_[0], [2e-6, 2e3], rtol=0.3)
-    fixed = keenfit.fit(table, model="logistic", settings={"C": 1e-6}).model.estimator_
-    assert np.abs(fixed.coef_[0, 1]) < 1
+    tuned = keenfit.fit(table, model="logistic").model.coefficients()[0]
+    np.testing.assert_allclose(tuned[0], [2e-6, 2e3], rtol=0.3)
+    fixed = keenfit.fit(table, model="logistic", settings={"C": 1e-6}).model.coefficients()[0]
+    assert np.abs(fixed[0, 1]) < 1

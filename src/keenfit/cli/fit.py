@@ -38,6 +38,38 @@ def fit(
         float | None,
         Option(metavar="SIZE", help="Share or number of rows to hold out, or 0. Default: 0.2."),
     ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Keep rows that share this on one side of a split.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Train on earlier rows, and test on later ones.")
+    ] = None,
+    drop: Annotated[
+        list[str] | None, Option(metavar="COL", help="Leave this column out; repeatable.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="Use a leak or an id after all; repeatable.")
+    ] = None,
+    drop_duplicates: Annotated[
+        bool, Option("--drop-duplicates", help="Keep one of each set of copied rows.")
+    ] = False,
+    metric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Choose by this, as mae. Default: r2, roc_auc or accuracy."),
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="LABEL", help="Which of two classes is the one to find.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="The probability from which a row is positive.")
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None,
+        Option(metavar="HOW", help="balanced, or LABEL=WEIGHT: what missing a class costs."),
+    ] = None,
+    time_budget: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop comparing models after this long.")
+    ] = None,
     out: options.Folder = None,
     overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", help="Decides the test rows and the folds.")] = 0,
@@ -76,6 +108,16 @@ def fit(
                 task=task,
                 test=test,
                 test_size=test_size,
+                group=group,
+                time=time,
+                drop=drop,
+                keep=keep,
+                drop_duplicates=drop_duplicates,
+                metric=metric,
+                positive=positive,
+                threshold=threshold,
+                class_weight=parse_class_weight(class_weight),
+                time_budget=time_budget,
                 seed=seed,
                 kinds=options.parse_kinds(kinds),
                 augment=augment,
@@ -92,6 +134,20 @@ def fit(
             print_json(study.to_dict() | {"seconds": seconds, "files": files})
         else:
             print(study, fit_closing(study, model_file, report_file, seconds), sep="\n")
+
+
+def parse_class_weight(typed: list[str] | None) -> Any:
+    """None, `balanced`, or the weight of each label that is named.
+
+    >>> parse_class_weight([">=50K=3"])
+    {'>=50K': 3.0}
+    """
+    if not typed or typed == ["balanced"]:
+        return typed[0] if typed else None
+    try:
+        return {label: float(weight) for label, weight in (text.rsplit("=", 1) for text in typed)}
+    except ValueError:
+        raise InputError("--class-weight takes balanced, or LABEL=WEIGHT such as yes=3.") from None
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

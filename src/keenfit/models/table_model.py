@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
+from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.linear.equation import as_factor, write_sum
@@ -27,6 +28,8 @@ class TableModel(BaseEstimator):
     `read_options` are those that the training file was read with, and
     `fitted_on` is the digest of its rows. If those are images, `look` says how to make a picture
     like them. `margin` is the size of error that 95% of new rows stay within.
+    `positive` is the one of two classes that scores are about, and `vote_weights` multiply the
+    classes' chances before the greatest is taken.
 
     >>> from keenfit import LinearRegression
     >>> import polars as pl
@@ -45,6 +48,8 @@ class TableModel(BaseEstimator):
         fitted_on: str | None = None,
         look: Look | None = None,
         margin: float | None = None,
+        positive: Any = None,
+        vote_weights: np.ndarray | None = None,
     ) -> None:
         self.estimator = estimator
         self.schema = schema
@@ -53,6 +58,8 @@ class TableModel(BaseEstimator):
         self.fitted_on = fitted_on
         self.look = look
         self.margin = margin
+        self.positive = positive
+        self.vote_weights = vote_weights
 
     @afresh
     def fit(self, X: Any, y: Any) -> Self:
@@ -80,6 +87,8 @@ class TableModel(BaseEstimator):
         return self._encoded(self.codes(X))
 
     def predict(self, X: Any) -> np.ndarray:
+        if self.vote_weights is not None:
+            return self.predict_with_chances(X)[0]
         rows = self.encode(X)
         return self.estimator_.predict(rows)
 
@@ -94,6 +103,8 @@ class TableModel(BaseEstimator):
         chances = estimator.predict_proba(rows) if hasattr(estimator, "predict_proba") else None
         if not isinstance(chances, np.ndarray):  # a list has one matrix for each of several targets
             return estimator.predict(rows), None
+        if self.vote_weights is not None:
+            return self.classes_[(chances * self.vote_weights).argmax(axis=1)], chances
         if hasattr(estimator, "kneighbors"):  # the same vote, and no second search
             return self.classes_[chances.argmax(axis=1)], chances
         return estimator.predict(rows), chances
@@ -109,6 +120,8 @@ class TableModel(BaseEstimator):
         return self.predict(X)[:, None] + np.array([-1.0, 1.0]) * float(self.margin or 0)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        if self.vote_weights is not None:
+            return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
         rows = self.encode(X)
         return self.estimator_.score(rows, y, sample_weight)
 

@@ -25,6 +25,7 @@ _HOMES = {
     "descent_routes": "routes",
     "cluster_map": "clusters",
     "cluster_count": "clusters",
+    "importances": "importance",
     "interval": "bands",
     "rules": "associations",
 }

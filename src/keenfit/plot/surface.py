@@ -25,12 +25,12 @@ def plane(
     names: Any = None,
     target: str | None = None,
     elevation: float = 20.0,
-    azimuth: float = -60.0,
+    azimuth: float | None = None,
 ) -> Figure:
     """The surface of a fitted regressor of two inputs, through its points. Drag to rotate it.
 
     The eye is `elevation` degrees above the inputs' plane, and `azimuth` degrees anticlockwise
-    from the first input's axis, as in matplotlib.
+    from the first input's axis, as in matplotlib. Left alone, it avoids seeing the surface edge-on.
 
     >>> from keenfit import LinearRegression
     >>> X, y = [[0, 0], [1, 0], [0, 1], [1, 1]], [1, 3, 4, 7]
@@ -38,13 +38,14 @@ def plane(
     >>> figure.to_frame()["residual"].round(2).to_list()
     [0.25, -0.25, -0.25, 0.25]
     """
-    camera = _camera(elevation, azimuth)
+    elevation = check_number("elevation", elevation, -90, 90)
     inputs, target = Inputs.of(X, 2, names, model), target_name(target, y, model)
     y = number_column(y, "y", len(inputs.values))
     x0, x1 = inputs.values.T
     predicted = number_column(inputs.predict(model, inputs.values), "The model's prediction")
     across, up = (np.linspace(*span(column), _STEPS) for column in (x0, x1))
     heights = inputs.predict(model, grid(across, up)).reshape(_STEPS, _STEPS)
+    camera = _camera(elevation, _open_view(heights, y, elevation) if azimuth is None else azimuth)
 
     rows = thin(x0, x1, y, y - predicted)
     labels = dict(zip("xyz", [*inputs.names, target], strict=True))
@@ -79,9 +80,20 @@ def plane(
     )
 
 
+def _open_view(heights: np.ndarray, y: np.ndarray, elevation: float) -> float:
+    """The corner from which the surface shows its face, and if possible its tilt too."""
+    tall = np.ptp(np.r_[heights.ravel(), y]) or 1.0
+    rises = np.array([(heights[:, -1] - heights[:, 0]).mean(), (heights[-1] - heights[0]).mean()])
+    normal, tilt = np.r_[-0.85 * rises / tall, 1], np.radians(elevation)
+    corners = np.array([-60.0, 30.0, 120.0, -150.0])
+    level = np.cos(np.radians(corners)) * normal[0] + np.sin(np.radians(corners)) * normal[1]
+    facing = np.abs(np.cos(tilt) * level + np.sin(tilt)) / np.linalg.norm(normal)
+    return float(corners[np.minimum(facing, 0.3).argmax()])
+
+
 def _camera(elevation: float, azimuth: float) -> dict[str, Any]:
     # Straight above, "up" would have no direction, and the azimuth would be lost.
-    tilt = np.radians(np.clip(check_number("elevation", elevation, -90, 90), -89.99, 89.99))
+    tilt = np.radians(np.clip(elevation, -89.99, 89.99))
     turn = np.radians(check_number("azimuth", azimuth, -np.inf))
     direction = np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)
     places = {"eye": _CENTRE + _DISTANCE * np.array(direction), "center": _CENTRE}

@@ -8,9 +8,10 @@ import numpy as np
 
 import keenfit
 from keenfit import plot
-from keenfit.report.results import FitResult
+from keenfit.report.results import FitResult, Insights, Scored
 
 _MOST_CLASSES = 1000  # for a confusion matrix
+_FEWEST_TO_BIN = 100  # rows
 
 
 class Exhibit(NamedTuple):
@@ -22,6 +23,9 @@ def exhibits(result: FitResult) -> Iterator[Exhibit]:
     if result.task == "regression":
         yield from _fits(result)
     yield from _test(result)
+    if result.tested and result.model.positive is not None:
+        yield from _chances(result, result.tested)
+    yield from _insights(result.insights)
     if result.task == "classification" and result.model.schema.image_shape:
         yield from _images(result)
 
@@ -36,11 +40,67 @@ def _test(result: FitResult) -> Iterator[Exhibit]:
             "Each dot is a test row. Above the line the model said too much, and below it too "
             "little. A bend in the cloud is a pattern that the model has missed.",
         )
+        yield Exhibit(
+            partial(plot.residuals, true, predicted, target=schema.target),
+            "What the model missed in each test row. A level, even band is good. A funnel means "
+            "that large predictions are less sure, and a lone dot is a row to check.",
+        )
     elif len(np.union1d(true, predicted)) <= _MOST_CLASSES:
         yield Exhibit(
-            partial(plot.confusion_matrix, true, predicted, class_names=schema.class_names),
+            partial(
+                plot.confusion_matrix,
+                true,
+                predicted,
+                class_names=schema.class_names,
+                pos_label=result.model.positive,
+            ),
             "The test rows, by their true class and the one predicted. The diagonal is right; "
             "a large count elsewhere is a pair of classes that the model mixes up.",
+        )
+
+
+def _chances(result: FitResult, tested: Scored) -> Iterator[Exhibit]:
+    if tested.chances is None or len(set(tested.samples.y.tolist())) != 2:
+        return
+    scores = tested.samples.y, tested.chances
+    about = {"pos_label": result.model.positive, "labels": result.model.classes_}
+    yield Exhibit(
+        partial(plot.roc, *scores, **about),
+        "Move the slider to try a --threshold. A lower one finds more of the positive rows, and "
+        "raises more false alarms. A curve along the diagonal is a guess.",
+    )
+    if any(finding.code == "imbalance" for finding in result.findings):
+        yield Exhibit(
+            partial(plot.precision_recall, *scores, **about),
+            "For each share of the positive rows found, the share of alarms that are right. With "
+            "a rare class this tells more than accuracy does.",
+        )
+    if len(tested.samples) >= _FEWEST_TO_BIN:
+        yield Exhibit(
+            partial(plot.calibration, *scores, **about),
+            "Of the rows given a probability of 0.8, four in five should be positive. Dots on the "
+            "diagonal mean that the probabilities can be taken at their word.",
+        )
+
+
+def _insights(insights: Insights) -> Iterator[Exhibit]:
+    if insights.importances:
+        yield Exhibit(
+            partial(plot.importances, insights.importances, measure="share of variation lost"),
+            "How much worse the model gets when one column is shuffled. It shows what the model "
+            "leans on, not what causes the target, and similar columns can hide one another.",
+        )
+    if insights.tuning is not None:
+        yield Exhibit(
+            partial(plot.validation_curve, insights.tuning),
+            "The winner with each setting that was tried. Where both lines are poor it is too "
+            "simple; where they part, it is learning its training rows by heart.",
+        )
+    if insights.learning is not None:
+        yield Exhibit(
+            partial(plot.learning_curve, insights.learning),
+            "The winner, trained on a quarter, a half and all of each fold. If validation is still "
+            "improving at the right, collect rows. If the lines have met, find better columns.",
         )
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,25 +10,40 @@ from plotly.offline import get_plotlyjs
 
 from keenfit import __version__
 from keenfit.errors import InputError, KeenfitWarning
-from keenfit.report import wording
+from keenfit.report import details, wording
 from keenfit.report.figures import Exhibit, exhibits
 from keenfit.report.results import FitResult
 
+_TEMPLATES = Environment(
+    loader=PackageLoader("keenfit.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
 
 def write_page(result: FitResult, file: BinaryIO) -> None:
-    render("fit.html", exhibits(result), file, result=result, wording=wording)
+    render("fit.html", exhibits(result), file, result=result, wording=wording, details=details)
+
+
+def notebook_view(result: FitResult) -> str:
+    """The verdict, the findings and the ranking, with no script."""
+    return _TEMPLATES.get_template("notebook.html").render(result=result, wording=wording)
+
+
+def drawn_figures(result: FitResult) -> list[Any]:
+    """Those of the page's figures that the data allows."""
+    figures = []
+    for exhibit in exhibits(result):
+        with suppress(InputError):
+            figures.append(_draw(exhibit))
+    return figures
 
 
 def render(template: str, shown: Iterable[Exhibit], file: BinaryIO, **values: Any) -> None:
-    templates = Environment(
-        loader=PackageLoader("keenfit.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     figures = [_drawn(exhibit, number) for number, exhibit in enumerate(shown, 1)]
-    page = templates.get_template(template).stream(
+    page = _TEMPLATES.get_template(template).stream(
         **values,
         figures=figures,
         plotly=get_plotlyjs() if figures else "",
@@ -36,11 +52,15 @@ def render(template: str, shown: Iterable[Exhibit], file: BinaryIO, **values: An
     page.dump(file, "utf-8", errors="replace")  # a file's name need not be valid Unicode
 
 
+def _draw(exhibit: Exhibit) -> Any:
+    with warnings.catch_warnings(action="ignore", category=KeenfitWarning):
+        return exhibit.draw()
+
+
 def _drawn(exhibit: Exhibit, number: int) -> tuple[str, str]:
     """A figure's HTML and caption. One that the data does not allow must not cost the model."""
     try:
-        with warnings.catch_warnings(action="ignore", category=KeenfitWarning):
-            figure = exhibit.draw()
+        figure = _draw(exhibit)
     except InputError as error:
         return "", f"A figure could not be drawn: {error}"
     html = figure.to_html(full_html=False, include_plotlyjs=False, div_id=f"figure-{number}")

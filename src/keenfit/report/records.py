@@ -31,7 +31,7 @@ def column_record(column: Column) -> dict[str, Any]:
 
 
 def fit_record(result: FitResult) -> dict[str, Any]:
-    schema, ranking = result.model.schema, result.ranking
+    schema, ranking, forward = result.model.schema, result.ranking, result.insights.forward
     columns = list(map(column_record, schema.described))
     kind = "number" if result.task == "regression" else "category"
     columns.insert(
@@ -49,13 +49,20 @@ def fit_record(result: FitResult) -> dict[str, Any]:
         "target": schema.target,
         "rows": rows,
         "columns": columns,
+        "metric": ranking.metric,
+        "positive": result.model.positive,
         "folds": ranking.folds,
         "candidates": [asdict(entry) for entry in ranking.entries],
         "model": result.winner,
         "settings": result.settings,
         "equation": result.equation(),
         "test": result.test,
+        "intervals": result.tested.intervals if result.tested else {},
+        "forward": forward and {"column": forward.column, **forward.scores},
+        "importances": result.insights.importances,
         "findings": [asdict(finding) for finding in result.findings],
+        "command": result.recipe.call,
+        "sha256": result.recipe.sha256,
         "seed": result.seed,
         "seconds": result.seconds,
     }

@@ -1,47 +1,66 @@
 """What the jobs find, before anything is said about it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from keenfit.prepare.samples import Samples
 
-if TYPE_CHECKING:  # it loads scikit-learn, which not every command needs
+if TYPE_CHECKING:  # they load scikit-learn, which not every command needs
+    from keenfit.evaluate.curves import LearningCurve, ValidationCurve
     from keenfit.models.table_model import TableModel
+
+CANDIDATE, REFERENCE, BASELINE = "candidate", "reference", "baseline"
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Something that the user should know. Its `code` is stable, and its wording is not."""
+    """Something that the user should know. Its `code` is stable, and its wording is not.
+
+    `remedy` is the options that its message suggests, and `evidence` the figures that it quotes.
+    """
 
     code: str
     message: str
     columns: tuple[str, ...] = ()
+    remedy: str | None = None
+    evidence: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A candidate's place in a ranking. `cv` is empty if it was not cross-validated."""
+    """A row of a ranking, with the user's `settings` and those that were `tuned`.
+
+    `cv` is empty if it was not cross-validated. `tied` says that chance could explain how far it
+    is from the winner. Only a `role` of candidate can win.
+    """
 
     model: str
     settings: dict[str, Any]
+    tuned: dict[str, Any] = field(default_factory=dict)
+    role: str = CANDIDATE
     cv: dict[str, float] = field(default_factory=dict)
+    train: dict[str, float] = field(default_factory=dict)
+    tied: bool = False
     seconds: float | None = None
     error: str | None = None
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The winner and then the others, best first, as `folds` folds of `rows` rows scored them.
+    """The winner and then the others, best first by `metric`, on `folds` folds of `rows` rows.
 
     `rivals` scored at least as well as the winner, but by too little to be worth their complexity.
+    `learned` is False if no model beat the baseline by more than chance.
     """
 
     entries: list[Entry]
+    metric: str
     folds: int = 0
     rows: int = 0
     rivals: list[str] = field(default_factory=list)
+    learned: bool = True
 
     @property
     def winner(self) -> str:
@@ -55,6 +74,46 @@ class Scored:
     samples: Samples
     predicted: np.ndarray
     scores: dict[str, float]
+    chances: np.ndarray | None = None
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # of 95%
+
+
+class Forward(NamedTuple):
+    """The latest rows by `column`, as scored from earlier rows alone and from shuffled ones."""
+
+    column: str
+    scores: dict[str, float]
+    shuffled: dict[str, float]
+    is_worse: bool
+
+
+class Miss(NamedTuple):
+    """A row that was predicted badly. Its number counts from 1."""
+
+    row: int
+    id: str | None
+    true: Any
+    predicted: Any
+    codes: list[float]
+
+
+class Insights(NamedTuple):
+    """What explains a winner. `importances` go from the greatest down."""
+
+    importances: dict[str, float]
+    worst: list[Miss]
+    tuning: "ValidationCurve | None"
+    learning: "LearningCurve | None"
+    forward: Forward | None
+
+
+class Recipe(NamedTuple):
+    """How to repeat a study, and the columns by which its rows were parted."""
+
+    call: str
+    sha256: str | None
+    group: str | None
+    time: str | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +133,8 @@ class FitResult:
     tested_model: "TableModel"
     tested: Scored | None
     findings: list[Finding]
+    insights: Insights
+    recipe: Recipe
     seed: int
     seconds: float
 
@@ -99,12 +160,8 @@ class FitResult:
             for name, value in estimator.get_params().items()
             if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
         }
-        tuned = {
-            key: vars(estimator)[f"{key}_"]
-            for key in ("alpha", "C")
-            if f"{key}_" in vars(estimator)
-        }
-        return self.ranking.entries[0].settings | chosen | tuned
+        entry = self.ranking.entries[0]
+        return entry.settings | entry.tuned | chosen
 
     def equation(self, digits: int = 6) -> str | None:
         """The model as a formula in the user's columns and units, if it is one."""

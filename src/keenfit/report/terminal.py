@@ -3,25 +3,26 @@
 import shlex
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from pathlib import Path
 
 from keenfit.prepare.schema import counted
 from keenfit.report import wording
-from keenfit.report.results import Evaluation, Finding, FitResult
+from keenfit.report.results import Evaluation, Finding, FitResult, Scored
 from keenfit.report.text import printable
 
 WIDTH = 80
 _MARGIN = 8
-_EQUATION_LINES = 3
+_EQUATION_LINES, _NOTE_LINES = 2, 12
 
 
 def fit_summary(result: FitResult) -> str:
     parts = [
         section("Data", [f"{result.samples.source}: {wording.what_was_read(result)}"]),
-        notes(result.findings),
+        _first_notes(result.findings),
         section("Models", _ranking(result)),
         section("Model", _model(result)),
-        section("Test", [*_scores(result.test), wording.how_tested(result)]),
+        section("Test", _test(result)),
     ]
     return "\n".join(filter(None, parts))
 
@@ -50,7 +51,7 @@ def evaluation_summary(result: Evaluation, seconds: float) -> str:
     parts = [
         section("Data", [f"{samples.source}: {counted(len(samples), 'row')}"]),
         notes(result.findings),
-        section("Score", _scores(result.scored.scores)),
+        section("Score", _scores(result.scored)),
         section("Time", [f"{seconds:.2f} s"]),
     ]
     return "\n".join(filter(None, parts))
@@ -70,27 +71,52 @@ def notes(findings: list[Finding]) -> str:
     return "\n".join(section("Note", [finding.message]) for finding in findings)
 
 
+def _first_notes(findings: list[Finding]) -> str:
+    """As many as leave room for the rest of the summary. They come in order of weight."""
+    lines = accumulate(len(_wrap(finding.message)) for finding in findings)
+    shown = max(1, sum(total <= _NOTE_LINES for total in lines))
+    rest = ", ".join(dict.fromkeys(finding.code for finding in findings[shown:]))
+    more = section("Note", [f"The report also has: {rest}."] * bool(rest))
+    return "\n".join(filter(None, [notes(findings[:shown]), more]))
+
+
 def _ranking(result: FitResult) -> Iterator[str]:
     heads, rows = wording.ranking_table(result)
     if not rows:
         return
     yield f"{wording.how_ranked(result)}:"
-    width = max(len(name) for name, _, _ in rows)
-    for name, figures, won in [("", heads, False), *rows]:
-        yield f"{'*' if won else ' '} {name:{width}}" + "".join(f"{cell:>11}" for cell in figures)
+    widths = [
+        2 + max(map(len, cells)) for cells in zip(heads, *(r.figures for r in rows), strict=True)
+    ]
+    key = "(= cannot be told from *)" * any(row.mark == "=" for row in rows)
+    room = min(max(len(key), *(len(row.name) for row in rows)), WIDTH - _MARGIN - 2 - sum(widths))
+    for mark, name, figures, _ in [("", key, heads, ""), *rows]:
+        name = name if len(name) <= room else f"{name[: room - 3]}..."
+        yield f"{mark:2}{name:{room}}" + "".join(map(str.rjust, figures, widths))
 
 
 def _model(result: FitResult) -> Iterator[str]:
     yield wording.what_won(result)
     if equation := result.equation():
         lines = _wrap(" ".join(equation.split()))
-        yield from lines[:_EQUATION_LINES]
-        if len(lines) > _EQUATION_LINES:
-            yield "... (the report has all of it)"
+        yield from (
+            lines if len(lines) <= _EQUATION_LINES else [lines[0], "... (the report has all of it)"]
+        )
 
 
-def _scores(scores: dict[str, float]) -> Iterator[str]:
-    shown = wording.shown_scores(scores)
-    if "correct" in scores:
-        yield f"{scores['correct']}/{scores['total']} correct ({shown.pop('accuracy')})"
-    yield "   ".join(f"{name} {value}" for name, value in shown.items())
+def _test(result: FitResult) -> Iterator[str]:
+    if result.tested:
+        yield from _scores(result.tested)
+    yield wording.how_tested(result)
+    yield wording.how_it_looks_forward(result)
+
+
+def _scores(scored: Scored) -> Iterator[str]:
+    """The score in the target's units with its interval, and then the others."""
+    scores, shown = scored.scores, wording.with_intervals(scored)
+    for name, value, interval in shown[:1]:
+        first = f"{name} {value}"
+        if "correct" in scores:
+            first = f"{scores['correct']}/{scores['total']} correct ({value})"
+        yield first + f", 95% interval {interval}" * bool(interval)
+    yield "   ".join(f"{name} {value}" for name, value, _ in shown[1:])

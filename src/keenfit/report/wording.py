@@ -1,12 +1,13 @@
 """The sentences and tables that the terminal and the page share."""
 
+from collections import Counter
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenfit.prepare.schema import counted
-from keenfit.report.results import FitResult
+from keenfit.report.results import BASELINE, CANDIDATE, Entry, FitResult, Scored
 
 LABELS = {
     "accuracy": "accuracy",
@@ -16,7 +17,22 @@ LABELS = {
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
+    "mse": "MSE",
 }
+_COUNTS = ("total", "correct")
+
+
+class RankingRow(NamedTuple):
+    """`mark` is * for the winner, and = for a model that cannot be told from it."""
+
+    mark: str
+    name: str
+    figures: list[str]
+    role: str
+
+
+def label(metric: str) -> str:
+    return LABELS.get(metric, metric.replace("_", " "))
 
 
 def figure(metric: str, value: float) -> str:
@@ -29,13 +45,23 @@ def figure(metric: str, value: float) -> str:
         return "n/a"
     if metric == "accuracy":
         return f"{value:.2%}"
-    if metric not in ("rmse", "mae") and abs(value) < 1000:
+    if metric not in ("rmse", "mae", "mse") and abs(value) < 1000:
         return f"{value:.4f}"
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 def shown_scores(scores: dict[str, float]) -> dict[str, str]:
-    return {LABELS[name]: figure(name, value) for name, value in scores.items() if name in LABELS}
+    return {label(key): figure(key, value) for key, value in scores.items() if key not in _COUNTS}
+
+
+def with_intervals(scored: Scored) -> list[tuple[str, str, str]]:
+    """Each defined score's label, its value, and its 95% interval if it has one."""
+    found = []
+    for name, value in scored.scores.items():
+        if name not in _COUNTS and isfinite(value):
+            ends = [figure(name, end) for end in scored.intervals.get(name, ()) if isfinite(end)]
+            found.append((label(name), figure(name, value), " to ".join(ends) * (len(ends) == 2)))
+    return found
 
 
 def with_settings(name: str, settings: dict[str, Any]) -> str:
@@ -55,32 +81,64 @@ def what_was_read(result: FitResult) -> str:
         rows = f"{counted(result.rows_read, 'row')} of {counted(len(schema.inputs), 'input')}"
     classes: np.ndarray | None = getattr(result.model, "classes_", None)
     kind = "a number" if classes is None else f"one of {counted(len(classes), 'class')}"
+    if result.model.positive is not None:
+        kind += f" (positive: {result.model.positive})"
     return f"{rows}. The target, {schema.target}, is {kind}."
 
 
 def how_ranked(result: FitResult) -> str:
     ranking = result.ranking
     sample = "a sample of " * (ranking.rows < result.rows_trained)
-    return f"Cross-validation in {ranking.folds} folds of {sample}{ranking.rows:,} training rows"
+    group, time = result.recipe.group, result.recipe.time
+    kind = f"forward folds by {time}" if time else f"folds by {group}" if group else "folds"
+    return f"Cross-validation in {ranking.folds} {kind} of {sample}{ranking.rows:,} training rows"
 
 
 def what_won(result: FitResult) -> str:
     name, rivals = with_settings(result.winner, result.settings), result.ranking.rivals
+    if _learned_nothing(result):
+        return f"{name}: nothing was learned"
     return f"{name}: about as good as {rivals[0]}, and simpler" if rivals else name
 
 
-def ranking_table(result: FitResult) -> tuple[list[str], list[tuple[str, list[str], bool]]]:
-    """The names of the scores, and each scored candidate's name, figures and whether it won."""
-    entries = [entry for entry in result.ranking.entries if entry.cv]
+def _learned_nothing(result: FitResult) -> bool:
+    return any(finding.code == "nothing-learned" for finding in result.findings)
+
+
+def ranking_table(result: FitResult) -> tuple[list[str], list[RankingRow]]:
+    """The names of the scores, and a row for each model that has them."""
+    metric, ranking = result.ranking.metric, result.ranking
+    others = ("rmse", "r2") if result.task == "regression" else ("accuracy", "f1")
+    other = next(name for name in others if name != metric)
     rows = [
-        (
-            with_settings(entry.model, entry.settings),
-            list(shown_scores(entry.cv).values()),
-            entry.model == result.winner,
+        RankingRow(
+            "*" if entry is ranking.entries[0] else "=" if entry.tied else "",
+            _row_name(entry, result.task),
+            [
+                figure(metric, entry.train[metric]),
+                *(figure(n, entry.cv[n]) for n in (metric, other)),
+            ],
+            entry.role,
         )
-        for entry in entries
+        for entry in ranking.entries
+        if entry.cv
     ]
-    return list(shown_scores(entries[0].cv)) if entries else [], rows
+    return ["training", f"CV {label(metric)}", f"CV {label(other)}"], rows
+
+
+def _row_name(entry: Entry, task: str) -> str:
+    if entry.role == CANDIDATE:
+        return with_settings(entry.model, entry.settings | entry.tuned)
+    always = "the mean" if task == "regression" else "commonest class"
+    return f"{entry.model} ({always if entry.role == BASELINE else 'reference only'})"
+
+
+def how_it_looks_forward(result: FitResult) -> str:
+    if (forward := result.insights.forward) is None:
+        return ""
+    metric = "rmse" if result.ranking.metric == "r2" else result.ranking.metric
+    ahead, mixed = (figure(metric, each[metric]) for each in (forward.scores, forward.shuffled))
+    return f"Forward by {forward.column}: {label(metric)} {ahead}, against {mixed} shuffled."
 
 
 def how_tested(result: FitResult) -> str:
@@ -88,19 +146,30 @@ def how_tested(result: FitResult) -> str:
         return "There was no test."
     rows = counted(len(result.tested.samples), "row")
     if result.refitted:
+        rows = f"the latest {rows}" if result.recipe.time else rows
         return f"Tested once, on {rows} held out. Then refitted on all {len(result.samples):,}."
     return f"Tested once, on {rows} from {result.tested.samples.source}."
 
 
 def verdict(result: FitResult) -> str:
     """How good the model is, in plain words."""
+    return "Nothing was learned. " * _learned_nothing(result) + _how_good(result)
+
+
+def _how_good(result: FitResult) -> str:
     scores, target = result.test, result.model.schema.target
     if not scores:
         return f"The {result.winner} model for {target} was not tested."
     opening = f"On {counted(int(scores['total']), 'test row')}, the {result.winner} model"
     if "accuracy" in scores:
         share = figure("accuracy", scores["accuracy"])
-        return f"{opening} gets {target} right for {scores['correct']:,} ({share})."
+        assert result.tested is not None
+        commonest = Counter(result.samples.y.tolist()).most_common(1)[0][0]
+        floor = figure("accuracy", np.mean(result.tested.samples.y == commonest))
+        return (
+            f"{opening} gets {target} right for {scores['correct']:,} ({share}). "
+            f"Always answering {commonest} would get {floor}."
+        )
     miss = f"{opening} misses {target} by {figure('mae', scores['mae'])} on average"
     if scores["r2"] > 0:
         return f"{miss}, and explains {scores['r2']:.1%} of its variation."

@@ -4,11 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import keenfit
 from keenfit.errors import InputError
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
-from keenfit.study.catalogue import FAMILIES, TASKS
+from keenfit.report.results import CANDIDATE
+from keenfit.study.catalogue import FAMILIES, REGRESSION, TASKS, Scale, Tuning
 from keenfit.study.training_data import TrainingData
 
 
@@ -16,6 +19,16 @@ class Candidate(NamedTuple):
     name: str
     model: TableModel
     settings: dict[str, Any]  # those that the user gave
+    tuning: tuple[Tuning, Scale] | None = None
+    role: str = CANDIDATE
+
+    def grid(self, rows: int) -> tuple[str, Sequence[Any]]:
+        """The parameter to tune on folds of so many training rows, and its values, if any."""
+        if self.tuning is None:
+            return "", ()
+        (parameter, values), scale = self.tuning
+        # The answers of every value are kept, and each has a column for every class.
+        return parameter, values(scale._replace(rows=rows))[::-1][:: 1 + scale.classes // 100][::-1]
 
 
 def task_of_models(names: Sequence[str]) -> str | None:
@@ -30,14 +43,18 @@ def task_of_models(names: Sequence[str]) -> str | None:
 
 
 def make_candidates(
-    data: TrainingData, names: Sequence[str], settings: Mapping[str, Any], seed: int
+    data: TrainingData, y: np.ndarray, names: Sequence[str], settings: Mapping[str, Any], seed: int
 ) -> tuple[list[Candidate], list[str]]:
-    """The candidates, simplest first, and the names of those left out as too slow for this data."""
+    """The candidates, simplest first, and the names of those left out as too slow for this data.
+
+    `y` has training targets only.
+    """
     for name in names:
         if not FAMILIES[name].estimator_for(data.task):
             raise InputError(f"{name} does not do {data.task}. {_models_by_task()}")
+    scale = _scale(data, y)
     estimators = {
-        name: _estimator(name, data, settings)
+        name: _estimator(name, data.task, scale)
         for name, family in FAMILIES.items()
         if family.estimator_for(data.task) and (name in names or not names)
     }
@@ -57,21 +74,24 @@ def make_candidates(
         model = TableModel(
             estimator, data.schema, None if data.has_one_scale else encoder, data.read_options
         )
-        candidates.append(Candidate(name, model, given[name]))
+        tuning = family.tuning
+        tuned = (tuning, scale) if tuning and tuning.parameter not in given[name] else None
+        candidates.append(Candidate(name, model, given[name], tuned))
     return candidates, too_slow
 
 
-def _estimator(name: str, data: TrainingData, settings: Mapping[str, Any]) -> Any:
+def _scale(data: TrainingData, y: np.ndarray) -> Scale:
+    size = (float(data.samples.X.max()) or 1.0) if data.has_one_scale else 1.0
+    if data.task != REGRESSION:
+        return Scale(len(data.samples), data.width, size, len(set(y.tolist())), 1.0)
+    reach = float(np.abs(y).max()) or 1.0  # in which no square overflows
+    return Scale(len(data.samples), data.width, size, 0, float(np.std(y / reach)) * reach or 1.0)
+
+
+def _estimator(name: str, task: str, scale: Scale) -> Any:
     family = FAMILIES[name]
-    X, public_name = data.samples.X, family.estimator_for(data.task)
-    size = (float(X.max()) or 1.0) if data.has_one_scale else 1.0
-    defaults = {**family.settings, **family.suited(len(X), data.width, size)}
-    for parameter, untuned in family.untuned.items():
-        if parameter in defaults or settings.keys() & {parameter, f"{name}.{parameter}"}:
-            public_name = untuned
-    if data.has_one_scale:
-        defaults.pop("standardize", None)
-    estimator = getattr(keenfit, str(public_name))()
+    defaults = {**family.settings, **family.suited(scale.rows, scale.inputs, scale.size)}
+    estimator = getattr(keenfit, str(family.estimator_for(task)))()
     return estimator.set_params(**{k: v for k, v in defaults.items() if k in vars(estimator)})
 
 

@@ -1,9 +1,26 @@
 """The models that `fit` knows by name, simplest first. Importing this costs nothing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 REGRESSION, CLASSIFICATION = TASKS = ("regression", "classification")
+
+
+class Scale(NamedTuple):
+    """What a model's settings must suit."""
+
+    rows: int  # the fewest that it is trained on
+    inputs: int
+    size: float  # of the inputs: 1, or the brightest pixel
+    classes: int  # 0 for regression
+    spread: float  # of a numeric target
+
+
+class Tuning(NamedTuple):
+    """A parameter, and the values to try, from the most cautious on."""
+
+    parameter: str
+    values: Callable[[Scale], Sequence[Any]]
 
 
 class Family(NamedTuple):
@@ -15,8 +32,8 @@ class Family(NamedTuple):
     settings: Mapping[str, Any] = {}
     # Whether it is tried unasked on data of so many rows and inputs. None means never.
     affordable: Callable[[int, int], bool] | None = lambda rows, inputs: True
-    # For a parameter that the estimator tunes: the estimator to use if the user sets it instead.
-    untuned: Mapping[str, str] = {}
+    # What is tuned on the study's folds, unless the user sets it.
+    tuning: Tuning | None = None
     # More settings, from the rows, the inputs and the inputs' size: 1, or the brightest pixel.
     suited: Callable[[int, int, float], Mapping[str, Any]] = lambda rows, inputs, size: {}
     # Without a penalty, a category's commonest level must be the baseline for the others.
@@ -42,31 +59,41 @@ def _few_steps(rows: int, inputs: int) -> bool:
     return rows * (inputs + 64) <= 1e8  # ten epochs or more, in every fold
 
 
-def _logistic_penalty(rows: int, inputs: int, size: float) -> dict[str, Any]:
-    if rows * inputs > 2e6:  # tuning takes dozens of fits
-        return {"C": 1 / size**2}
-    return {"Cs": tuple(10.0**power / size**2 for power in range(-3, 4))}
+def _ridge_alphas(scale: Scale) -> list[float]:
+    powers = (5, 4, 3, 2.5, 2, 1.5, 1, 0.5, 0, -1, -2, -4)
+    return [_rounded(10**power * scale.size**2) for power in powers]
+
+
+def _lasso_alphas(scale: Scale) -> list[float]:
+    powers = (0, -0.5, -0.75, -1, -1.25, -1.5, -1.75, -2, -2.33, -2.67, -3)
+    return [_rounded(10**power * scale.size * scale.spread) for power in powers]
+
+
+def _logistic_cs(scale: Scale) -> list[float]:
+    if scale.rows * scale.inputs * scale.classes > 2e7:  # each value costs five slow fits
+        return [1 / scale.size**2]
+    return [_rounded(10**power / scale.size**2) for power in (-3, -2, -1, -0.5, 0, 1, 2)]
+
+
+def _neighbour_counts(scale: Scale) -> list[int]:
+    counts = (65, 45, 30, 20, 15, 10, 7, 5, 4, 3, 2, 1)
+    return [k for k in counts if k <= max(1, scale.rows // 3)]
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")
 
 
 FAMILIES = {
     "linear": Family("LinearRegression", unpenalised=True),
     "ridge": Family(
-        "RidgeCV",
-        settings={"alphas": tuple(10 ** (half / 2) for half in range(-8, 17)), "standardize": True},
-        affordable=_small_gram,
-        untuned={"alpha": "Ridge"},
+        "Ridge", standardize=True, affordable=_small_gram, tuning=Tuning("alpha", _ridge_alphas)
     ),
     "lasso": Family(
-        "LassoCV",
-        settings={"standardize": True},
-        affordable=_small_gram,
-        untuned={"alpha": "Lasso"},
+        "Lasso", standardize=True, affordable=_small_gram, tuning=Tuning("alpha", _lasso_alphas)
     ),
     "logistic": Family(
-        classifier="LogisticRegressionCV",
-        settings={"standardize": True, "scoring": "neg_log_loss", "use_legacy_attributes": False},
-        untuned=dict.fromkeys(["C", "l1_ratio", "penalty"], "LogisticRegression"),
-        suited=_logistic_penalty,
+        classifier="LogisticRegression", standardize=True, tuning=Tuning("C", _logistic_cs)
     ),
     "descent": Family(
         "GradientDescentRegressor",
@@ -80,7 +107,11 @@ FAMILIES = {
         "PolynomialRegression", settings={"degree": "auto"}, affordable=_few_terms, unpenalised=True
     ),
     "knn": Family(
-        "KNeighborsRegressor", "KNeighborsClassifier", True, {"n_neighbors": "auto"}, _few_pairs
+        "KNeighborsRegressor",
+        "KNeighborsClassifier",
+        standardize=True,
+        affordable=_few_pairs,
+        tuning=Tuning("n_neighbors", _neighbour_counts),
     ),
     "mlp": Family("MLPRegressor", "MLPClassifier", affordable=_few_steps),
 }

@@ -7,8 +7,8 @@ from sklearn.base import is_clusterer
 
 from keenfit.errors import InputError
 from keenfit.report.results import Evaluation
-from keenfit.study import findings
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
+from keenfit.study.findings import notes
 from keenfit.study.saved import open_model, reader_for
 from keenfit.study.scoring import score
 
@@ -30,8 +30,8 @@ def evaluate(
             "with keenfit.load and keenfit.metrics."
         )
     found = [
-        *findings.about_labels(reader.classes, samples),
-        *findings.about_overlap(model.fitted_on, samples),
+        *notes.about_labels(reader.classes, samples),
+        *notes.about_overlap(model.fitted_on, samples),
     ]
     task = REGRESSION if reader.classes is None else CLASSIFICATION
     return Evaluation(task, model.schema.target, score(model, samples), found)

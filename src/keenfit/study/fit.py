@@ -1,58 +1,37 @@
-"""The whole job of `keenfit fit`: read, hold out, rank, test once, refit."""
+"""The whole job of `keenfit fit`: read, hold out, rank, test once, review, refit."""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
-from keenfit.data.source import FilePath
 from keenfit.errors import InputError, KeenfitWarning
-from keenfit.evaluate.labels import distinct
-from keenfit.models.parameters import check_option, check_whole
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import Samples
-from keenfit.report.records import fit_record
-from keenfit.report.results import FitResult
-from keenfit.report.terminal import fit_summary
-from keenfit.study import findings
-from keenfit.study.candidates import make_candidates, task_of_models
-from keenfit.study.catalogue import CLASSIFICATION, TASKS
+from keenfit.report.results import Recipe
+from keenfit.study.candidates import make_candidates
+from keenfit.study.findings import notes
+from keenfit.study.findings.leaks import choose
+from keenfit.study.findings.rows import about_duplicates
 from keenfit.study.images import look_of, prepare_images, split_settings
 from keenfit.study.margin import error_margin
 from keenfit.study.new_data import Reader
-from keenfit.study.outputs import write_outputs
-from keenfit.study.ranking import rank
+from keenfit.study.plan import Plan
 from keenfit.study.reading_notes import about_reading
+from keenfit.study.recipe import file_hash, write_call
+from keenfit.study.review import Review
+from keenfit.study.roles import find_roles, with_kept, without_dropped
 from keenfit.study.scoring import score
-from keenfit.study.splitting import check_test_size, hold_out
+from keenfit.study.selection.contest import Contest
+from keenfit.study.selection.dealer import Dealer
+from keenfit.study.selection.judge import Judge, make_judge
+from keenfit.study.selection.keys import make_dealer
+from keenfit.study.selection.ranking import Outcome, make_contest, rank
+from keenfit.study.study import Study
 from keenfit.study.training_data import TrainingData, read_training_data
-
-
-class Study(FitResult):
-    """The result of `fit`: its `model`, `winner`, `ranking`, `test` scores and `findings`.
-
-    >>> study = fit("digits", model="centroid")
-    >>> study.winner, study.test["total"], study.to_dict()["task"]
-    ('centroid', 359, 'classification')
-    """
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.model.predict(X)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `keenfit fit --json` prints."""
-        return fit_record(self)
-
-    def save(self, folder: FilePath | None = None, *, overwrite: bool = False) -> Path:
-        """Write `model.keenfit` and `report.html`, by default into a new folder, and name that."""
-        return write_outputs(self, folder, overwrite)
-
-    def __repr__(self) -> str:
-        return fit_summary(self)
 
 
 def fit(
@@ -64,6 +43,16 @@ def fit(
     task: str | None = None,
     test: Any = None,
     test_size: float | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    drop: str | Sequence[str] | None = None,
+    keep: str | Sequence[str] | None = None,
+    drop_duplicates: bool = False,
+    metric: str | None = None,
+    positive: Any = None,
+    threshold: float | None = None,
+    class_weight: str | dict[Any, float] | None = None,
+    time_budget: float | None = None,
     seed: int = 0,
     augment: Any = None,
     deskew: bool = False,
@@ -88,90 +77,97 @@ def fit(
     >>> study.winner, study.predict([[30]]).round(6)
     ('linear', array([305.]))
     """
-    start = perf_counter()
-    names = [model] if isinstance(model, str) else list(model or ())
-    _check_options(target, task, test, test_size, seed)
-    implied = task_of_models(names)
-    reading = {
-        "header": header,
-        "delimiter": delimiter,
-        "decimal": decimal,
-        "encoding": encoding,
-        "skip_rows": skip_rows,
-        "sheet": sheet,
-        "dates": dates,
-        "missing": missing,
-    }
-    given = {name: value for name, value in reading.items() if value is not None}
-    training = read_training_data(data, target, task or implied, given, kinds)
-    settings, deskewing = split_settings(settings or {}, deskew)
-    candidates, too_slow = make_candidates(training, names, settings, seed)
-    prepare_images(candidates, training, augment, deskewing)
-    train, held = _train_and_test(training, test, test_size, seed)
+    given = {name: value for name, value in locals().items() if name != "data"}
+    start, plan = perf_counter(), Plan(given)
+    read = read_training_data(data, target, plan.task, plan.reading, kinds)
+    roles = find_roles(read, drop, keep, group, time)
+    everyone, repeated = make_dealer(read, seed, roles.group, roles.time)
+    everyone = everyone.take(~repeated) if drop_duplicates else everyone
+    is_apart = test is not None or (read.own_test is not None and test_size is None)
+    train, held = everyone.hold_out(0 if is_apart else test_size)
+    read = with_kept(read, roles, kinds)
+    y = read.samples.y[train.rows]
+    judge = make_judge(read.task, y, metric, positive, threshold, class_weight)
 
-    ranking = rank(candidates, train, seed)
-    winner = next(each.model for each in candidates if each.name == ranking.winner)
-    tested_model, caught = _fitted(winner, train)
-    tested = None if held is None else score(tested_model, held)
-    final = tested_model
-    if train is not training.samples:
-        final, caught = _fitted(winner, training.samples)
+    def compare(training: TrainingData, contest: Contest) -> Outcome:
+        own, deskewing = split_settings(settings or {}, deskew)
+        candidates, too_slow = make_candidates(training, y, plan.models, own, seed)
+        prepare_images(candidates, training, augment, deskewing)
+        return replace(rank(candidates, training, contest), too_slow=tuple(too_slow))
+
+    # A fold's warnings are about a model that nobody gets. The final fit's are reported.
+    with warnings.catch_warnings(action="ignore"):
+        training = without_dropped(read, roles)
+        contest = make_contest(training, train, judge, perf_counter() + plan.seconds)
+        training, outcome, found = choose(training, contest, roles.keep, compare)
+
+    winner, samples = _deciding_as(judge, outcome), _rows_of(training, train)
+    tested_model, caught = _fitted(winner, samples)
+    exam = _test_rows(training, held, test, judge) if held or is_apart else None
+    groups = held.groups if held else None
+    tested = score(tested_model, exam, judge.metric.name, groups) if exam else None
     if tested is None:
-        final.predict(train.X[:1])  # some settings fail only here, as more neighbours than rows do
-    final.fitted_on = training.samples.digest()
-    final.margin = error_margin(tested)
-    final.look = look_of(training)
+        tested_model.predict(samples.X[:1])  # some settings fail only here, as too many neighbours
+    with warnings.catch_warnings(action="ignore"):
+        faults, insights = Review(
+            training, outcome, tested_model, samples, train, held, tested
+        ).run(seed)
 
-    found = [
-        *(() if task or implied else findings.about_guessed_task(training)),
-        *about_reading(training),
-        *findings.about_classes(training),
-        *findings.about_fit(final, caught),
-        *findings.about_ranking(ranking, too_slow),
-        *findings.about_test(tested, wanted=test_size != 0),
+    final = tested_model
+    if held is not None:
+        samples = _rows_of(training, everyone)
+        final, caught = _fitted(winner, samples)
+    final.fitted_on, final.look = samples.digest(), look_of(training)
+    final.margin = error_margin(tested)
+    found += [
+        *faults,
+        *about_duplicates(repeated, drop_duplicates),
+        *(() if plan.task else notes.about_guessed_task(read)),
+        *about_reading(read),
+        *notes.about_classes(read),
+        *notes.about_fit(final, caught),
+        *notes.about_ranking(outcome.ranking, outcome.too_slow, outcome.late),
+        *notes.about_test(tested, wanted=test_size != 0),
     ]
-    if held is not None and final is tested_model:
-        found += findings.about_labels(getattr(final, "classes_", None), held)
-        found += findings.about_overlap(final.fitted_on, held)
+    if exam and is_apart:
+        found += notes.about_labels(judge.classes, exam)
+        found += notes.about_overlap(final.fitted_on, exam)
     return Study(
-        task=training.task,
-        samples=training.samples,
-        rows_read=len(training.samples)
-        + training.rows_without_target
-        + len(training.own_test or ()),
+        task=read.task,
+        samples=samples,
+        rows_read=len(read.samples) + read.rows_without_target + len(read.own_test or ()),
         rows_trained=len(train),
-        ranking=ranking,
+        ranking=outcome.ranking,
         model=final,
         tested_model=tested_model,
         tested=tested,
         findings=found,
+        insights=insights,
+        recipe=Recipe(write_call(data, given), file_hash(data), roles.group, roles.time),
         seed=seed,
         seconds=perf_counter() - start,
     )
 
 
-def _check_options(target: Any, task: Any, test: Any, test_size: Any, seed: Any) -> None:
-    if not isinstance(target, str | int | None):
-        raise InputError("target must be a column's name or number. Put its values in the data.")
-    if task is not None:
-        check_option("--task", task, TASKS)
-    if check_whole("--seed", seed, 0) >= 2**32:
-        raise InputError(f"--seed must be below {2**32}, not {seed}.")
-    check_test_size(test_size)
-    if test is not None and test_size is not None:
-        raise InputError("Give either --test or --test-size, not both.")
+def _rows_of(data: TrainingData, part: Dealer) -> Samples:
+    return data.samples if len(part) == len(data.samples) else data.samples.take(part.rows)
 
 
-def _train_and_test(
-    training: TrainingData, test: Any, size: float | None, seed: int
-) -> tuple[Samples, Samples | None]:
-    samples, classify = training.samples, training.task == CLASSIFICATION
-    if test is not None:
-        classes = distinct(samples.y, "y")[0] if classify else None
-        return samples, Reader(training.schema, classes, training.read_options, {}).samples(test)
-    if training.own_test is not None and size is None:
-        return samples, training.own_test
-    return hold_out(samples, size, classify, seed)
+def _test_rows(data: TrainingData, held: Dealer | None, test: Any, judge: Judge) -> Samples | None:
+    if test is None:
+        return _rows_of(data, held) if held else data.own_test
+    return Reader(data.schema, judge.classes, data.read_options, {}).samples(test)
+
+
+def _deciding_as(judge: Judge, outcome: Outcome) -> TableModel:
+    """The winner, with the judge's positive class and its way from chances to a class."""
+    model = clone(outcome.winner.model)
+    if judge.vote_weights is not None and not hasattr(model, "predict_proba"):
+        raise InputError(
+            f"--threshold and --class-weight need probabilities, and {outcome.ranking.winner} "
+            "gives none with these settings. Omit them, or choose another model."
+        )
+    return model.set_params(positive=judge.positive_label, vote_weights=judge.vote_weights)
 
 
 def _fitted(model: TableModel, rows: Samples) -> tuple[TableModel, list[warnings.WarningMessage]]:

@@ -1,8 +1,8 @@
-"""What a user should know about a study, beyond its scores."""
+"""Notes on what a study guessed, skipped or could not do."""
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -55,10 +55,14 @@ def about_classes(data: TrainingData) -> Iterator[Finding]:
         )
 
 
-def about_ranking(ranking: Ranking, too_slow: list[str]) -> Iterator[Finding]:
+def about_ranking(
+    ranking: Ranking, too_slow: Sequence[str], late: Sequence[str]
+) -> Iterator[Finding]:
     for name in too_slow:
         message = f"{name} would be slow on this much data. To try it, give --model {name}."
-        yield Finding("not-tried", message)
+        yield Finding("not-tried", message, remedy=f"--model {name}")
+    if late:
+        yield Finding("not-tried", f"--time-budget left no time for {', '.join(late)}. Raise it.")
     for entry in ranking.entries:
         if entry.error:
             message = f"{entry.model} could not be cross-validated: {entry.error}"

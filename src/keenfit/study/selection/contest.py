@@ -1,0 +1,114 @@
+"""The folds that every model meets, each encoded once."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from keenfit.compute.threads import checkpoint, ordered_map, serial_blas
+from keenfit.evaluate.folds import Fold
+from keenfit.prepare.samples import Samples
+from keenfit.study.selection.judge import Judge
+
+_MOST_SEEN = 500  # training rows of each fold on which the training score is taken
+
+
+class OutOfTime(Exception):
+    """The time budget is spent."""
+
+
+class Round(NamedTuple):
+    """One fold, encoded. `asked` has its `held` held-out rows, and then some training rows."""
+
+    X: np.ndarray
+    y: np.ndarray
+    asked: np.ndarray
+    held: int
+
+
+class Answers(NamedTuple):
+    """What a model said of the rows that it had not seen, and of some that it had."""
+
+    held: np.ndarray
+    seen: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """`folds` of `samples`, which are these `rows` of the data and belong to these `groups`."""
+
+    samples: Samples
+    rows: np.ndarray
+    folds: list[Fold]
+    judge: Judge
+    groups: np.ndarray | None = None
+    deadline: float = np.inf
+    _encoded: dict[str, list[Round]] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def held(self) -> np.ndarray:
+        """The places in `samples` that `Answers.held` is about."""
+        return np.concatenate([held for _, held in self.folds])
+
+    @cached_property
+    def truth(self) -> Answers:
+        truth = self.judge.truth(self.samples.y)
+        seen = np.concatenate([_some_of(train) for train, _ in self.folds])
+        return Answers(truth[self.held], truth[seen])
+
+    @property
+    def held_groups(self) -> np.ndarray | None:
+        return None if self.groups is None else self.groups[self.held]
+
+    def by_fold(self, values: np.ndarray, seen: bool = False) -> list[np.ndarray]:
+        """A side of some `Answers`, or values that go with it, cut into the folds."""
+        sizes = [len(_some_of(train) if seen else held) for train, held in self.folds]
+        return np.split(values, np.cumsum(sizes)[:-1])
+
+    def run(
+        self, encoder: Any, answer: Callable[[Round], Iterator[np.ndarray]], timed: bool = True
+    ) -> list[Answers]:
+        """Pool over the folds each answer that `answer` gives about a round's `asked` rows."""
+
+        def play(each: Round) -> list[Answers]:
+            found = []
+            self._check_time(timed)
+            for answers in answer(each):
+                found.append(Answers(answers[: each.held], answers[each.held :]))
+                checkpoint()
+            return found
+
+        with serial_blas():
+            played = list(ordered_map(play, self._rounds(encoder)))
+        return [
+            Answers(*map(np.concatenate, zip(*folds, strict=True)))
+            for folds in zip(*played, strict=True)
+        ]
+
+    def _check_time(self, timed: bool) -> None:
+        if timed and perf_counter() > self.deadline:
+            raise OutOfTime
+
+    def _rounds(self, encoder: Any) -> list[Round]:
+        def encode(fold: Fold) -> Round:
+            train, held = fold
+            X, asked = self.samples.X[train], self.samples.X[np.r_[held, _some_of(train)]]
+            if encoder is not None:
+                fitted = clone(encoder).fit(X)
+                X, asked = fitted.transform(X), fitted.transform(asked)
+            return Round(X, self.samples.y[train], asked, len(held))
+
+        key = repr(encoder and {k: v for k, v in vars(encoder).items() if k != "columns"})
+        if key not in self._encoded:
+            self._encoded[key] = list(ordered_map(encode, self.folds))
+        return self._encoded[key]
+
+
+def _some_of(train: np.ndarray) -> np.ndarray:
+    if len(train) <= _MOST_SEEN:
+        return train
+    return np.random.default_rng(0).choice(train, _MOST_SEEN, replace=False)

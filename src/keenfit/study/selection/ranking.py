@@ -1,0 +1,147 @@
+"""Comparing candidates on the same folds of the training rows, and choosing one."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from keenfit.compute.progress import progress
+from keenfit.errors import InputError
+from keenfit.report.results import CANDIDATE, Entry, Ranking
+from keenfit.study.candidates import Candidate, make_candidates
+from keenfit.study.selection import yardsticks
+from keenfit.study.selection.contest import Contest, OutOfTime
+from keenfit.study.selection.dealer import Dealer
+from keenfit.study.selection.judge import Judge
+from keenfit.study.selection.trial import Trial, try_candidate
+from keenfit.study.training_data import TrainingData
+
+MOST_ROWS = 20_000  # more are ranked on a sample,
+MOST_CELLS = 4_000_000  # which is smaller for wide rows,
+FEWEST_ROWS = 2_000  # but not below this
+MANY_PIXELS = 1_000_000  # past these, a lone candidate with nothing to tune is not ranked
+
+MARGIN = 0.002  # a simpler model wins if it is this close to the best
+_TINY = 30  # rows
+_SHRINKING = ("ridge", "logistic")  # with nothing to learn, they tune themselves to the baseline
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A contest's `ranking`, with the trials behind it. The last two name models not tried."""
+
+    contest: Contest
+    ranking: Ranking
+    winner: Trial
+    baseline: Trial | None = None
+    reference: Trial | None = None
+    late: tuple[str, ...] = ()
+    too_slow: tuple[str, ...] = ()
+
+    @property
+    def best_scores(self) -> dict[str, float]:
+        """Those of the best row of the ranking, be it a candidate or not."""
+        merit, name = self.contest.judge.merit, self.ranking.metric
+        scores = [entry.cv for entry in self.ranking.entries if entry.cv]
+        return max(scores, key=lambda each: merit(each[name]), default={name: np.nan})
+
+    def skill(self, scores: dict[str, float]) -> float:
+        """The task's usual score, on a scale from 0 for the baseline to 1 for no error."""
+        assert self.baseline is not None
+        name = self.contest.judge.usual_metric
+        floor = {"r2": 0.0, "roc_auc": 0.5}.get(name, self.baseline.entry.cv[name])
+        return (scores[name] - floor) / (1 - floor) if floor < 1 else np.nan
+
+
+def make_contest(data: TrainingData, train: Dealer, judge: Judge, deadline: float) -> Contest:
+    width = max(data.width, 0 if judge.classes is None else 5 * len(judge.classes))
+    sample = train.sample(max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // width)))
+    samples = data.samples.take(sample.rows)
+    return Contest(samples, sample.rows, sample.folds(), judge, sample.groups, deadline)
+
+
+def rank(
+    candidates: list[Candidate], data: TrainingData, contest: Contest, reference: bool = True
+) -> Outcome:
+    """Tune each candidate, simplest first, and take the simplest that is about the best."""
+    first, judge = candidates[0], contest.judge
+    is_settled = len(candidates) == 1 and len(first.grid(len(contest.samples))[1]) < 2
+    if is_settled and data.has_one_scale and data.samples.X.size > MANY_PIXELS:
+        contest = replace(contest, folds=[])
+    if not contest.folds:
+        trial = try_candidate(first, contest)
+        return Outcome(contest, Ranking([trial.entry], judge.metric.name), trial)
+
+    boosting = yardsticks.reference(data, contest) if reference else None
+    trials, late = _try_all([*candidates, *filter(None, [boosting])], contest)
+    for entry in (trial.entry for trial in trials):
+        if entry.error and entry.settings and len(candidates) > 1:
+            raise InputError(f"{entry.model} cannot be compared with your --set: {entry.error}")
+    failed = [each.entry for each in trials if each.entry.error and each.entry.role == CANDIDATE]
+    scored = [each for each in trials if each.entry.cv and each.entry.role == CANDIDATE]
+    if not scored:
+        return Outcome(contest, Ranking(failed, judge.metric.name), trials[0], late=late)
+    boosted = next((each for each in trials if each.entry.cv and each not in scored), None)
+    baseline = try_candidate(yardsticks.baseline(data, contest), contest, timed=False)
+    beside = [*filter(None, [boosted]), baseline]
+
+    learned = any(_has_learned(each, baseline, contest) for each in scored + beside[:-1])
+    merits = {each: judge.merit(each.entry.cv[judge.metric.name]) for each in scored}
+    floor = max(merits.values()) - _margin(max(merits.values()), baseline.entry, contest)
+    safe = [each for each in scored if each.entry.model in _SHRINKING and not learned]
+    winner = (safe or [each for each in scored if merits[each] >= floor])[0]
+    others = sorted((each for each in scored if each is not winner), key=lambda t: -merits[t])
+    entries = [winner.entry, *(_beside(winner, each, contest) for each in others + beside), *failed]
+    rivals = [each.entry.model for each in others if merits[each] >= merits[winner]]
+    folds, rows = len(contest.folds), len(contest.samples)
+    ranking = Ranking(entries, judge.metric.name, folds, rows, rivals, learned)
+    return Outcome(contest, ranking, winner, baseline, boosted, late)
+
+
+def rank_quickly(data: TrainingData, contest: Contest) -> Outcome:
+    """What these columns can give, by a linear model and, unless that is perfect, by boosting."""
+    name = "ridge" if contest.judge.classes is None else "logistic"
+    candidates = make_candidates(data, contest.samples.y, [name], {}, 0)[0]
+    outcome = rank(candidates, data, contest, reference=False)
+    is_perfect = outcome.baseline and outcome.skill(outcome.best_scores) > 0.999
+    return outcome if is_perfect else rank(candidates, data, contest)
+
+
+def _try_all(candidates: list[Candidate], contest: Contest) -> tuple[list[Trial], tuple[str, ...]]:
+    """The trials, and the names of those that had no time. One model is always finished."""
+    trials: list[Trial] = []
+    with progress("Comparing models", len(candidates)) as advance, suppress(OutOfTime):
+        for candidate in candidates:
+            trials.append(try_candidate(candidate, contest, any(t.entry.cv for t in trials)))
+            advance(1)
+    return trials, tuple(candidate.name for candidate in candidates[len(trials) :])
+
+
+def _beside(winner: Trial, other: Trial, contest: Contest) -> Entry:
+    truth, groups = contest.truth.held, contest.held_groups
+    differs = contest.judge.tells_apart(truth, winner.held, other.held, groups)
+    return replace(other.entry, tied=not differs)
+
+
+def _margin(best: float, baseline: Entry, contest: Contest) -> float:
+    metric, rows = contest.judge.metric, len(contest.samples)
+    if metric.kind == "classification" or not np.isfinite(best):
+        return MARGIN
+    scale, left = (1.0, 1 - best) if metric.name == "r2" else (baseline.cv[metric.name], -best)
+    # Near a perfect fit, 0.002 would be most of the error. On a few rows, one row's is more.
+    share = max(min(MARGIN * scale, left / 2), 2 * left / rows if rows < _TINY else 0)
+    return share + 1e-13 * scale  # two exact fits differ by rounding
+
+
+def _has_learned(trial: Trial, baseline: Trial, contest: Contest) -> bool:
+    """Whether the model departs from the baseline towards the truth, by more than chance would."""
+    judge, truth, groups = contest.judge, contest.truth.held, contest.held_groups
+    missed, own = judge.misses(truth, baseline.held), judge.misses(truth, trial.held)
+    removed, whole = missed - own, np.square(missed).sum()
+    if np.square(own).sum() < 0.6 * whole:  # on a few rows, no test could show it
+        return True
+    units = len(truth) if groups is None else len(np.unique(groups))
+    freedom = units * max(1, missed.shape[1] - 1)
+    spread = np.sqrt(np.square(removed).sum() * whole / freedom)
+    # Folds share their training rows and the best of many settings is kept, so the bar is high.
+    return bool((removed * missed).sum() > 3.5 * spread)
