@@ -46,7 +46,7 @@ def test_the_summary_fits_a_screen_and_ends_with_a_command_that_runs(keenfit):
     assert len(lines) <= 24 and max(map(len, lines[:-2])) <= 80
     title, program, *words = shlex.split(lines[-1])
     assert (title, program) == ("Next", "keenfit")
-    assert keenfit(*words).startswith("temp (°C),prediction\n14.0,")
+    assert keenfit(*words).startswith("temp (°C),prediction,lower,upper\n14.0,")
 
 
 def test_each_run_gets_a_new_folder_and_one_seed_gives_the_same_files(keenfit, sales):

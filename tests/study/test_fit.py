@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from keenfit.study.splitting import draw_sample, folds_of
 from sklearn import metrics
 from sklearn.datasets import load_digits, load_wine
 
@@ -48,7 +47,7 @@ def test_pixels_in_a_table_are_not_standardised():
     assert model.estimator_.centroids_[3] == pytest.approx(X[y == 3].mean(axis=0))
 
 
-def test_large_data_is_ranked_on_a_sample_and_a_lone_candidate_on_many_pixels_not_at_all(monkeypatch):
+def test_large_data_is_ranked_on_a_sample_and_a_lone_model_on_pixels_not_at_all(monkeypatch):
     monkeypatch.setattr(ranking, "MOST_ROWS", 30)
     monkeypatch.setattr(ranking, "FEWEST_ROWS", 10)
     assert keenfit.fit(curve()).to_dict()["rows"]["ranked"] == 30

@@ -1,6 +1,7 @@
 """Columns from which the target can be read off: by a formula, a look-up or their order."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -73,9 +74,17 @@ def _formulas(
                 break
             used = tuple(names[j] for j in found.columns)
             formula = _formula(found, used, target, outer, inner)
+            used += _twins(numbers, used)
             statement = f"{target} can be read off from {listed(used)}" if classify else formula
             yield Relation(used, statement + " in most rows" * (not found.always), found.always)
             numbers = {name: x for name, x in numbers.items() if name not in used}
+
+
+def _twins(numbers: dict[str, np.ndarray], used: Sequence[str]) -> tuple[str, ...]:
+    """The other columns that are one of these in other units."""
+    likeness = np.corrcoef([*(numbers[name] for name in used), *numbers.values()])
+    is_twin = (np.abs(likeness[: len(used), len(used) :]) > 1 - 1e-9).any(axis=0)
+    return tuple(name for name in compress(numbers, is_twin) if name not in used)
 
 
 def _formula(found: Sum, used: Sequence[str], target: str, outer: _Scale, inner: _Scale) -> str:
