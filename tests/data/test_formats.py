@@ -63,6 +63,19 @@ def test_sheets(tmp_path):
         read_table(path, sheet="July")
 
 
+def test_a_far_cell_is_refused_unless_it_is_only_formatted(tmp_path):
+    def with_corner(value):
+        with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["x", 1, 2])
+            sheet.write("XFD1048576", value, book.add_format({"bold": True}))
+        return read_table(tmp_path / "far.xlsx")
+
+    assert with_corner(None).rows() == [(1,), (2,)]
+    with pytest.raises(InputError, match="down to XFD1048576"):
+        with_corner("stray")
+
+
 @pytest.mark.parametrize("zero_based", [True, False])
 def test_libsvm(write, zero_based):
     X, y = np.array([[0.5, 0, 2], [0, 0, 0], [0, -1e-9, 0]]), [1, -1, 1]

@@ -46,3 +46,9 @@ def test_a_loaded_model_takes_arrays_and_frames(model, X):
 def test_wrong_input_names_its_cause(model, X, cause):
     with pytest.raises(keenfit.InputError, match=cause):
         model.predict(X)
+
+
+def test_a_model_of_straightened_images_has_no_equation_in_the_pixels():
+    X = np.random.default_rng(0).random((30, 4))
+    schema, deskew = Schema((*"abcd",), "y", 4, False), keenfit.augment.Deskew(shape=(2, 2))
+    assert TableModel(keenfit.LinearRegression(), schema, deskew).fit(X, X[:, 0]).equation() is None

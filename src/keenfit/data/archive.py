@@ -1,12 +1,16 @@
 """A zip file is either a workbook or the wrapping of one table."""
 
 import io
+import re
 import zipfile
 import zlib
 
 from keenfit.errors import InputError
 
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}  # of Excel, and of OpenDocument
+_MOST_CELLS = 200_000_000  # the reader takes memory for each, and ends the process if there is none
+_CLAIMED = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def unzipped(content: bytes, source: str) -> bytes:
@@ -15,6 +19,7 @@ def unzipped(content: bytes, source: str) -> bytes:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]
             if _WORKBOOK_PARTS.intersection(names):
+                _refuse_vast_sheets(archive, source)
                 return content
             if len(names) == 1:
                 return archive.read(names[0])
@@ -24,3 +29,26 @@ def unzipped(content: bytes, source: str) -> bytes:
             "again."
         ) from None
     raise InputError(f"{source} is an archive of {len(names)} files. Unpack it, and name one.")
+
+
+def _refuse_vast_sheets(archive: zipfile.ZipFile, source: str) -> None:
+    """The extent that a sheet claims is just a bound: it counts cells that are only formatted."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and name.endswith(".xml"):
+            with archive.open(name) as sheet:
+                is_doubtful = _extent(_CLAIMED.findall(sheet.read(4096))) > _MOST_CELLS
+            if is_doubtful and _extent(cells := _FILLED.findall(archive.read(name))) > _MOST_CELLS:
+                raise InputError(
+                    f"{source} has a sheet that spans over {_MOST_CELLS:,} cells, down to "
+                    f"{b''.join(cells[-1]).decode()}. Delete any stray cell far from the table, or "
+                    "save the table as CSV."
+                )
+
+
+def _extent(cells: list[tuple[bytes, bytes]]) -> int:
+    """How many cells lie between A1 and the furthest column and row of these."""
+    columns = (
+        sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+        for letters in {letters for letters, _ in cells}
+    )
+    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)

@@ -13,7 +13,7 @@ from keenfit.data.delimited import read_delimited
 from keenfit.data.libsvm import is_libsvm, read_libsvm
 from keenfit.data.options import ReadOptions
 from keenfit.data.records import Text
-from keenfit.data.source import STANDARD_INPUT, FilePath, read_bytes
+from keenfit.data.source import STANDARD_INPUT, STANDARD_INPUT_NAME, FilePath, read_bytes
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
 
@@ -52,7 +52,7 @@ def load_text(path: FilePath, options: ReadOptions) -> tuple[Text, str | None]:
 
 def _content(path: FilePath) -> tuple[bytes, str]:
     """What a file holds, and its name for messages."""
-    source = "standard input" if path == STANDARD_INPUT else str(Path(path).expanduser())
+    source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(Path(path).expanduser())
     content = read_bytes(path)
     return unzipped(content, source) if content.startswith(_ZIP) else content, source
 

@@ -13,7 +13,7 @@ from keenfit.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
-STANDARD_INPUT = "-"
+STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "standard input"
 GZIP_ERRORS = (gzip.BadGzipFile, zlib.error, EOFError)
 
 

@@ -134,12 +134,14 @@ class TableModel(BaseEstimator):
     def coefficients(self) -> tuple[np.ndarray, Any]:
         """A linear estimator's `coef_` and `intercept_`, for the features in the user's units."""
         fitted = self.estimator_.coef_, self.estimator_.intercept_
-        return fitted if self.encoder_ is None else self.encoder_.in_own_units(*fitted)
+        if isinstance(self.encoder_, CodeEncoder):
+            return self.encoder_.in_own_units(*fitted)
+        return fitted
 
     def equation(self, digits: int = 6) -> str | None:
         """The model as a formula in the user's columns and units, if it is one."""
         estimator, names, target = self.estimator_, self.feature_names(), self.schema.target
-        if not hasattr(estimator, "equation"):
+        if not (hasattr(estimator, "equation") and isinstance(self.encoder_, CodeEncoder | None)):
             return None
         if self.encoder_ is None or not self.encoder_.scale:
             return str(estimator.equation(names, target, digits))

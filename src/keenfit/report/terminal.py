@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
+from keenfit.data.source import STANDARD_INPUT, STANDARD_INPUT_NAME
 from keenfit.prepare.schema import counted
 from keenfit.report import wording
 from keenfit.report.results import Evaluation, Finding, FitResult, Scored
@@ -30,13 +31,16 @@ def fit_summary(result: FitResult) -> str:
 def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds: float) -> str:
     """What was written, and the next command."""
     schema, command = result.model.schema, ["keenfit", "predict", str(model_file)]
+    source = (
+        STANDARD_INPUT if result.samples.source == STANDARD_INPUT_NAME else result.samples.source
+    )
     if schema.image_shape:
-        command.append(result.samples.source)
+        command.append(source)
     elif len(schema.inputs) <= 3:
         for column, code in zip(schema.used, result.samples.X[0].tolist(), strict=True):
             command += ["--at", f"{column.name}={column.label(code)}"]
     else:
-        command += [result.samples.source, "--out", str(model_file.with_name("predictions.csv"))]
+        command += [source, "--out", str(model_file.with_name("predictions.csv"))]
     return closing(seconds, f"{model_file} and {report_file}", shlex.join(command))
 
 
