@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keenfit import InputError, plot
+from keenfit import InputError, KNeighborsRegressor, plot
 from keenfit.evaluate.curves import LearningCurve, ValidationCurve
 from keenfit.evaluate.decomposition import BiasVariance, BiasVarianceCurve
 
@@ -54,3 +54,10 @@ def test_bias_is_not_passed_off_as_free_of_noise():
 def test_anything_but_the_result_is_refused(name):
     with pytest.raises(InputError, match=f"keenfit.{name}"):
         getattr(plot, name)((TRAIN, TEST))
+
+
+def test_the_curve_of_an_automatic_k_has_no_training_line():
+    model = KNeighborsRegressor("auto").fit([[0], [1], [3]], [0, 2, 4])
+    figure = plot.validation_curve(model.cv_curve_)
+    assert [line.name for line in figure.data if line.name] == ["validation"]
+    assert figure.data[-1].y.tolist() == figure.to_frame()["validation_mean"].to_list() == [4, 6]

@@ -18,14 +18,19 @@ from keenfit.evaluate.trials import Outcome, Trials
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Curve(Table, Unpacks):
-    """One metric, with a row for each point of the curve and a column for each fold."""
+    """One metric, with a row for each point of the curve and a column for each fold.
+
+    A model that kept only its mean validation scores gives one column, and no `train_scores`.
+    """
 
     metric: str
     greater_is_better: bool
-    train_scores: np.ndarray
+    train_scores: np.ndarray | None
     test_scores: np.ndarray
 
     def _score_columns(self) -> dict[str, Any]:
+        if self.train_scores is None:
+            return {"validation_mean": self.test_scores[:, 0]}
         sides = {"train": self.train_scores, "validation": self.test_scores}
         return {
             f"{side}_{name}": summary(scores, axis=1)

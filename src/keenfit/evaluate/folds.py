@@ -55,6 +55,12 @@ def make_folds(
     return folds
 
 
+def fold_count(rows: int, groups: Any) -> int:
+    """Five, or as many folds as fewer rows or groups can fill."""
+    parts = rows if groups is None else len(distinct(as_column(groups, "groups"), "groups")[0])
+    return min(5, max(parts, 2))
+
+
 def _counted_folds(
     count: int, rows: int, y: Any, groups: Any, classifier: bool, shuffle: bool
 ) -> list[Fold]:

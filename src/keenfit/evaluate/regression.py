@@ -100,11 +100,15 @@ def absolute_errors(block: Block) -> np.ndarray:
 
 def in_safe_units(block: Block) -> tuple[Block, float]:
     """The block in a unit whose squares neither overflow nor vanish, and that unit."""
-    size = max(block.y.max(), -block.y.min())
-    if size == 0 or 1e-100 < size < 1e100:
-        return block, 1.0
-    unit = 2.0 ** int(np.log2(size) - 1)
+    if (unit := safe_unit(block.y)) == 1:
+        return block, unit
     return Block(block.X / unit, block.y / unit, block.weights), unit
+
+
+def safe_unit(y: np.ndarray) -> float:
+    """A power of two, mostly 1, in which even squared errors of y can be squared."""
+    size = max(y.max(), -y.min())
+    return 1.0 if size == 0 or 1e-40 < size < 1e40 else 2.0 ** max(int(np.log2(size) - 1), -1000)
 
 
 def _over_outputs(scores: np.ndarray, multioutput: Any) -> Any:

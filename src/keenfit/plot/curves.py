@@ -16,7 +16,7 @@ from keenfit.plot.text import hover, number, parameter, setting
 def validation_curve(result: ValidationCurve) -> Figure:
     """The training and validation scores that `keenfit.validation_curve` found, and the best value.
 
-    The `cv_curve_` of a `PolynomialRegression(degree="auto")` is such a result too.
+    The `cv_curve_` of a model whose `degree` or `n_neighbors` is "auto" is such a result too.
 
     >>> import keenfit
     >>> X, y = [[0], [1], [2], [3], [8], [9]], [0, 0, 0, 0, 1, 1]
@@ -112,13 +112,18 @@ def _best_note(result: Any, best: Any, metric: str, score: float) -> str:
 
 def _scores(curve: Curve, places: np.ndarray, scale: Any, title: str, note: str) -> Figure:
     order, traces, means = places.argsort(), [], []
-    sides = {"training": curve.train_scores[order], "validation": curve.test_scores[order]}
+    sides = {"training": curve.train_scores, "validation": curve.test_scores}
+    folds = curve.test_scores.shape[1]
     for index, (side, scores) in enumerate(sides.items()):
+        if scores is None:
+            continue
+        scores = scores[order]
         mean, spread = scores.mean(axis=1), scores.std(axis=1)
         # Kept within the folds' own scores, so that no band shows an accuracy above 1.
         low = np.maximum(mean - spread, scores.min(axis=1))
         high = np.minimum(mean + spread, scores.max(axis=1))
-        details = {"customdata": spread, "hovertemplate": hover((side, "y"), ("±", "customdata"))}
+        shown = [(side, "y"), ("±", "customdata")] if folds > 1 else [(side, "y")]
+        details = {"customdata": spread, "hovertemplate": hover(*shown)}
         traces.append(band(places[order], (low, high), translucent(colour(index), 0.16)))
         traces.append(marked_line(places[order], mean, side, index, **details))
         means.append(mean)
@@ -127,7 +132,7 @@ def _scores(curve: Curve, places: np.ndarray, scale: Any, title: str, note: str)
         traces,
         curve.to_frame(),
         title,
-        [note, f"Bands show one standard deviation over {curve.test_scores.shape[1]} folds."],
+        [note, f"Bands show one standard deviation over {folds} folds." if folds > 1 else ""],
         height=400,
         xaxis=scale,
         yaxis=axis(label) if curve.greater_is_better else scaled_axis(label, means),

@@ -146,3 +146,13 @@ def test_one_fit_predicts_for_each_lower_degree():
     along = PolynomialRegression(4).fit(X, y).predict_along(X, "degree", [3, 0, 1])
     for degree, values in zip([3, 0, 1], along, strict=True):
         np.testing.assert_allclose(values, PolynomialRegression(degree).fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e80, 1e200])
+def test_auto_chooses_alike_in_any_unit_of_y(unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 60, 1))
+    usual, scaled = (PolynomialRegression("auto").fit(x, (x**3 + noise / 4) * u) for u in (1, unit))
+    assert scaled.degree_ == usual.degree_ == 3
+    assert scaled.train_errors_[2, 0] == pytest.approx(
+        usual.train_errors_[2, 0].item() * unit * unit
+    )

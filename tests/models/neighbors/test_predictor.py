@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn import neighbors as peer
-from sklearn.model_selection import LeaveOneOut, ShuffleSplit, cross_val_score
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, ShuffleSplit, cross_val_score
 
 from keenfit import InputError, KNeighborsClassifier, KNeighborsRegressor
 from keenfit.models.neighbors import base, rows
@@ -97,11 +97,28 @@ def test_auto_scores_as_refitting_does(kind, weights, cv):
         cross_val_score(kind(k, weights=weights), X, y, cv=cv or LeaveOneOut(), scoring=scoring)
         for k in (1, 2, 3, 4)
     ]
-    frame = model.cv_frame()
-    np.testing.assert_allclose(frame["score"], np.mean(expected, axis=1), rtol=1e-12)
-    assert model.n_neighbors_ == frame["n_neighbors"][frame["score"].arg_max()]
+    np.testing.assert_allclose(model.cv_scores_, np.mean(expected, axis=1), rtol=1e-12)
+    frame = model.cv_curve_.to_frame()
+    np.testing.assert_array_equal(frame["validation_mean"], abs(model.cv_scores_))
+    assert model.n_neighbors_ == model.cv_curve_.best
     fixed = kind(model.n_neighbors_, weights=weights).fit(X, y)
     np.testing.assert_array_equal(model.predict(X), fixed.predict(X))
+
+
+@both_models
+@pytest.mark.parametrize("cv", [None, 3, LeaveOneGroupOut()], ids=type)
+def test_auto_lets_no_group_vote_for_itself(kind, cv):
+    groups = np.repeat([0, 1, 2], 6)
+    model = kind("auto", cv=cv).fit(groups[:, None], groups, groups=groups)
+    assert model.cv_scores_[0] == (0 if kind is KNeighborsClassifier else -1)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e80, 1e200])
+def test_auto_chooses_alike_in_any_unit_of_y(unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 80, 1))
+    usual, scaled = (KNeighborsRegressor("auto").fit(x, (x + noise) * u) for u in (1, unit))
+    assert scaled.n_neighbors_ == usual.n_neighbors_ > 1
+    assert scaled.cv_scores_[0] == pytest.approx(float(usual.cv_scores_[0]) * unit * unit)
 
 
 @both_models

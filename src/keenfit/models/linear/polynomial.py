@@ -13,8 +13,9 @@ from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments, block_rows
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import make_folds
+from keenfit.evaluate.folds import fold_count, make_folds
 from keenfit.evaluate.inputs import warn
+from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, afresh, require_fitted
 from keenfit.models.inputs import (
     as_matrix,
@@ -136,26 +137,27 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         X, Y, _ = blocks.whole
         if len(X) < 2:
             raise InputError("degree='auto' needs two rows or more, but X has 1 sample.")
-        parts = len(X) if groups is None else len(np.unique(np.asarray(groups)))
-        cv = min(5, parts) if self.cv is None else self.cv
+        cv = fold_count(len(X), groups) if self.cv is None else self.cv
         folds = make_folds(cv, X, None, groups, shuffle=True)
         inputs, rows = X.shape[1], min(len(train) for train, _ in folds)
         degrees = degrees_to_try(inputs, rows, _checked_degree("max_degree", self.max_degree, 1, 1))
         basis = replace(basis, degree=_checked_degree("degree", degrees[-1], 1, inputs))
         counts = [count_terms(inputs, degree) for degree in degrees]
         summarise = partial(moments_of_monomials, basis, n_jobs=self.n_jobs)
-        errors = []
+        errors, unit = [], safe_unit(Y)
         for sides in moments_by_fold(blocks, folds, summarise):
             if all(side.rows for side in sides):
                 fits = nested_fits(_equations(basis, sides[0], X.dtype), counts, self.n_jobs)
-                errors.append([mean_squared_errors(fits, side) for side in sides])
+                errors.append([mean_squared_errors(fits, side, unit) for side in sides])
         if not errors:
             raise InputError("degree='auto' needs rows with weight on both sides of some fold.")
         self.degrees_ = np.array(degrees)
-        self.train_errors_, self.validation_errors_ = np.transpose(errors, (1, 2, 0))
-        rounding = 4 * rounding_of(np.dtype(float)) * max(Y.max(), -Y.min())
-        floor = np.square(rounding) + 1e-20 * self.train_errors_[0].mean()
-        return degrees[simplest_of_the_best(self.validation_errors_, floor)]
+        train, validation = both = np.transpose(errors, (1, 2, 0))
+        with np.errstate(over="ignore"):
+            self.train_errors_, self.validation_errors_ = both * unit * unit
+        rounding = 4 * rounding_of(np.dtype(float)) * max(Y.max(), -Y.min()) / unit
+        floor = np.square(rounding) + 1e-20 * train[0].mean()
+        return degrees[simplest_of_the_best(validation, floor)]
 
     @property
     def cv_curve_(self) -> "ValidationCurve":

@@ -23,7 +23,8 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
     class with the nearest member. `algorithm` and `leaf_size` are accepted and change nothing.
 
     `n_neighbors="auto"` tries each k up to `max_neighbors`, by leave-one-out or on the folds of
-    `cv`. It keeps the best as `n_neighbors_`, and each one's accuracy in `cv_scores_`.
+    `cv`. It keeps the best as `n_neighbors_`, and each one's accuracy in `cv_scores_` and
+    `cv_curve_`.
 
     For images, `augment` (see `keenfit.augment`) adds `n_copies` distorted copies of each training
     row. A row that is held out never has the votes of its own copies.

@@ -11,8 +11,8 @@ from sklearn.model_selection import LeaveOneOut
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import make_folds
-from keenfit.models.base import afresh, require_fitted
+from keenfit.evaluate.folds import fold_count, make_folds
+from keenfit.models.base import afresh
 from keenfit.models.inputs import note_target_name
 from keenfit.models.neighbors.base import Neighbors
 from keenfit.models.neighbors.copies import enlarged, with_copies
@@ -21,7 +21,7 @@ from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
 
 if TYPE_CHECKING:
-    import polars as pl
+    from keenfit.evaluate.curves import ValidationCurve
 
 
 class NeighborsPredictor(Neighbors):
@@ -63,8 +63,13 @@ class NeighborsPredictor(Neighbors):
         """How well these neighbours predict each of these training rows. Higher is better."""
         raise NotImplementedError
 
+    def _as_scores(self, merits: np.ndarray) -> np.ndarray:
+        """Mean merits in the user's units."""
+        return merits
+
     @afresh
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`groups` keeps related rows in one fold when `n_neighbors` is "auto"."""
         if not callable(self.weights):
             check_option("weights", self.weights, ("uniform", "distance", None))
         self._keep_rows(X)
@@ -74,8 +79,8 @@ class NeighborsPredictor(Neighbors):
         if self.augment is not None:
             self._add_copies()
         if self.n_neighbors == "auto":
-            self.cv_scores_ = self._score_each_count()
-            self.n_neighbors_ = 1 + int(self.cv_scores_.argmax())
+            merits = self._score_each_count(groups)
+            self.n_neighbors_, self.cv_scores_ = 1 + int(merits.argmax()), self._as_scores(merits)
         else:
             self.n_neighbors_ = check_whole("n_neighbors, unless 'auto',", self.n_neighbors, 1)
         return self
@@ -84,15 +89,18 @@ class NeighborsPredictor(Neighbors):
         """The answer for each row. With `X=None`, for each training row from the others."""
         return np.concatenate(list(self._answers(X, "predict")))
 
-    def cv_frame(self) -> "pl.DataFrame":
-        """The validation score of each k that `n_neighbors="auto"` tried."""
-        import polars as pl
+    @property
+    def cv_curve_(self) -> "ValidationCurve":
+        """Each k's mean validation score, as a result that prints, plots and gives a frame."""
+        from keenfit.evaluate.curves import ValidationCurve
 
-        require_fitted(self)
         if not hasattr(self, "cv_scores_"):
-            raise InputError("Only a model fitted with n_neighbors='auto' has a score for each k.")
-        counts = np.arange(1, len(self.cv_scores_) + 1)
-        return pl.DataFrame({"n_neighbors": counts, "score": self.cv_scores_})
+            raise AttributeError("Only a model fitted with n_neighbors='auto' has a cv_curve_.")
+        scores = self.cv_scores_[:, None]
+        counts = list(range(1, len(scores) + 1))
+        if is_classifier(self):
+            return ValidationCurve("accuracy", True, None, scores, "n_neighbors", counts)
+        return ValidationCurve("mse", False, None, -scores, "n_neighbors", counts)
 
     def covering_value(self, param_name: str, values: Sequence[Any]) -> Any:
         """The largest k, whose neighbours include those of every smaller one."""
@@ -129,19 +137,20 @@ class NeighborsPredictor(Neighbors):
         """The nearest `k` of these neighbours, and their weights."""
         return best.indices[:, :k], weigh(self.weights, best.distances[:, :k])
 
-    def _score_each_count(self) -> np.ndarray:
-        """The mean validation score for k = 1, 2, ..."""
+    def _score_each_count(self, groups: Any) -> np.ndarray:
+        """The mean validation merit for k = 1, 2, ..."""
         rows, most = self.rows_, check_whole("max_neighbors", self.max_neighbors, 1)
         originals = self.n_originals_
         if originals == 1:
             raise InputError("n_neighbors='auto' needs two rows or more, but X has 1 sample.")
-        if self.cv is None or isinstance(self.cv, LeaveOneOut):
+        if (self.cv is None and groups is None) or isinstance(self.cv, LeaveOneOut):
             blocks = self._neighbours(None, min(most, len(rows) - len(rows) // originals))
             return self._scores(np.arange(originals), blocks)
         X, y = rows[:originals], self.targets_[:originals]
+        cv = fold_count(originals, groups) if self.cv is None else self.cv
         folds = [
             (with_copies(train, originals, len(rows)), held_out)
-            for train, held_out in make_folds(self.cv, X, y, classifier=is_classifier(self))
+            for train, held_out in make_folds(cv, X, y, groups, is_classifier(self))
         ]
         most, scores = min(most, *(len(train) for train, _ in folds)), []
         for train, held_out in folds:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_targets
 from keenfit.models.neighbors.predictor import NeighborsPredictor
@@ -37,4 +38,9 @@ class KNeighborsRegressor(Regressor, NeighborsPredictor):
 
     def _merits(self, rows: np.ndarray, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
         errors = self._answer("predict", indices, weights) - self.targets_[rows]
-        return -np.square(errors).reshape(len(rows), -1).mean(axis=1)
+        return -np.square(errors / safe_unit(self.targets_)).reshape(len(rows), -1).mean(axis=1)
+
+    def _as_scores(self, merits: np.ndarray) -> np.ndarray:
+        unit = safe_unit(self.targets_)
+        with np.errstate(over="ignore"):
+            return merits * unit * unit

@@ -32,10 +32,11 @@ def nested_fits(equations: NormalEquations, counts: Sequence[int], n_jobs: int |
     return equations.unscaled(Extended(coef.pairs.reshape(multipliers.shape)))
 
 
-def mean_squared_errors(fits: Extended, moments: Moments) -> np.ndarray:
-    """The error of each of `fits` (fits, outputs, 1 + terms), averaged over the outputs."""
+def mean_squared_errors(fits: Extended, moments: Moments, unit: float) -> np.ndarray:
+    """The mean error over the outputs of each of `fits` (fits, outputs, 1 + terms), in `unit`²."""
+    fits = fits * (1 / unit)
     count, outputs, _ = fits.pairs.shape
-    targets = np.broadcast_to(-np.eye(outputs), (count, outputs, outputs))
+    targets = np.broadcast_to(-np.eye(outputs) / unit, (count, outputs, outputs))
     weights = np.concatenate([fits.pairs[..., 1:], targets], axis=2)
     residual = Extended(np.concatenate(weights)) / moments.scale  # as a combination of the columns
     bias = (residual @ moments.mean[:, None])[:, 0] + Extended(fits.pairs[..., 0].ravel())
