@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Collection
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,8 @@ def check_rows(rows: int, values: np.ndarray, name: str) -> None:
 def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(rows, sample_weight)
     weights = as_numbers(as_column(sample_weight, "sample_weight"), "sample_weight")
     check_rows(rows, weights, "sample_weight")
     if weights.min() < 0:

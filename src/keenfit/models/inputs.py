@@ -1,5 +1,6 @@
 """What `fit` and `predict` do first: turn what they are given into arrays, or say what is wrong."""
 
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -24,16 +25,24 @@ __all__ = [
 
 _NATIVE = frozenset(map(np.dtype, ["f8", "f4", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]))
 _WORTH_A_KERNEL = 2**16
+_MOST_BLUR = 1e-4  # of a column's range
 
 
 def as_matrix(
-    model: Any, X: Any, *, fitting: bool = False, sparse: bool = False, finite: bool = True
+    model: Any,
+    X: Any,
+    *,
+    fitting: bool = False,
+    sparse: bool = False,
+    finite: bool = True,
+    rounds: bool = True,
 ) -> Any:
     """X as a matrix of native integers, float32 or float64, in any layout, copied only if need be.
 
     When `fitting`, the model notes the columns; otherwise they must be those that it noted. With
     `sparse`, a CSR or CSC matrix may come back. Pass `finite=False` if a later pass will notice a
-    NaN anyway, and call `require_finite` then.
+    NaN anyway, and call `require_finite` then. Pass `rounds=False` if the model never converts
+    large integers to floats.
     """
     if not fitting:
         require_fitted(model)
@@ -44,17 +53,43 @@ def as_matrix(
         X = _converted(model, X, fitting, sparse)
     if finite:
         require_finite(model, X)
+    if fitting and rounds and X.dtype in (np.int64, np.uint64):
+        _refuse_blurred(model, X)
     return X
+
+
+def _refuse_blurred(model: Any, X: np.ndarray) -> None:
+    """Floats lose the differences between huge, close integers, such as times in nanoseconds."""
+    for column in np.flatnonzero(np.abs(X[0].astype(np.float64)) >= 2**53):
+        values = X[:, column]
+        gaps, floats = (values - values.min()).view(np.uint64), values.astype(np.float64)
+        if np.abs(floats - floats.min() - gaps).max() > _MOST_BLUR * gaps.max():
+            raise InputError(
+                f"Column {_column_name(model, column)} of X holds integers too large and too close "
+                f"together for float64 to tell apart. Subtract {values.min()} from it."
+            )
+
+
+def _column_name(model: Any, column: Any) -> str:
+    names = getattr(model, "feature_names_in_", None)
+    return str(column) if names is None else repr(names[column])
 
 
 def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
     _refuse_masked(X, "X")
     formats = ("csr", "csc") if sparse else False
     try:
-        X = validate_data(model, X, reset=fitting, accept_sparse=formats, ensure_all_finite=False)
+        matrix = validate_data(
+            model, X, reset=fitting, accept_sparse=formats, ensure_all_finite=False
+        )
+        X = matrix.astype(np.float64) if matrix.dtype == object else matrix
     except ValueError as error:
+        _require_number_columns(X)
         raise InputError(str(error)) from None
-    if X.dtype.kind not in "biufO":
+    except TypeError:
+        _require_number_columns(X)
+        raise
+    if X.dtype.kind not in "biuf":
         raise InputError(f"X must hold numbers, not {X.dtype}. Convert it to numbers first.")
     if issparse(X):
         X = X if X.dtype in (np.float32, np.float64) else X.astype(np.float64)
@@ -66,6 +101,18 @@ def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
         return X.view(np.uint8)
     native = X.dtype.newbyteorder("=")
     return X.astype(native if native in _NATIVE else np.float64, copy=False)
+
+
+def _require_number_columns(X: Any) -> None:
+    """Name the first column of a frame that holds text or dates."""
+    for name in getattr(X, "columns", ()) if hasattr(X, "to_numpy") else ():
+        values = np.asarray(X[name])
+        objects = values.flat if values.dtype == object else ()
+        if values.dtype.kind in "mMU" or any(isinstance(value, str | date) for value in objects):
+            raise InputError(
+                f"Column {name!r} of X holds text or dates, but X must hold numbers. "
+                "Drop the column, or put keenfit.TableEncoder before the model in a pipeline."
+            ) from None
 
 
 def _refuse_masked(values: Any, name: str) -> None:
@@ -87,8 +134,7 @@ def require_finite(model: Any, X: Any) -> None:
     else:
         row, column = divmod(np.isfinite(X).argmin(), X.shape[1])
         value = X[row, column]
-    names = getattr(model, "feature_names_in_", None)
-    place = f"row {row}, column {column if names is None else repr(names[column])}"
+    place = f"row {row}, column {_column_name(model, column)}"
     what = "NaN (a missing value)" if np.isnan(value) else "infinity"
     raise InputError(f"X contains {what} in {place}. Drop or fill that row.")
 

@@ -36,7 +36,8 @@ class Neighbors(BaseEstimator):
         check_whole("leaf_size", self.leaf_size, 1)
         thread_count(self.n_jobs)
         self.effective_metric_ = metric_name(self.metric, self.p, self.metric_params)
-        self.rows_ = rows_to_keep(self, as_matrix(self, X, fitting=True, sparse=True, finite=False))
+        X = as_matrix(self, X, fitting=True, sparse=True, finite=False, rounds=False)
+        self.rows_ = rows_to_keep(self, X)
         self.n_samples_fit_ = len(self.rows_)
 
     def training_rows(self, indices: Any) -> np.ndarray:
