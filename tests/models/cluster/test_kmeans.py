@@ -77,6 +77,12 @@ def test_a_row_that_weighs_nothing_gets_no_centre(init):
     assert sorted(model.cluster_centers_.ravel()) == [0, 1]
 
 
+@pytest.mark.parametrize("weight", [1e-300, 1e300])
+def test_weights_whose_costs_would_vanish_or_overflow(weight):
+    with pytest.raises(InputError, match="largest sample_weight"):
+        KMeans().fit(SQUARES, sample_weight=np.full(20, weight))
+
+
 def test_sparse_rows_and_a_function_for_the_start():
     model = KMeans(4, init=lambda X, k, random_state: X[::4]).fit(csr_array(grid(2)))
     assert_array_equal(model.predict(csr_array(grid(2))), np.arange(4).repeat(4))

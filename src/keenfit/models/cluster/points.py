@@ -16,6 +16,7 @@ from keenfit.models.inputs import require_finite
 LARGEST = 1e130  # sums of such values' squares are still finite
 PAIR_OVERHEAD = 8  # what measuring a pair costs beyond its columns, counted in columns
 
+_HEAVIEST = 1e30  # and still finite when weighted
 _SMALL = 2**17  # cells; these are all taken as float64, so fewer kernels are compiled
 _WORTH_CODING, _WORTH_CODING_A_ROW = 2**24, 3000  # columns compared in a step
 _TASK_CELLS = 2**21
@@ -54,6 +55,8 @@ class Points:
 
     def check(self, model: Any, least: float = 0.0) -> None:
         """Refuse values that are not finite, too large to square, or all below `least`."""
+        if not 1 / _HEAVIEST < (heaviest := self.weights.max()) < _HEAVIEST:
+            raise InputError(f"The largest sample_weight is {heaviest:.3g}. Divide them all by it.")
         if self.screened:  # coding has met every value, which spares a pass
             origin, step = self.grid
             reach = float(abs(origin).max()) + step * (255 + float(self.coded.error.max()))

@@ -11,7 +11,7 @@ from keenfit.models.cluster.seeding import seeds
 from keenfit.models.parameters import check_option, check_whole
 
 _RANDOM_RUNS, _CHEAP_RUNS = 10, 3
-_CHEAP = 2**20  # rows x columns x clusters
+_CHEAP_ROWS, _CHEAP_WORK = 2000, 2**20  # the work is rows x columns x clusters
 
 
 def check_init(init: Any, n_init: Any, k: int | None) -> None:
@@ -30,7 +30,8 @@ def run_count(init: Any, n_init: Any, points: Points, k: int) -> int:
         return n_init
     if init != "k-means++":
         return _RANDOM_RUNS
-    return _CHEAP_RUNS if points.X.size * k <= _CHEAP else 1
+    is_cheap = len(points.X) <= _CHEAP_ROWS and points.X.size * k <= _CHEAP_WORK
+    return _CHEAP_RUNS if is_cheap else 1
 
 
 def start(init: Any, points: Points, k: int, rng: np.random.Generator) -> np.ndarray:
