@@ -43,7 +43,7 @@ def test_a_sampled_start_finds_rare_clusters():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(50_000, 2)) + rng.choice([-1e4, 1e4], (50_000, 1))
     X[:6] = np.repeat([[0, 0], [0, 5e3], [5e3, 0]], 2, axis=0)
-    for seed in range(5):
+    for seed in range(20):
         assert sorted(np.bincount(KMeans(5, random_state=seed).fit_predict(X)))[:3] == [2, 2, 2]
 
 

@@ -56,8 +56,13 @@ def swapped(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np
     """Better centres. A sample favours the rows that cost most, so it finds rare, far clusters."""
     rows, weights, k = points.X, points.weights, len(centres)
     if len(rows) > _sample_size(k):
-        costs = Assignment(points, centres).costs()
-        odds = weights / weights.sum() + costs / (costs.sum() or 1.0)
+        assignment = Assignment(points, centres)
+        costs, labels = assignment.costs(), assignment.labels
+        # Every cluster gets a like share too, or a small one's centre would seem of no use.
+        totals = np.bincount(labels, weights)
+        odds = weights / np.where(totals > 0, k * totals, 1.0)[labels] + costs / (
+            costs.sum() or 1.0
+        )
         rows, weights = drawn(points, odds, _sample_size(k), rng)
     return _take_turns(rows, weights, centres.copy(), k, max(k, _LEAST_SWAPS), rng)
 
