@@ -1,7 +1,7 @@
 """All the frequent itemsets of three files of the FIMI repository.
 
 keenfit and pyfim start from Python lists. rusket and mlxtend need a one-hot table, which is made
-for them before the clock starts.
+for them before the clock starts. A peer that would take tens of seconds on a file sits it out.
 """
 
 from functools import partial
@@ -87,7 +87,7 @@ BENCHMARKS = [
         for name, support, contenders in [
             ("chess", 0.5, {OURS: _ours, **_PYFIM, **_RUSKET}),
             ("mushroom", 0.1, _EVERY),
-            ("retail", 9, {OURS: _ours, **_PYFIM, **_RUSKET}),
+            ("retail", 9, {OURS: _ours, **_PYFIM, "rusket fpgrowth": _RUSKET["rusket fpgrowth"]}),
         ]
     ),
     Benchmark(

@@ -46,7 +46,7 @@ def rules(rules: pl.DataFrame) -> Figure:
         rules,
         "Rules by support and confidence",
         [f"One in {step:,} of the {len(rules):,} rules is drawn."] * (step > 1),
-        xaxis=axis("support: share of baskets with both sides", type="log", tickformat=".3~%"),
+        xaxis=axis("support (share of baskets)", type="log", tickformat=".3~%"),
         yaxis=axis("confidence", tickformat=".1~%"),
     )
 

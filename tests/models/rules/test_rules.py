@@ -51,6 +51,14 @@ def test_a_rule_exactly_at_the_confidence_is_kept(share):
     assert len(association_rules(baskets, 1, np.nextafter(float(share), 1))) == 1
 
 
+def test_numbers_as_items_are_never_taken_for_their_codes():
+    baskets = [[-5, 70], [-5, 70, 2**40]]
+    assert frequent_itemsets(baskets, 2, kind="closed")["itemsets"].to_list() == [[-5, 70]]
+    assert oracle.as_rules(association_rules(baskets, 1, 0)).keys() >= {((-5, 70), (2**40,))}
+    for rules in association_rules(baskets, 1, 0, consequent=2**40), recommend(baskets, 70):
+        assert ((70,), (2**40,)) in oracle.as_rules(rules)
+
+
 def test_the_limit_covers_the_rules_too():
     with pytest.raises(InputError, match="max_length=3"):
         association_rules([range(8)], 1, 0, max_consequent_length=None, max_size=1500)

@@ -35,7 +35,7 @@ class Baskets(NamedTuple):
             if item not in known:
                 nearest = ", ".join(map(repr, get_close_matches(item, known, cutoff=0)))
                 raise InputError(f"{option}: no basket holds {item!r}. The nearest are {nearest}.")
-        return np.unique([known[item] for item in wanted])
+        return np.unique([known[item] for item in wanted]).astype(np.uint32)
 
 
 def as_baskets(data: Any) -> Baskets:

@@ -26,7 +26,8 @@ class Itemsets(NamedTuple):
     places: np.ndarray
 
     @classmethod
-    def of(cls, findings: list[Finding], n_jobs: int | None) -> "Itemsets":
+    def of(cls, findings: list[Finding], labels: np.ndarray, n_jobs: int | None) -> "Itemsets":
+        """Spell out the findings, with `labels[code]` for each item."""
         lengths = np.arange(max([1, *(len(finding.by_length) for finding in findings)]))
         before = np.zeros((len(findings) + 1, len(lengths)), np.int64)
         for number, finding in enumerate(findings, 1):
@@ -34,13 +35,13 @@ class Itemsets(NamedTuple):
         before = before.cumsum(axis=0)
         rows = np.append(0, before[-1].cumsum())
         places = np.append(0, (before[-1] * lengths).cumsum())
-        counts, items = np.empty(rows[-1], np.int64), np.empty(places[-1], np.uint32)
+        counts, items = np.empty(rows[-1], np.int64), np.empty(places[-1], labels.dtype)
 
         def write(number: int) -> None:
             log = findings[number].log
             scratch = np.empty((4, log[:, 0].max() + 2), np.int32)
             cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
-            spell_out(log, scratch, *cursors, counts, items)
+            spell_out(log, labels, scratch, *cursors, counts, items)
 
         run_all(write, range(len(findings)), n_jobs if len(items) > _THREADED_SIZE else 1)
         return cls(counts, items, rows, places)
@@ -54,10 +55,12 @@ class Itemsets(NamedTuple):
 
 
 def named(levels: list[np.ndarray], names: pl.Series, n_jobs: int | None) -> pl.Series:
-    """The rows of these matrices of items, as one column of lists of names."""
+    """The rows of these matrices as one column of lists. uint32 is codes; int64 is names already."""
 
     def lists(level: np.ndarray) -> pl.Series:
-        return names.gather(pl.Series(level.ravel())).reshape(level.shape).arr.to_list()
+        items = pl.Series(level.ravel())
+        items = items if level.dtype == np.int64 else names.gather(items)
+        return items.reshape(level.shape).arr.to_list()
 
     if not levels:
         return pl.Series(dtype=pl.List(names.dtype))
@@ -92,10 +95,13 @@ def frequent_itemsets(
 
     def job(min_count: int, max_length: int, max_size: int) -> list[Finding]:
         goal = Goal(min_count, max_length, _KINDS[kind])
-        return find(holders, np.arange(len(names)), goal, max_size, n_jobs)
+        return find(holders, holders.numbers(), goal, max_size, n_jobs)
 
     limits = least_count(min_support, holders.width), check_length("max_length", max_length)
-    found = Itemsets.of(within_limit(job, *limits, max_size, holders.width), n_jobs)
+    findings = within_limit(job, *limits, max_size, holders.width)
+    # Whole numbers are written as they are, which saves a pass over the result.
+    labels = names.to_numpy(writable=True) if names.dtype == pl.Int64 else holders.numbers()
+    found = Itemsets.of(findings, labels, n_jobs)
     return pl.DataFrame(
         {
             "itemsets": named(found.levels(), names, n_jobs),

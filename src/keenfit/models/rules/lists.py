@@ -23,6 +23,10 @@ class Lists(NamedTuple):
     def lengths(self) -> np.ndarray:
         return self.starts[1:] - self.starts[:-1]
 
+    def numbers(self) -> np.ndarray:
+        """0, 1, ... for each list."""
+        return np.arange(len(self.starts) - 1, dtype=np.uint32)
+
     def row(self, number: int) -> np.ndarray:
         return self.entries[self.starts[number] : self.starts[number + 1]]
 
@@ -33,7 +37,7 @@ class Lists(NamedTuple):
         >>> lists.transposed().row(1).tolist()
         [0, 1]
         """
-        rows = np.arange(len(self.starts) - 1) if rows is None else rows.astype(np.int64)
+        rows = (self.numbers() if rows is None else rows).astype(np.int64)
         starts, latest = np.zeros(self.width + 2, np.int64), np.full(self.width, -1, np.int32)
         _measure(self, rows, latest, starts)
         entries = np.empty(starts[-1], np.int32)

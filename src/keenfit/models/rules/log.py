@@ -27,13 +27,14 @@ def tally(log: np.ndarray, optional: np.ndarray, by_length: np.ndarray) -> None:
 @jit
 def spell_out(
     log: np.ndarray,
+    labels: np.ndarray,
     scratch: np.ndarray,
     next_row: np.ndarray,
     next_item: np.ndarray,
     counts: np.ndarray,
     items: np.ndarray,
 ) -> None:
-    """Write each itemset's count and sorted items where the cursors for its length point."""
+    """Write each itemset's count and its items' labels, in order, at the cursors for its length."""
     path, optional, chosen, itemset = scratch[0], scratch[1], scratch[2], scratch[3]
     depth = spare = length = 0
     for row in range(len(log)):
@@ -56,7 +57,7 @@ def spell_out(
                 counts[next_row[length]] = log[row, 2]
                 at = np.uint64(next_item[length])
                 for i in range(length):
-                    items[at + np.uint64(i)] = itemset[i]
+                    items[at + np.uint64(i)] = labels[np.uint32(itemset[i])]
                 next_row[length] += 1
                 next_item[length] += length
             while taken and (candidate == spare or length + 1 == len(next_row)):

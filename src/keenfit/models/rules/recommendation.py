@@ -37,7 +37,8 @@ def recommend(baskets: Any, given: Any, min_support: float | None = None) -> pl.
         return find(holders, codes, Goal(min_count, max_length, MAXIMAL), max_size, None)
 
     min_count = least_count(min_support, holders.width)
-    parts = Itemsets.of(within_limit(job, min_count, NO_LIMIT, MAX_SIZE, holders.width), None)
+    findings = within_limit(job, min_count, NO_LIMIT, MAX_SIZE, holders.width)
+    parts = Itemsets.of(findings, holders.numbers(), None)
     part, evidence = codes, np.empty(0, int)
     if len(parts.counts):
         longest = parts.levels()[-1]
@@ -45,7 +46,7 @@ def recommend(baskets: Any, given: Any, min_support: float | None = None) -> pl.
         evidence = holding_all(holders, part)
     shared = holders.transposed().transposed(evidence).lengths()
     shared[codes] = 0
-    items = np.lexsort((totals, -shared))[: np.count_nonzero(shared)]
+    items = np.lexsort((totals, -shared))[: np.count_nonzero(shared)].astype(np.uint32)
     counts = Counts(shared[items], np.full(len(items), len(evidence)), totals[items])
     antecedents = named([part[None]], names, 1).gather(0 * items)
     consequents = named([items[:, None]] if len(items) else [], names, 1)

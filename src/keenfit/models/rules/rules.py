@@ -103,8 +103,8 @@ def _any_rules(
     max_length: int,
     max_size: int,
 ) -> _Rules:
-    usable, goal = np.arange(len(holders.starts) - 1), Goal(min_count, max_length, ALL)
-    itemsets = Itemsets.of(find(holders, usable, goal, max_size, n_jobs), n_jobs)
+    codes, goal = holders.numbers(), Goal(min_count, max_length, ALL)
+    itemsets = Itemsets.of(find(holders, codes, goal, max_size, n_jobs), codes, n_jobs)
     rows = split_itemsets(itemsets, confidence, longest, max_size, n_jobs)
     return _Rules(itemsets, rows[1], rows[2], Counts(*itemsets.counts[rows]))
 
@@ -120,9 +120,11 @@ def _rules_for(
     max_size: int,
 ) -> _Rules:
     """The antecedents are the frequent itemsets of `narrowed`, the consequent's baskets."""
-    usable = np.delete(np.arange(len(holders.starts) - 1), chosen)
+    usable = np.delete(holders.numbers(), chosen)
     goal = Goal(min_count, max(0, max_length - len(chosen)), ALL)
-    itemsets = Itemsets.of(find(narrowed, usable, goal, max_size, n_jobs), n_jobs)
+    itemsets = Itemsets.of(
+        find(narrowed, usable, goal, max_size, n_jobs), holders.numbers(), n_jobs
+    )
     left = count_in(holders, itemsets, n_jobs)
     rows = np.flatnonzero(itemsets.counts / left >= confidence)
     counts = Counts(itemsets.counts[rows], left[rows], np.full(len(rows), narrowed.width))
