@@ -144,6 +144,17 @@ def test_too_large_a_result_is_refused_with_settings_that_fit():
     assert frequent_itemsets(baskets, 2, kind="closed")["count"].to_list() == [32, 2]
 
 
+@pytest.mark.parametrize("first", [-(2**31), 0, 2**31 - 50, 2**31 - 20])
+def test_long_itemsets_of_any_numbers_come_sorted(first):
+    items = [first + item for item in range(50)]
+    baskets = [items, items[::-2], items[7::3], items[:17]]
+    found = frequent_itemsets(baskets, 1, kind="closed")["itemsets"].to_list()
+    shared = (
+        set(items).intersection(*(baskets[i] for i in some)) for some in oracle.subsets(range(4))
+    )
+    assert sorted(found) == sorted(map(sorted, {frozenset(part) for part in shared if part}))
+
+
 def test_the_limit_is_exact():
     assert len(frequent_itemsets([[1, 2, 3]], 1, max_size=12)) == 7
     with pytest.raises(InputError, match="max_length=2"):

@@ -1,10 +1,13 @@
 """Baskets in any of their usual forms, as the list of baskets that hold each item."""
 
 import os
+from array import array
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import reduce
 from itertools import chain
 from numbers import Integral, Real
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +63,9 @@ def as_baskets(data: Any) -> Baskets:
         raise InputError(f"baskets cannot be {type(data).__name__}. {_FORMS}")
     if not baskets.holders.width:
         raise InputError(f"There are no baskets. {_FORMS}")
+    names = baskets.names
+    if names.dtype.is_integer() and not (narrow := names.cast(pl.Int32, strict=False)).has_nulls():
+        return baskets._replace(names=narrow)  # writing a large result is most of the time
     return baskets
 
 
@@ -79,6 +85,10 @@ def _from_lists(rows: list[Any]) -> Baskets:
         if kind not in (list, tuple, set, frozenset):
             rows = [list(row) if type(row) is kind else row for row in rows]
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
+    if (numbers := _small_numbers(rows)) is not None:
+        used = np.bincount(numbers) > 0
+        rank = (used.cumsum() - 1).astype(np.int32)
+        return _from_contents(pl.Series(np.flatnonzero(used)), lengths, rank[numbers])
     seen = _Numbering()
     try:
         codes = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
@@ -93,6 +103,17 @@ def _from_lists(rows: list[Any]) -> Baskets:
     rank = np.full(len(seen), len(present), np.int32)  # missing items share a last, nameless code
     rank[np.array([seen[item] for item in present], int)[order.to_numpy()]] = range(len(present))
     return _from_contents(names.gather(order), lengths, rank[codes])
+
+
+def _small_numbers(rows: list[Any]) -> np.ndarray | None:
+    """All the items, if they are whole numbers that can index a table, and no one-hot matrix."""
+    if type(next(chain.from_iterable(rows), None)) is not int:
+        return None
+    try:
+        numbers = np.frombuffer(array("q", reduce(iadd, rows, list[int]())), np.int64)
+    except (TypeError, OverflowError):
+        return None
+    return numbers if numbers.min() >= 0 and 1 < numbers.max() < 4 * len(numbers) else None
 
 
 class _Numbering(dict[Any, int]):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.threads import ordered_map, run_all, thread_count
 from keenfit.models.parameters import check_option
 from keenfit.models.rules.baskets import as_baskets
@@ -12,6 +13,7 @@ from keenfit.models.rules.eclat import ALL, CLOSED, MAXIMAL, Goal
 from keenfit.models.rules.limits import MAX_SIZE, check_length, least_count, within_limit
 from keenfit.models.rules.log import spell_out
 from keenfit.models.rules.search import Finding, find
+from keenfit.models.rules.sorted_row import LANES, PAST_END
 
 _KINDS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL}
 _THREADED_SIZE = 100_000
@@ -36,12 +38,14 @@ class Itemsets(NamedTuple):
         rows = np.append(0, before[-1].cumsum())
         places = np.append(0, (before[-1] * lengths).cumsum())
         counts, items = np.empty(rows[-1], np.int64), np.empty(places[-1], labels.dtype)
+        narrow = labels.astype(np.int32)
 
         def write(number: int) -> None:
             log = findings[number].log
-            scratch = np.empty((4, log[:, 0].max() + 2), np.int32)
+            scratch = aligned_zeros((4, log[:, 0].max() + 2 * LANES + 2), np.int32)
+            scratch[:] = PAST_END
             cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
-            spell_out(log, labels, scratch, *cursors, counts, items)
+            spell_out(log, narrow, scratch, *cursors, counts, items.view(np.int32))
 
         run_all(write, range(len(findings)), n_jobs if len(items) > _THREADED_SIZE else 1)
         return cls(counts, items, rows, places)
@@ -55,16 +59,17 @@ class Itemsets(NamedTuple):
 
 
 def named(levels: list[np.ndarray], names: pl.Series, n_jobs: int | None) -> pl.Series:
-    """The rows of these matrices as one column of lists. uint32 is codes; int64 is names already."""
+    """The rows of these matrices as a column of lists. uint32 is codes, and int32 is names."""
 
     def lists(level: np.ndarray) -> pl.Series:
         items = pl.Series(level.ravel())
-        items = items if level.dtype == np.int64 else names.gather(items)
+        items = items if level.dtype == np.int32 else names.gather(items)
         return items.reshape(level.shape).arr.to_list()
 
     if not levels:
         return pl.Series(dtype=pl.List(names.dtype))
-    threads = n_jobs if sum(level.size for level in levels) > _THREADED_SIZE else 1
+    gathered = sum(level.size for level in levels if level.dtype != np.int32)
+    threads = n_jobs if gathered > _THREADED_SIZE else 1
     return pl.concat(list(ordered_map(lists, levels, threads)), rechunk=False)
 
 
@@ -100,7 +105,7 @@ def frequent_itemsets(
     limits = least_count(min_support, holders.width), check_length("max_length", max_length)
     findings = within_limit(job, *limits, max_size, holders.width)
     # Whole numbers are written as they are, which saves a pass over the result.
-    labels = names.to_numpy(writable=True) if names.dtype == pl.Int64 else holders.numbers()
+    labels = names.to_numpy() if names.dtype == pl.Int32 else holders.numbers()
     found = Itemsets.of(findings, labels, n_jobs)
     return pl.DataFrame(
         {

@@ -18,7 +18,7 @@ class Lists(NamedTuple):
     def of(cls, lengths: np.ndarray, entries: np.ndarray, width: int) -> "Lists":
         starts = np.zeros(len(lengths) + 1, np.int64)
         starts[1:] = np.cumsum(lengths, dtype=np.int64)
-        return cls(starts, entries.astype(np.int32), int(width))
+        return cls(starts, np.require(entries, np.int32, ["C", "W"]), int(width))
 
     def lengths(self) -> np.ndarray:
         return self.starts[1:] - self.starts[:-1]

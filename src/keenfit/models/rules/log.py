@@ -7,7 +7,8 @@ other items joined with any choice of the optional ones: 2 ** optional itemsets,
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.jit import jit
+from keenfit.models.rules.sorted_row import copy_to, insert, remove
 
 
 @jit
@@ -34,8 +35,11 @@ def spell_out(
     counts: np.ndarray,
     items: np.ndarray,
 ) -> None:
-    """Write each itemset's count and its items' labels, in order, at the cursors for its length."""
-    path, optional, chosen, itemset = scratch[0], scratch[1], scratch[2], scratch[3]
+    """Write each itemset's count and its items' labels, in order, at the cursors for its length.
+
+    The labels rise with the items' codes. `scratch` is four rows of `PAST_END`.
+    """
+    path, optional, chosen, itemset = scratch[1], scratch[2], scratch[3], scratch[0]
     depth = spare = length = 0
     for row in range(len(log)):
         while depth > log[row, 0]:
@@ -43,45 +47,27 @@ def spell_out(
             if path[depth] < 0:
                 spare -= 1
             else:
-                length = _remove(itemset, length, path[depth])
+                length = remove(itemset, length, labels[path[depth]])
         item = path[depth] = log[row, 1]
         depth += 1
         if item < 0:
-            optional[spare] = ~item
+            optional[spare] = labels[~item]
             spare += 1
         else:
-            length = _insert(itemset, length, item)
+            length = insert(itemset, length, labels[item])
         taken = candidate = 0
         while log[row, 2]:  # once for each choice of optional items
             if length:
                 counts[next_row[length]] = log[row, 2]
-                at = np.uint64(next_item[length])
-                for i in range(length):
-                    items[at + np.uint64(i)] = labels[np.uint32(itemset[i])]
+                copy_to(itemset, length, items, next_item[length])
                 next_row[length] += 1
                 next_item[length] += length
             while taken and (candidate == spare or length + 1 == len(next_row)):
                 taken -= 1
-                length = _remove(itemset, length, optional[chosen[taken]])
+                length = remove(itemset, length, optional[chosen[taken]])
                 candidate = chosen[taken] + 1
             if candidate == spare or length + 1 == len(next_row):
                 break
-            length = _insert(itemset, length, optional[candidate])
+            length = insert(itemset, length, optional[candidate])
             chosen[taken] = candidate
             taken, candidate = taken + 1, candidate + 1
-
-
-@jit_leaf
-def _insert(itemset: np.ndarray, length: int, item: int) -> int:
-    for i in range(length):
-        itemset[i], item = min(itemset[i], item), max(itemset[i], item)
-    itemset[length] = item
-    return length + 1
-
-
-@jit_leaf
-def _remove(itemset: np.ndarray, length: int, item: int) -> int:
-    for i in range(length - 1):
-        here, after = itemset[i], itemset[i + 1]
-        itemset[i] = here if here < item else after
-    return length - 1

@@ -16,8 +16,8 @@ from keenfit.models.rules.limits import TooLargeError
 from keenfit.models.rules.lists import Lists
 from keenfit.models.rules.log import tally
 
-_LOG_ROWS = 1 << 15
-_TASKS = 24
+_LOG_ROWS = 1 << 16
+_TASKS = 12
 _TASK_ENTRIES = 5000  # less is not worth a thread
 
 
