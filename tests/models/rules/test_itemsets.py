@@ -1,5 +1,6 @@
 import re
 from fractions import Fraction
+from itertools import combinations
 
 import basket_oracle as oracle
 import numpy as np
@@ -153,6 +154,19 @@ def test_long_itemsets_of_any_numbers_come_sorted(first):
         set(items).intersection(*(baskets[i] for i in some)) for some in oracle.subsets(range(4))
     )
     assert sorted(found) == sorted(map(sorted, {frozenset(part) for part in shared if part}))
+
+
+def test_whole_numbers_may_be_mixed_with_others_or_missing():
+    for odd, kept in (None, []), (2.5, [2.5]), (np.nan, []):
+        found = frequent_itemsets([[2, 3, odd]], 1, kind="closed")
+        assert found["itemsets"].to_list() == [[2, *kept, 3]]
+    with pytest.raises(InputError, match="int and str"):
+        frequent_itemsets([[2, "3"]])
+
+
+def test_itemsets_longer_than_a_vector_are_all_spelt():
+    found = frequent_itemsets([range(18)], 1)["itemsets"]
+    assert found[-19:].to_list() == [*map(list, combinations(range(18), 17)), [*range(18)]]
 
 
 def test_the_limit_is_exact():

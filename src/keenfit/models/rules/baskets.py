@@ -1,7 +1,6 @@
 """Baskets in any of their usual forms, as the list of baskets that hold each item."""
 
 import os
-from array import array
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import reduce
@@ -110,9 +109,10 @@ def _small_numbers(rows: list[Any]) -> np.ndarray | None:
     if type(next(chain.from_iterable(rows), None)) is not int:
         return None
     try:
-        numbers = np.frombuffer(array("q", reduce(iadd, rows, list[int]())), np.int64)
+        numbers = pl.Series(reduce(iadd, rows, list[int]()), dtype=pl.Int64).to_numpy()
     except (TypeError, OverflowError):
         return None
+    # A missing item is NaN here, and fails the comparison.
     return numbers if numbers.min() >= 0 and 1 < numbers.max() < 4 * len(numbers) else None
 
 

@@ -11,7 +11,7 @@ from keenfit.models.parameters import check_option
 from keenfit.models.rules.baskets import as_baskets
 from keenfit.models.rules.eclat import ALL, CLOSED, MAXIMAL, Goal
 from keenfit.models.rules.limits import MAX_SIZE, check_length, least_count, within_limit
-from keenfit.models.rules.log import spell_out
+from keenfit.models.rules.log import SCRATCH_ROWS, spell_out
 from keenfit.models.rules.search import Finding, find
 from keenfit.models.rules.sorted_row import LANES, PAST_END
 
@@ -42,7 +42,9 @@ class Itemsets(NamedTuple):
 
         def write(number: int) -> None:
             log = findings[number].log
-            scratch = aligned_zeros((4, log[:, 0].max() + 2 * LANES + 2), np.int32)
+            scratch = aligned_zeros(
+                (SCRATCH_ROWS, (log[:, 0].max() // LANES + 3) * LANES), np.int32
+            )
             scratch[:] = PAST_END
             cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
             spell_out(log, narrow, scratch, *cursors, counts, items.view(np.int32))

@@ -7,8 +7,10 @@ other items joined with any choice of the optional ones: 2 ** optional itemsets,
 
 import numpy as np
 
-from keenfit.compute.jit import jit
+from keenfit.compute.jit import jit, jit_leaf
 from keenfit.models.rules.sorted_row import copy_to, insert, remove
+
+SCRATCH_ROWS = 3 + 64  # taking 64 optional items would mean 2 ** 64 itemsets
 
 
 @jit
@@ -37,37 +39,55 @@ def spell_out(
 ) -> None:
     """Write each itemset's count and its items' labels, in order, at the cursors for its length.
 
-    The labels rise with the items' codes. `scratch` is four rows of `PAST_END`.
+    The labels rise with the items' codes. `scratch` is `SCRATCH_ROWS` rows of `PAST_END`.
     """
-    path, optional, chosen, itemset = scratch[1], scratch[2], scratch[3], scratch[0]
-    depth = spare = length = 0
+    _spell_out(log, labels, scratch, next_row, next_item, counts, items)
+
+
+@jit_leaf  # it takes a view of a row at each step
+def _spell_out(
+    log: np.ndarray,
+    labels: np.ndarray,
+    scratch: np.ndarray,
+    next_row: np.ndarray,
+    next_item: np.ndarray,
+    counts: np.ndarray,
+    items: np.ndarray,
+) -> None:
+    path, optional, chosen, itemsets = scratch[0], scratch[1], scratch[2], scratch[3:]
+    depth, spare, fixed = 0, 0, 0
     for row in range(len(log)):
         while depth > log[row, 0]:
             depth -= 1
             if path[depth] < 0:
                 spare -= 1
             else:
-                length = remove(itemset, length, labels[path[depth]])
+                fixed = remove(itemsets[0], fixed, labels[path[depth]])
         item = path[depth] = log[row, 1]
         depth += 1
         if item < 0:
             optional[spare] = labels[~item]
             spare += 1
         else:
-            length = insert(itemset, length, labels[item])
-        taken = candidate = 0
-        while log[row, 2]:  # once for each choice of optional items
+            fixed += 1
+            insert(itemsets[0], fixed, labels[item], itemsets[0])
+        if log[row, 2] == 0:
+            continue
+        most = min(spare, len(next_row) - 1 - fixed)
+        taken, candidate = 0, 0
+        while True:  # once for each choice of optional items, which `itemsets[taken]` holds
+            length = fixed + taken
             if length:
                 counts[next_row[length]] = log[row, 2]
-                copy_to(itemset, length, items, next_item[length])
+                copy_to(itemsets[taken], length, items, next_item[length])
                 next_row[length] += 1
                 next_item[length] += length
-            while taken and (candidate == spare or length + 1 == len(next_row)):
+            while taken and (candidate == spare or taken == most):
                 taken -= 1
-                length = remove(itemset, length, optional[chosen[taken]])
                 candidate = chosen[taken] + 1
-            if candidate == spare or length + 1 == len(next_row):
+            if candidate == spare or taken == most:
                 break
-            length = insert(itemset, length, optional[candidate])
+            insert(itemsets[taken], fixed + most, optional[candidate], itemsets[taken + 1])
             chosen[taken] = candidate
-            taken, candidate = taken + 1, candidate + 1
+            taken += 1
+            candidate += 1

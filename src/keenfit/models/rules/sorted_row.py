@@ -32,28 +32,24 @@ def _if_less(e: Emitter, a: Value, b: Value, then: Value, otherwise: Value) -> V
 
 
 @intrinsic
-def insert(_: Any, row: Any, length: Any, item: Any) -> Any:
-    """row[i] = max(row[i - 1], min(row[i], item)). Gives the new length."""
+def insert(_: Any, row: Any, span: Any, item: Any, out: Any) -> Any:
+    """out[i] = max(row[i - 1], min(row[i], item)) for i below `span`. `out` may be `row`."""
 
-    def emit(context: Any, builder: Any, _: Any, arguments: list[Value]) -> Value:
+    def emit(context: Any, builder: Any, _: Any, arguments: list[Value]) -> None:
         e = Emitter(context, builder)
         data, new = e.data(row, arguments[0]), e.splat(arguments[2], LANES)
-        earlier, longer = (
-            e.variable(e.splat(I32(-PAST_END - 1), LANES)),
-            e.ir.add(arguments[1], I64(1)),
-        )
+        earlier = e.variable(e.splat(I32(-PAST_END - 1), LANES))
 
         def step(at: Value) -> None:
             here = e.load(data, at, LANES)
             before = _window(e, e.ir.load(earlier), here, LANES - 1)
             least = _if_less(e, here, new, here, new)
-            e.store(_if_less(e, before, least, least, before), data, at)
+            e.store(_if_less(e, before, least, least, before), e.data(out, arguments[3]), at)
             e.ir.store(here, earlier)
 
-        _each_vector(e, longer, step)
-        return longer
+        _each_vector(e, arguments[1], step)
 
-    return types.int64(row, types.int64, types.int32), emit
+    return types.void(row, types.int64, types.int32, out), emit
 
 
 @intrinsic
