@@ -1,7 +1,13 @@
+import hashlib
+import json
+import shlex
+
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import keenfit
+from keenfit.cli import app
 
 MARKUP = "</script><script>alert(1)</script><img src=x>"
 
@@ -47,3 +53,21 @@ def test_reports_draw_offline_and_fit_a_phone(browser, tmp_path):
             local = event == "request" and item.url.startswith((address, "data:", "blob:"))
             assert local or (event == "console" and item.type != "error"), item
         page.close()
+
+
+def test_a_study_shows_in_a_notebook_as_text_and_gives_its_figures():
+    study = next(studies())
+    view = study._repr_html_()
+    assert "<script" not in view and "&lt;script&gt;alert" in view and "baseline" in view
+    assert all(len(figure.to_frame()) for figure in study.figures()) and study.figures()
+
+
+def test_the_report_has_the_files_hash_and_a_command_that_repeats_it(tmp_path):
+    file = tmp_path / "a b.csv"
+    file.write_text("x,y\n" + "".join(f"{x},{x * x % 7}.5\n" for x in range(3, 33)))
+    study = keenfit.fit(file, model="knn", settings={"p": 1}, seed=4)
+    page = (study.save(tmp_path / "out") / "report.html").read_text("utf-8")
+    assert hashlib.sha256(file.read_bytes()).hexdigest() in page
+    words = shlex.split(study.recipe.call)[1:]
+    again = CliRunner().invoke(app, [*words, "--json", "--out", str(tmp_path / "again")])
+    assert json.loads(again.stdout)["test"] == study.test

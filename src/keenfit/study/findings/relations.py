@@ -127,7 +127,7 @@ def _is_looked_up(level: np.ndarray, y: np.ndarray) -> bool:
 
 
 def _by_cuts(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation | None:
-    """Classes that were cut from x touch, and a copy of them has hardly any spread.
+    """Classes that were cut from x have no valley between, and a copy of them has hardly any spread.
 
     Between the two lie classes that are simply far apart, as species can be.
     """
@@ -138,9 +138,16 @@ def _by_cuts(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation |
     if len(cuts) >= np.count_nonzero(counts) or not gaps.all() or counts[counts > 0].min() < 5:
         return None
     within = np.var(x - (np.bincount(y, x) / counts.clip(1))[y])
-    nearby = x[(cuts + 5).clip(max=len(x) - 1)] - x[(cuts - 4).clip(0)]
-    exact = within < 2e-3 * x.var() or (gaps < 0.5 * nearby).all()
+    exact = within < 2e-3 * x.var() or _has_no_valleys(x, cuts)
     return Relation((name,), f"{name!r} alone separates the classes of {target}", bool(exact))
+
+
+def _has_no_valleys(x: np.ndarray, cuts: np.ndarray) -> bool:
+    """Whether sorted values lie about as thick round each cut as amid a class beside it."""
+    edges = np.r_[0, cuts + 1, len(x)]
+    reach, middles = min(25, np.diff(edges).min() // 2), (edges[:-1] + edges[1:]) // 2
+    at_cuts, amid = (x[places + reach - 1] - x[places - reach] for places in (cuts + 1, middles))
+    return bool(reach >= 8 and (at_cuts < 1.8 * np.maximum(amid[:-1], amid[1:])).all())
 
 
 def _by_order(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation | None:

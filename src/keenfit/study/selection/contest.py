@@ -14,7 +14,7 @@ from keenfit.evaluate.folds import Fold
 from keenfit.prepare.samples import Samples
 from keenfit.study.selection.judge import Judge
 
-_MOST_SEEN = 500  # training rows of each fold on which the training score is taken
+_FEWEST_SEEN = 500  # training rows of each fold on which the training score is taken
 
 
 class OutOfTime(Exception):
@@ -55,10 +55,24 @@ class Contest:
         return np.concatenate([held for _, held in self.folds])
 
     @cached_property
+    def seen(self) -> list[np.ndarray]:
+        """For each fold, the training rows that are asked about.
+
+        Where it can, it takes the next fold's, so that both scores come from the same rows.
+        """
+        chosen = []
+        for train, held in self.folds:
+            count = min(len(train), max(len(held), _FEWEST_SEEN))
+            if len(self.held) < len(self.samples):
+                chosen.append(train[np.linspace(0, len(train) - 1, count).astype(int)])
+            else:
+                chosen.append(np.roll(train, -np.count_nonzero(train < held[0]))[:count])
+        return chosen
+
+    @cached_property
     def truth(self) -> Answers:
         truth = self.judge.truth(self.samples.y)
-        seen = np.concatenate([_some_of(train) for train, _ in self.folds])
-        return Answers(truth[self.held], truth[seen])
+        return Answers(truth[self.held], truth[np.concatenate(self.seen)])
 
     @property
     def held_groups(self) -> np.ndarray | None:
@@ -66,7 +80,7 @@ class Contest:
 
     def by_fold(self, values: np.ndarray, seen: bool = False) -> list[np.ndarray]:
         """A side of some `Answers`, or values that go with it, cut into the folds."""
-        sizes = [len(_some_of(train) if seen else held) for train, held in self.folds]
+        sizes = list(map(len, self.seen if seen else (held for _, held in self.folds)))
         return np.split(values, np.cumsum(sizes)[:-1])
 
     def run(
@@ -94,9 +108,9 @@ class Contest:
             raise OutOfTime
 
     def _rounds(self, encoder: Any) -> list[Round]:
-        def encode(fold: Fold) -> Round:
-            train, held = fold
-            X, asked = self.samples.X[train], self.samples.X[np.r_[held, _some_of(train)]]
+        def encode(fold: int) -> Round:
+            train, held = self.folds[fold]
+            X, asked = self.samples.X[train], self.samples.X[np.r_[held, self.seen[fold]]]
             if encoder is not None:
                 fitted = clone(encoder).fit(X)
                 X, asked = fitted.transform(X), fitted.transform(asked)
@@ -104,11 +118,5 @@ class Contest:
 
         key = repr(encoder and {k: v for k, v in vars(encoder).items() if k != "columns"})
         if key not in self._encoded:
-            self._encoded[key] = list(ordered_map(encode, self.folds))
+            self._encoded[key] = list(ordered_map(encode, range(len(self.folds))))
         return self._encoded[key]
-
-
-def _some_of(train: np.ndarray) -> np.ndarray:
-    if len(train) <= _MOST_SEEN:
-        return train
-    return np.random.default_rng(0).choice(train, _MOST_SEEN, replace=False)
