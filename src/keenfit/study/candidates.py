@@ -54,7 +54,7 @@ def make_candidates(
             raise InputError(f"{name} does not do {data.task}. {_models_by_task()}")
     scale = _scale(data, y)
     estimators = {
-        name: _estimator(name, data.task, scale)
+        name: getattr(keenfit, str(family.estimator_for(data.task)))(**family.settings)
         for name, family in FAMILIES.items()
         if family.estimator_for(data.task) and (name in names or not names)
     }
@@ -86,13 +86,6 @@ def _scale(data: TrainingData, y: np.ndarray) -> Scale:
         return Scale(len(data.samples), data.width, size, len(set(y.tolist())), 1.0)
     reach = float(np.abs(y).max()) or 1.0  # in which no square overflows
     return Scale(len(data.samples), data.width, size, 0, float(np.std(y / reach)) * reach or 1.0)
-
-
-def _estimator(name: str, task: str, scale: Scale) -> Any:
-    family = FAMILIES[name]
-    defaults = {**family.settings, **family.suited(scale.rows, scale.inputs, scale.size)}
-    estimator = getattr(keenfit, str(family.estimator_for(task)))()
-    return estimator.set_params(**{k: v for k, v in defaults.items() if k in vars(estimator)})
 
 
 def _deal_settings(

@@ -34,8 +34,6 @@ class Family(NamedTuple):
     affordable: Callable[[int, int], bool] | None = lambda rows, inputs: True
     # What is tuned on the study's folds, unless the user sets it.
     tuning: Tuning | None = None
-    # More settings, from the rows, the inputs and the inputs' size: 1, or the brightest pixel.
-    suited: Callable[[int, int, float], Mapping[str, Any]] = lambda rows, inputs, size: {}
     # Without a penalty, a category's commonest level must be the baseline for the others.
     unpenalised: bool = False
 

@@ -127,7 +127,7 @@ def _is_looked_up(level: np.ndarray, y: np.ndarray) -> bool:
 
 
 def _by_cuts(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation | None:
-    """Classes that were cut from x have no valley between, and a copy of them has hardly any spread.
+    """Classes cut from x have no valley between them, and in a copy of them x hardly spreads.
 
     Between the two lie classes that are simply far apart, as species can be.
     """

@@ -14,6 +14,7 @@ from keenfit.evaluate.folds import Fold
 from keenfit.prepare.samples import Samples
 from keenfit.study.selection.judge import Judge
 
+_LARGE = 3_000_000  # cells
 _FEWEST_SEEN = 500  # training rows of each fold on which the training score is taken
 
 
@@ -97,11 +98,16 @@ class Contest:
             return found
 
         with serial_blas():
-            played = list(ordered_map(play, self._rounds(encoder)))
+            played = list(ordered_map(play, self._rounds(encoder), self._threads))
         return [
             Answers(*map(np.concatenate, zip(*folds, strict=True)))
             for folds in zip(*played, strict=True)
         ]
+
+    @property
+    def _threads(self) -> int | None:
+        """Large folds take turns: a model then has the cores itself, and needs its memory once."""
+        return 1 if self.samples.X.size > _LARGE else None
 
     def _check_time(self, timed: bool) -> None:
         if timed and perf_counter() > self.deadline:
@@ -118,5 +124,5 @@ class Contest:
 
         key = repr(encoder and {k: v for k, v in vars(encoder).items() if k != "columns"})
         if key not in self._encoded:
-            self._encoded[key] = list(ordered_map(encode, range(len(self.folds))))
+            self._encoded[key] = list(ordered_map(encode, range(len(self.folds)), self._threads))
         return self._encoded[key]
