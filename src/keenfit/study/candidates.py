@@ -63,7 +63,8 @@ def make_candidates(
     for name, estimator in estimators.items():
         family = FAMILIES[name]
         if not (names or given[name]):
-            if family.affordable is None:
+            rows, inputs = family.fewest
+            if family.affordable is None or scale.rows < rows or scale.inputs < inputs:
                 continue
             if not family.affordable(len(data.samples), data.width):
                 too_slow.append(name)

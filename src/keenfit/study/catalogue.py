@@ -32,6 +32,8 @@ class Family(NamedTuple):
     settings: Mapping[str, Any] = {}
     # Whether it is tried unasked on data of so many rows and inputs. None means never.
     affordable: Callable[[int, int], bool] | None = lambda rows, inputs: True
+    # The fewest rows and inputs on which it is tried unasked. On fewer it is not worth compiling.
+    fewest: tuple[int, int] = (0, 0)
     # What is tuned on the study's folds, unless the user sets it.
     tuning: Tuning | None = None
     # Without a penalty, a category's commonest level must be the baseline for the others.
@@ -88,7 +90,11 @@ FAMILIES = {
         "Ridge", standardize=True, affordable=_small_gram, tuning=Tuning("alpha", _ridge_alphas)
     ),
     "lasso": Family(
-        "Lasso", standardize=True, affordable=_small_gram, tuning=Tuning("alpha", _lasso_alphas)
+        "Lasso",
+        standardize=True,
+        affordable=_small_gram,
+        fewest=(0, 3),
+        tuning=Tuning("alpha", _lasso_alphas),
     ),
     "logistic": Family(
         classifier="LogisticRegression", standardize=True, tuning=Tuning("C", _logistic_cs)
@@ -111,5 +117,5 @@ FAMILIES = {
         affordable=_few_pairs,
         tuning=Tuning("n_neighbors", _neighbour_counts),
     ),
-    "mlp": Family("MLPRegressor", "MLPClassifier", affordable=_few_steps),
+    "mlp": Family("MLPRegressor", "MLPClassifier", affordable=_few_steps, fewest=(100, 0)),
 }

@@ -100,9 +100,7 @@ def with_fewer_rows(outcome: Outcome) -> list[Answers]:
 
 def learning_curve(outcome: Outcome, steps: list[Answers]) -> LearningCurve:
     contest, metric = outcome.contest, outcome.contest.judge.metric
-    train, held = (
-        np.array([fold_scores(contest, each, side) for each in steps]) for side in (1, 0)
-    )
+    train, held = fold_scores(contest, steps, contest.judge.score)
     sizes = np.round(np.multiply(SHARES, len(contest.folds[0][0]))).astype(int)
     return LearningCurve(metric.name, metric.greater_is_better, train, held, sizes)
 

@@ -1,6 +1,6 @@
 """One model's turn in a contest: every setting on every fold, and the best of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
@@ -72,20 +72,28 @@ def answers_of(model: TableModel, contest: Contest, share: float = 1.0) -> Answe
 
 
 def tuning_curve(trial: Trial, contest: Contest) -> ValidationCurve | None:
-    """The scores of each value that was tried, fold by fold."""
+    """What each value that was tried was judged by, fold by fold."""
     if trial.tried is None or len(trial.tried[1]) < 3:
         return None
-    (parameter, values, tried), metric = trial.tried, contest.judge.metric
-    train, held = (
-        np.array([fold_scores(contest, each, seen) for each in tried]) for seen in (1, 0)
-    )
-    return ValidationCurve(metric.name, metric.greater_is_better, train, held, parameter, [*values])
+    (parameter, values, tried), judge = trial.tried, contest.judge
+    if judge.classes is None or judge.metric_is_given:
+        name, is_gain, score = judge.metric.name, judge.metric.greater_is_better, judge.score
+    else:
+        name, is_gain, score = "Brier score", False, lambda *pair: judge.losses(*pair).mean()
+    return ValidationCurve(name, is_gain, *fold_scores(contest, tried, score), parameter, [*values])
 
 
-def fold_scores(contest: Contest, answers: Answers, side: int) -> list[float]:
-    """Side 0 is the held-out rows, and side 1 the training rows."""
-    parts = (contest.by_fold(each[side], bool(side)) for each in (contest.truth, answers))
-    return list(map(contest.judge.score, *parts))
+def fold_scores(
+    contest: Contest, points: list[Answers], score: Callable[..., float]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The training scores and the held-out ones, each of shape (points, folds)."""
+
+    def side(truth: np.ndarray, answers: list[np.ndarray], seen: bool) -> np.ndarray:
+        parts = contest.by_fold(truth, seen)
+        return np.array([list(map(score, parts, contest.by_fold(each, seen))) for each in answers])
+
+    train = side(contest.truth.seen, [each.seen for each in points], True)
+    return train, side(contest.truth.held, [each.held for each in points], False)
 
 
 def _trial(candidate: Candidate, tuned: dict[str, Any], **found: Any) -> Trial:
