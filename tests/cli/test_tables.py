@@ -126,3 +126,9 @@ def test_a_test_file_that_differs_in_small_ways(keenfit, public_data):
     train, test = (public_data / f"tables/adult.{part}" for part in ("data", "test"))
     found = keenfit.json("fit", train, "--test", test, "--model", "logistic")
     assert found["test"]["total"] == 16281 and found["test"]["roc_auc"] > 0.9
+
+
+@pytest.mark.parametrize("model", ["ridge", "knn"])
+def test_a_scaled_model_of_two_inputs_gets_its_surface(keenfit, plane, model):
+    keenfit("fit", "plane.csv", "--target", "z", "--model", model, "--out", model)
+    assert "The fitted surface" in Path(model, "report.html").read_text()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.evaluate.regression import r2_score, root_mean_squared_error
+from keenfit.models.table_model import TableModel
 from keenfit.plot.figure import Trace
 from keenfit.plot.style import dots
 from keenfit.plot.text import hover, number, shorten
@@ -17,7 +18,10 @@ def equation_note(model: Any, names: list[str], target: str) -> str:
     """The model's equation, if it has one. A very long one is cut between two terms."""
     if not hasattr(model, "equation"):
         return ""
-    equation = model.equation([shorten(name, 24) for name in names], shorten(target, 24))
+    if isinstance(model, TableModel):  # which knows its own names
+        equation = model.equation() or ""
+    else:
+        equation = model.equation([shorten(name, 24) for name in names], shorten(target, 24))
     equation = re.sub(r" ([-+]) (?=[\d.e+-]+\))", r"\1", equation)  # no line ends in (x - 2010)
     if len(equation) > _LONGEST_EQUATION:
         return re.sub(r" [-+] (?!.* [-+] ).*$", " + …", equation[:_LONGEST_EQUATION])
