@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.emit import I32, I64, Emitter, Value
+from keenfit.compute.emit import I8, I32, I64, Emitter, Value
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.target import TARGET
 from keenfit.compute.tile import ROWS, VECTORS
@@ -80,17 +80,34 @@ def _tile(_: Any, out: Any, a: Any, b: Any, start: Any, places: Any, i: Any, j: 
     return types.void(out, a, b, start, places, *[types.intp] * 3), emit
 
 
+@intrinsic
+def _any_of_strip(_: Any, flat: Any, offset: Any) -> Any:
+    """Is any of ROWS consecutive elements other than zero? Reads eight."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
+        e = Emitter(context, builder)
+        values = e.load(e.data(flat, arguments[0]), arguments[1], 8)
+        bits = builder.bitcast(builder.fcmp_unordered("!=", values, values.type(None)), I8)
+        return builder.icmp_unsigned("!=", builder.and_(bits, I8(2**ROWS - 1)), I8(0))
+
+    return types.boolean(flat, types.intp), emit
+
+
 @jit_leaf
 def _list_places(a: Matrix, first: int, depth: int, places: np.ndarray) -> None:
     """List the depths at which the strip from row `first` on is not all zero."""
-    bits, count = a.flat[first * a.down :].view(np.uint32), np.uintp(1)
+    strip, listed, count = a.flat[first * a.down :], places[1:], np.uintp(0)
+    if a.across == 1:
+        for k in range(depth):
+            seen = False
+            for i in range(ROWS):
+                seen |= strip[np.uintp(i * a.down + k)] != 0
+            listed[k] = seen
     for k in range(depth):
-        seen = np.uint32(0)
-        for i in range(ROWS):
-            seen |= bits[np.uintp(i * a.down + k * a.across)]
-        places[count] = k
-        count += np.uintp(seen != 0)
-    places[0] = count - 1
+        seen = listed[k] != 0 if a.across == 1 else _any_of_strip(strip, k * a.across)
+        listed[count] = k
+        count += np.uintp(seen)
+    places[0] = count
 
 
 @jit

@@ -45,3 +45,18 @@ def shrink(penalty: Penalty, parameters: np.ndarray, gains: np.ndarray) -> None:
     for j in range(0, len(parameters), LANES):
         w, threshold = load(parameters, j), load(gains, j) * load(penalty.l1, j)
         store(parameters, j, w - lesser(greater(w, splat(0.0) - threshold), threshold))
+
+
+@jit
+def penalise_evenly(
+    l1: float, l2: float, parameters: np.ndarray, gradient: np.ndarray, values: np.ndarray
+) -> None:
+    """`penalise` for float32, with one strength for all. Each one's penalty is added to `values`.
+
+    With no sum to wait for, and no strengths to load, it is several times faster.
+    """
+    absolute, slope, square = np.float32(l1), np.float32(l2), np.float32(l2 / 2)
+    for j in range(len(parameters)):
+        w = parameters[j]
+        gradient[j] += slope * w
+        values[j] += (absolute + square * abs(w)) * abs(w)

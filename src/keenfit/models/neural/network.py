@@ -33,6 +33,7 @@ class Network(NamedTuple):
     values: np.ndarray  # of each level, for a batch
     slopes: np.ndarray  # of the loss by those values
     gradient: np.ndarray  # of one chunk
+    penalties: np.ndarray  # summed over the chunks
     transposed: np.ndarray  # one layer's weights
     zeros: np.ndarray
     places: np.ndarray
@@ -97,6 +98,7 @@ def lay_out(
         values=zeros(values),
         slopes=zeros(values),
         gradient=zeros(max(_CHUNK, ROWS * widest)),
+        penalties=zeros(max(_CHUNK, ROWS * widest)),
         transposed=zeros(inner),
         zeros=zeros(widest),
         places=room_for_places((batch, max(sizes)), (_CHUNK // _LINE, batch)),

@@ -14,10 +14,11 @@ import numpy as np
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_part
 from keenfit.compute.panels import Matrix, multiply, transpose
+from keenfit.compute.vector import LANES, load, splat, store, total
 from keenfit.models.neural.activations import activate, drop, through_slope
 from keenfit.models.neural.network import Network
 from keenfit.optimize.losses import Loss, differentiate
-from keenfit.optimize.penalties import Penalty, penalise, shrink
+from keenfit.optimize.penalties import Penalty, penalise_evenly, shrink
 from keenfit.optimize.updates import Rule, update
 
 _STIR = 0x2545F4914F6CDD1D  # odd, so multiplying by it gives each step and level its own key
@@ -107,10 +108,11 @@ def _pass_back(net: Network, method: Method, at: int, rows: int, key: int) -> No
 
 
 @jit_part
-def _learn(net: Network, method: Method, at: int, rows: int, rate: float, step: int) -> float:
-    """Update the weights and biases that lead into a level. Gives their penalty, from before."""
-    before, level, penalty = net.levels[at - 1], net.levels[at], 0.0
+def _learn(net: Network, method: Method, at: int, rows: int, rate: float, step: int) -> None:
+    """Update the weights and biases that lead into a level. Adds to `net.penalties`."""
+    before, level = net.levels[at - 1], net.levels[at]
     slopes = _matrix(net.slopes, level.values, level)
+    l1, l2 = method.penalty.l1[0], method.penalty.l2[0]
     for first in range(0, before.units, level.chunk):
         count, start = min(level.chunk, before.units - first), level.weights + first * level.stride
         multiply(
@@ -125,7 +127,8 @@ def _learn(net: Network, method: Method, at: int, rows: int, rate: float, step: 
         for i in range(count):  # the product leaves the padding as it found it
             net.gradient[i * level.stride + level.units : (i + 1) * level.stride] = 0
         w = net.parameters[start : start + count * level.stride]
-        penalty += penalise(method.penalty, w, net.gradient)
+        if l1 or l2:
+            penalise_evenly(l1, l2, w, net.gradient, net.penalties)
         update(method.rule, w, net.gradient, _memory(net, start), rate, step)
         if method.penalty.has_l1:
             shrink(method.penalty, w, net.gradient)
@@ -136,12 +139,21 @@ def _learn(net: Network, method: Method, at: int, rows: int, rate: float, step: 
         for j in range(len(sums)):
             sums[j] += row[j]
     update(method.rule, biases, sums, _memory(net, level.biases), rate, step)
-    return penalty
 
 
 @jit_part
 def _memory(net: Network, start: int) -> tuple[np.ndarray, np.ndarray]:
     return net.memory[0][start:], net.memory[1][start:]
+
+
+@jit_part
+def _emptied(values: np.ndarray) -> float:
+    """Their sum. They are left at zero."""
+    sums = splat(0.0)
+    for j in range(0, len(values), LANES):
+        sums += load(values, j)
+        store(values, j, splat(0.0))
+    return total(sums)
 
 
 @jit
@@ -151,7 +163,7 @@ def run_batches(net: Network, method: Method, piece: Piece, rates: np.ndarray, t
     With no `rates`, only add up their losses, with nothing dropped out.
     """
     net, method, piece = borrowed((net, method, piece))
-    total, inputs, training = 0.0, net.levels[0], len(rates) > 0
+    cost, inputs, training = 0.0, net.levels[0], len(rates) > 0
     for number, first in enumerate(range(0, len(piece.picks), method.batch)):
         picks, step = piece.picks[first : first + method.batch], taken + number + 1
         rows, key = len(picks), method.seed + step * len(net.levels)
@@ -160,9 +172,10 @@ def run_batches(net: Network, method: Method, piece: Piece, rates: np.ndarray, t
             _copy(net.targets[i], piece.targets[row], net.targets.shape[1])
             net.shares[i] = piece.weights[row] / method.batch
         _forward(net, method, rows, key, training)
-        total += method.batch * _loss(net, method.loss, rows)
+        cost += method.batch * _loss(net, method.loss, rows)
         for at in range((len(net.levels) - 1) * training, 0, -1):
             if at > 1:
                 _pass_back(net, method, at, rows, key)
-            total += rows * _learn(net, method, at, rows, rates[number], step)
-    return total
+            _learn(net, method, at, rows, rates[number], step)
+        cost += rows * _emptied(net.penalties)
+    return cost
