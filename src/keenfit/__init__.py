@@ -38,6 +38,7 @@ _HOMES = {
     "lasso_path": "models.linear.penalised.elastic_net",
     "LogisticRegression": "models.linear.logistic.regression",
     "LogisticRegressionCV": "models.linear.logistic.cross_validated",
+    "Autoencoder": "models.neural.autoencoder",
     "MLPClassifier": "models.neural.mlp",
     "MLPRegressor": "models.neural.mlp",
     "NearestCentroid": "models.neighbors.centroid",

@@ -35,6 +35,7 @@ OURS = {
     "GradientDescentRegressor": "keenfit.models.linear.descent.regressor:GradientDescentRegressor",
     "DescentProgress": "keenfit.models.linear.descent.base:Progress",
     "DescentColumns": "keenfit.models.linear.descent.columns:Columns",
+    "Autoencoder": "keenfit.models.neural.autoencoder:Autoencoder",
     "MLPClassifier": "keenfit.models.neural.mlp:MLPClassifier",
     "MLPRegressor": "keenfit.models.neural.mlp:MLPRegressor",
     "NetProgress": "keenfit.models.neural.base:Progress",

@@ -97,6 +97,9 @@ class NeuralNet(Stepwise):
         kind = activation_of(self)
         return [(size, kind) for size in hidden_sizes(self.hidden_layer_sizes, auto)]
 
+    def _dropout(self, hidden: int) -> list[float]:
+        return dropout_rates(self, hidden)
+
     def _noise(self) -> float:
         return 0.0
 
@@ -170,7 +173,7 @@ class NeuralNet(Stepwise):
         sizes, kinds = zip(
             (self.n_features_in_, IDENTITY), *hidden, (outputs, IDENTITY), strict=True
         )
-        return Design(list(sizes), list(kinds), dropout_rates(self, len(hidden)), loss)
+        return Design(list(sizes), list(kinds), self._dropout(len(hidden)), loss)
 
     def _chooses_alpha(self, design: Design, settings: Settings, examples: Examples) -> bool:
         """Only if nothing else holds the net back, and the run is long enough to overfit."""
