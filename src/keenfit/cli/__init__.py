@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from keenfit import __version__
-from keenfit.cli import cluster, evaluate, fit, inspect, predict, rules
+from keenfit.cli import cluster, compress, evaluate, fit, inspect, predict, rules
 from keenfit.cli.process import run
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
 app.command()(cluster.cluster)
+app.command()(compress.compress)
 app.command()(inspect.inspect)
 app.command()(rules.rules)
 

@@ -97,6 +97,11 @@ class TableModel(BaseEstimator):
         rows = self.encode(X)
         return self.estimator_.predict_proba(rows)
 
+    @available_if(lambda self: hasattr(self.estimator, "transform"))
+    def transform(self, X: Any) -> np.ndarray:
+        rows = self.encode(X)
+        return self.estimator_.transform(rows)
+
     def predict_with_chances(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
         """The predictions, and the classes' probabilities if there are any, from one encoding."""
         rows, estimator = self.encode(X), self.estimator_

@@ -26,6 +26,8 @@ _HOMES = {
     "cluster_map": "clusters",
     "cluster_count": "clusters",
     "importances": "importance",
+    "code_map": "codes",
+    "reconstructions": "codes",
     "interval": "bands",
     "rules": "associations",
 }

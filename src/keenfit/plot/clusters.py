@@ -32,7 +32,7 @@ def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
     if len(clusters) > _MOST_CLUSTERS:
         raise InputError(f"A map can tell {_MOST_CLUSTERS} clusters apart, not {len(clusters):,}.")
     if rows.shape[1] > 2:
-        (across, up), share = _principal(rows)
+        (across, up), share = principal_places(rows)
         titles = ["first principal component", "second principal component"]
         note = f"These two directions hold {share:.0%} of the variation."
     else:
@@ -56,7 +56,7 @@ def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
     )
 
 
-def _principal(rows: np.ndarray) -> tuple[np.ndarray, float]:
+def principal_places(rows: np.ndarray) -> tuple[np.ndarray, float]:
     """Each row's place along the two main axes of a sample, and their share of its variance."""
     from sklearn.utils.extmath import randomized_svd
 

@@ -21,6 +21,7 @@ from keenfit.report.figures import Exhibit
 from keenfit.report.records import column_record, plain
 from keenfit.report.results import Finding
 from keenfit.report.traits import Trait
+from keenfit.report.wording import rows_on_one_scale
 
 _LISTED_CLUSTERS, _LISTED_TRAITS = 12, 3  # in a terminal
 
@@ -39,11 +40,7 @@ class ClusterResult:
 
     @property
     def what_was_read(self) -> str:
-        schema, rows = self.model.schema, len(self.samples)
-        if schema.image_shape:
-            return f"{counted(rows, 'image')} of {' × '.join(map(str, schema.image_shape))} pixels."
-        columns = counted(len(schema.inputs), "column")
-        return f"{counted(rows, 'row')} of {columns}, put on one scale so that units do not count."
+        return rows_on_one_scale(self.model.schema, len(self.samples))
 
     @property
     def verdict(self) -> str:

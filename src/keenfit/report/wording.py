@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.prepare.schema import counted
+from keenfit.prepare.schema import Schema, counted
 from keenfit.report.results import BASELINE, CANDIDATE, Entry, FitResult, Scored
 
 LABELS = {
@@ -84,6 +84,13 @@ def what_was_read(result: FitResult) -> str:
     if result.model.positive is not None:
         kind += f" (positive: {result.model.positive})"
     return f"{rows}. The target, {schema.target}, is {kind}."
+
+
+def rows_on_one_scale(schema: Schema, rows: int) -> str:
+    if schema.image_shape:
+        return f"{counted(rows, 'image')} of {' × '.join(map(str, schema.image_shape))} pixels."
+    columns = counted(len(schema.inputs), "column")
+    return f"{counted(rows, 'row')} of {columns}, put on one scale so that units do not count."
 
 
 def how_ranked(result: FitResult) -> str:

@@ -58,7 +58,7 @@ def make_candidates(
         for name, family in FAMILIES.items()
         if family.estimator_for(data.task) and (name in names or not names)
     }
-    given = _deal_settings(settings, estimators)
+    given = deal_settings(settings, estimators)
     candidates, too_slow = [], []
     for name, estimator in estimators.items():
         family = FAMILIES[name]
@@ -89,7 +89,7 @@ def _scale(data: TrainingData, y: np.ndarray) -> Scale:
     return Scale(len(data.samples), data.width, size, 0, float(np.std(y / reach)) * reach or 1.0)
 
 
-def _deal_settings(
+def deal_settings(
     settings: Mapping[str, Any], estimators: dict[str, Any]
 ) -> dict[str, dict[str, Any]]:
     """`KEY` goes to every model that has such a parameter, and `MODEL.KEY` to that one."""

@@ -9,7 +9,7 @@ from keenfit.errors import InputError
 from keenfit.report.results import Evaluation
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.findings import notes
-from keenfit.study.saved import open_model, reader_for
+from keenfit.study.saved import is_autoencoder, open_model, reader_for
 from keenfit.study.scoring import score
 
 
@@ -18,9 +18,10 @@ def evaluate(
 ) -> Evaluation:
     """Score a saved model on rows with known targets."""
     model = open_model(model_path)
-    if is_clusterer(model):
+    if is_clusterer(model) or is_autoencoder(model):
+        held = "clusters" if is_clusterer(model) else "an autoencoder"
         raise InputError(
-            f"{model_path} holds clusters, with no target to score. Use keenfit predict."
+            f"{model_path} holds {held}, with no target to score. Use keenfit predict."
         )
     reader = reader_for(model, options)
     samples = reader.samples(data, split, target)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from keenfit.report.results import FitResult
 
 MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
-CLUSTERS_FILE = "clusters.csv"
+CLUSTERS_FILE, CODES_FILE = "clusters.csv", "codes.csv"
 
 
 def check_folder(

@@ -14,7 +14,7 @@ from keenfit.prepare.schema import counted
 from keenfit.report.predictions import Predictions
 from keenfit.report.results import Finding
 from keenfit.study.new_data import NewRows
-from keenfit.study.saved import open_model, reader_for
+from keenfit.study.saved import is_autoencoder, open_model, reader_for
 from keenfit.study.typed_values import typed_rows
 
 _SURPRISES = {
@@ -40,7 +40,8 @@ def predict_at(model_path: Path, typed: Sequence[str]) -> Predictions:
 
 def predict_rows(model: TableModel, rows: NewRows) -> Predictions:
     encoder, X = model.encoder_, rows.X
-    found = Predictions(rows.shown, *model.predict_with_chances(X))
+    answers = (model.transform(X), None) if is_autoencoder(model) else model.predict_with_chances(X)
+    found = Predictions(rows.shown, *answers)
     if found.chances is not None:
         found.classes = model.classes_
     elif hasattr(model, "predict_interval") and found.predicted.ndim == 1:

@@ -14,7 +14,12 @@ from keenfit.store.model_file import load
 from keenfit.study.new_data import Reader
 from keenfit.study.outputs import MODEL_FILE
 
-_PREDICTS = is_classifier, is_regressor, is_clusterer
+
+def is_autoencoder(model: Any) -> bool:
+    return hasattr(getattr(model, "estimator", model), "reconstruction_error")
+
+
+_PREDICTS = is_classifier, is_regressor, is_clusterer, is_autoencoder
 
 
 def open_model(path: Path) -> TableModel:

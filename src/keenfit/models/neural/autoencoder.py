@@ -14,7 +14,13 @@ from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.examples import Examples
 from keenfit.models.neural.scaling import Scaling, by_column, dense
-from keenfit.models.neural.settings import WIDE, activation_of, hidden_sizes, is_auto
+from keenfit.models.neural.settings import (
+    THOROUGH_STEPS,
+    WIDE,
+    activation_of,
+    hidden_sizes,
+    is_auto,
+)
 from keenfit.models.parameters import check_number, check_whole
 from keenfit.optimize.losses import SQUARED, Loss
 
@@ -150,6 +156,9 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
 
     def _outputs(self, examples: Examples) -> tuple[int, Loss]:
         return self.n_features_in_, Loss(SQUARED)
+
+    def _least_steps(self) -> int:
+        return THOROUGH_STEPS
 
     def _noise(self) -> float:
         return check_number("noise", self.noise)

@@ -26,6 +26,8 @@ from keenfit.models.neural.scaling import (
     in_scaled_units,
 )
 from keenfit.models.neural.settings import (
+    LEAST_STEPS,
+    THOROUGH_STEPS,
     USUAL_BATCH,
     WIDE,
     Settings,
@@ -100,6 +102,9 @@ class NeuralNet(Stepwise):
     def _dropout(self, hidden: int) -> list[float]:
         return dropout_rates(self, hidden)
 
+    def _least_steps(self) -> int:
+        return LEAST_STEPS if self._hidden() else THOROUGH_STEPS
+
     def _noise(self) -> float:
         return 0.0
 
@@ -130,7 +135,7 @@ class NeuralNet(Stepwise):
         elif not online:
             examples, validation = self._divided(examples, rng)
         design = self._design(examples)
-        settings = settings_of(self, len(examples), design.sizes, online)
+        settings = settings_of(self, len(examples), design.sizes, self._least_steps(), online)
         with serial_blas(), np.errstate(all="ignore"):
             each = self._scales_each_column(X) if earlier is None else earlier.by_column
             inputs, targets = self._scalings(examples, each, earlier)

@@ -17,7 +17,8 @@ USUAL_BATCH = 200  # scikit-learn's, which gives alpha its meaning
 WIDE = 256  # inputs
 _BATCHES = (32, 128)
 _STEPS, _EPOCHS = 6000, (10, 100)
-_LEAST_STEPS = 300
+LEAST_STEPS, THOROUGH_STEPS = 300, 5000  # for a net that could overfit, and for one that cannot
+_PATIENCE = 300  # steps
 _SGD_RATES = {PLAIN: 0.1, MOMENTUM: 0.02}
 _ADAPTIVE_RATES = {ADAM: 1.0, RMSPROP: 0.3}
 
@@ -81,7 +82,9 @@ def dropout_rates(model: Any, hidden: int) -> list[float]:
     return [float(rate) for _, rate in named] + [0.0]
 
 
-def settings_of(model: Any, rows: int, sizes: list[int], online: bool) -> Settings:
+def settings_of(
+    model: Any, rows: int, sizes: list[int], least_steps: int, online: bool
+) -> Settings:
     """For so many training rows, and a net with levels of these sizes."""
     thread_count(model.n_jobs)
     check_option("history", model.history, ("epoch", "batch"))
@@ -91,7 +94,9 @@ def settings_of(model: Any, rows: int, sizes: list[int], online: bool) -> Settin
     batch = min(batch_size_of(model, _batch(rows)) or rows, rows)
     steps = -(-rows // batch)
     epochs = (
-        _epochs(steps) if is_auto(model.max_iter) else check_whole("max_iter", model.max_iter, 1)
+        _epochs(steps, least_steps)
+        if is_auto(model.max_iter)
+        else check_whole("max_iter", model.max_iter, 1)
     )
     tol = None if model.tol is None else check_number("tol", model.tol)
     l1, l2 = strengths(model)
@@ -116,7 +121,7 @@ def settings_of(model: Any, rows: int, sizes: list[int], online: bool) -> Settin
         own_length=is_auto(model.max_iter),
         max_iter=1 if online else epochs,
         tol=tol,
-        patience=max(10, _LEAST_STEPS // steps)
+        patience=max(10, _PATIENCE // steps)
         if is_auto(patience)
         else check_whole("n_iter_no_change", patience, 1),
         shuffle=check_flag("shuffle", model.shuffle),
@@ -128,8 +133,8 @@ def _batch(rows: int) -> int:
     return int(np.clip(rows // 32, *_BATCHES))
 
 
-def _epochs(steps: int) -> int:
-    return max(int(np.clip(_STEPS // steps, *_EPOCHS)), _LEAST_STEPS // steps)
+def _epochs(steps: int, least_steps: int) -> int:
+    return max(int(np.clip(_STEPS // steps, *_EPOCHS)), least_steps // steps)
 
 
 def _rate(rule: Rule, sizes: list[int], online: bool) -> float:
