@@ -23,6 +23,8 @@ _COUNTERPARTS = {
     "LinearRegression": "linear_model",
     "LogisticRegression": "linear_model",
     "LogisticRegressionCV": "linear_model",
+    "MLPClassifier": "neural_network",
+    "MLPRegressor": "neural_network",
     "NearestCentroid": "neighbors",
     "NearestNeighbors": "neighbors",
     "PolynomialRegression": "linear_model:LinearRegression",

@@ -38,7 +38,7 @@ OURS = {
     "Autoencoder": "keenfit.models.neural.autoencoder:Autoencoder",
     "MLPClassifier": "keenfit.models.neural.mlp:MLPClassifier",
     "MLPRegressor": "keenfit.models.neural.mlp:MLPRegressor",
-    "NetProgress": "keenfit.models.neural.base:Progress",
+    "NetProgress": "keenfit.models.neural.progress:Progress",
     "NetScaling": "keenfit.models.neural.scaling:Scaling",
     "History": "keenfit.optimize.history:History",
     "TableModel": "keenfit.models.table_model:TableModel",

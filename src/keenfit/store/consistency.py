@@ -5,6 +5,7 @@ it raises an error by itself. The rules also run on saving, so that a file once 
 """
 
 from collections.abc import Callable
+from itertools import pairwise
 from math import comb
 from typing import Any
 
@@ -119,6 +120,16 @@ def _labelled_rows(model: Any) -> None:
     _require(model, "targets_", bool(((codes >= 0) & (codes < counts)).all()))
 
 
+def _net(model: Any) -> None:
+    sizes = [model.n_features_in_, *map(len, model.intercepts_)]
+    _require(model, "coefs_", [np.shape(w) for w in model.coefs_] == list(pairwise(sizes)))
+    progress = _part(model, "progress_", "NetProgress")
+    columns = {"inputs": sizes[0], "targets": 1 if hasattr(model, "classes_") else sizes[-1]}
+    for name, count in columns.items():
+        for attribute in ("centre", "spread"):
+            _array(_part(progress, name, "NetScaling"), attribute, (count,), np.float64)
+
+
 _RULES: dict[str, Callable[[Any], None]] = {
     "Extended": _extended,
     "Moments": _moments,
@@ -128,6 +139,9 @@ _RULES: dict[str, Callable[[Any], None]] = {
     "KMeans": _clusters,
     "KNeighborsClassifier": _labelled_rows,
     "KNeighborsRegressor": _voting_rows,
+    "Autoencoder": _net,
+    "MLPClassifier": _net,
+    "MLPRegressor": _net,
     "NearestCentroid": _centroids,
     "NearestNeighbors": _rows,
 }

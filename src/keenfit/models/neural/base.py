@@ -2,28 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.threads import run_all, serial_blas, spans
+from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
 from keenfit.evaluate.rows import generator
 from keenfit.models.base import afresh
 from keenfit.models.inputs import as_matrix
 from keenfit.models.neural import pilot
-from keenfit.models.neural.activations import FUNCTIONS, IDENTITY, KINDS
+from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.examples import Examples, Feed
+from keenfit.models.neural.fitted import FittedLayers
 from keenfit.models.neural.fitting import Design, Run
-from keenfit.models.neural.network import Layers
+from keenfit.models.neural.progress import Progress
 from keenfit.models.neural.scaling import (
     Scaling,
     as_one,
     by_column,
-    dense,
     in_given_units,
-    in_scaled_units,
 )
 from keenfit.models.neural.settings import (
     LEAST_STEPS,
@@ -45,23 +44,10 @@ from keenfit.prepare.images.augmentation import Augmenter
 from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.samples import image_shape_of
 
-_BLOCK = 2**17  # values in the widest level, when predicting
 _SAMPLE = 1000  # rows, from which images are recognised
 
 
-class Progress(NamedTuple):
-    """What `partial_fit` and `warm_start` need to carry on."""
-
-    inputs: Scaling
-    targets: Scaling
-    by_column: bool
-    memory: list[Layers]  # the update rule's, kept only by `partial_fit`
-    rule: int
-    steps: int
-    seed: int
-
-
-class NeuralNet(Stepwise):
+class NeuralNet(FittedLayers, Stepwise):
     """Subclasses give the parameters, `_rows`, `_outputs` and `_target_scaling`."""
 
     hidden_layer_sizes: Any
@@ -77,11 +63,7 @@ class NeuralNet(Stepwise):
     history: str
     warm_start: bool
     random_state: Any
-    n_jobs: int | None
     n_features_in_: int
-    coefs_: list[np.ndarray]
-    intercepts_: list[np.ndarray]
-    activations_: list[str]
     alpha_: float
     progress_: Progress
 
@@ -131,7 +113,7 @@ class NeuralNet(Stepwise):
         X = X.tocsr() if issparse(X) else X
         examples, validation = self._rows(X, y, weights, earlier is None and not online), None
         if any(part is not None for part in given):
-            validation = self._validation_rows(*given)
+            validation = self._validation_examples(examples, given)
         elif not online:
             examples, validation = self._divided(examples, rng)
         design = self._design(examples)
@@ -146,20 +128,29 @@ class NeuralNet(Stepwise):
                 settings = pilot.piloted(design, settings, feed, rng)
             run = Run(design, settings, feed, rng)
             if earlier is not None:
-                self._carry_on(run, design, earlier, online)
-            held_out = (
-                None if validation is None else Feed(validation, inputs, targets, self.n_jobs)
-            )
-            history = History(self.history == "batch") if earlier is None else self.history_
-            records, unit = len(history.cost), float(np.mean(targets.spread**2)) or 1.0
-            try:
-                unit /= 1 if self._classifies else design.sizes[-1]
-                outcome = run.train(history, held_out, unit, getattr(self, "n_iter_", 0))
-            except BaseException:
-                history.truncate(records)
-                raise
-            self._keep(run, design, each, online)
+                earlier.carry_on(run, self._layers(), online)
+            self._train(run, design, validation)
+        self.alpha_, self.progress_ = settings.alpha, Progress.of(run, each, online)
+
+    def _train(self, run: Run, design: Design, validation: Examples | None) -> None:
+        inputs, targets = run.feed.inputs, run.feed.targets
+        held_out = None if validation is None else Feed(validation, inputs, targets, self.n_jobs)
+        history = getattr(self, "history_", None) or History(self.history == "batch")
+        records, cost_unit = len(history.cost), np.mean(targets.spread**2) / len(targets.spread)
+        try:
+            outcome = run.train(history, held_out, float(cost_unit), getattr(self, "n_iter_", 0))
+        except BaseException:
+            history.truncate(records)
+            raise
+        layers = in_given_units(run.net.layers(run.net.parameters), inputs, targets)
+        self._keep_layers(layers, design.activations[1:])
         self._keep_outcome(history, outcome)
+
+    def _validation_examples(self, training: Examples, given: Sequence[Any]) -> Examples:
+        validation = self._validation_rows(*given)
+        if (found := validation.targets.shape[1]) != (wanted := training.targets.shape[1]):
+            raise InputError(f"y_val has {found} columns, but y has {wanted}. Give the same ones.")
+        return validation
 
     def _divided(
         self, examples: Examples, rng: np.random.Generator
@@ -178,6 +169,14 @@ class NeuralNet(Stepwise):
         sizes, kinds = zip(
             (self.n_features_in_, IDENTITY), *hidden, (outputs, IDENTITY), strict=True
         )
+        if (
+            hasattr(self, "progress_")
+            and (fitted := tuple(map(len, self.intercepts_))) != sizes[1:]
+        ):
+            raise InputError(
+                f"The fitted layers have {fitted} units, but these settings and targets need "
+                f"{sizes[1:]}. Start again, with fit and warm_start=False."
+            )
         return Design(list(sizes), list(kinds), self._dropout(len(hidden)), loss)
 
     def _chooses_alpha(self, design: Design, settings: Settings, examples: Examples) -> bool:
@@ -209,67 +208,3 @@ class NeuralNet(Stepwise):
         if self.augment is None:
             return None
         return Augmenter(as_augmentation(self.augment), X.toarray() if issparse(X) else X)
-
-    def _carry_on(self, run: Run, design: Design, earlier: Progress, online: bool) -> None:
-        """Take up the fitted net, in scalings that the latest rows have moved."""
-        fitted = [self.n_features_in_, *map(len, self.intercepts_)]
-        if fitted != design.sizes:
-            raise InputError(
-                f"The fitted net has layers of {fitted} units, but these settings and rows need "
-                f"{design.sizes}. Start again, with fit and warm_start=False."
-            )
-        inputs = earlier.inputs.followed_by(run.feed.inputs)
-        targets = earlier.targets.followed_by(run.feed.targets)
-        layers = in_scaled_units(
-            list(zip(self.coefs_, self.intercepts_, strict=True)), inputs, targets
-        )
-        # What has not varied so far has learned nothing, and keeps its random start.
-        fresh, unseen, unaimed = (
-            run.net.layers(run.net.parameters),
-            inputs.gain == 0,
-            targets.gain == 0,
-        )
-        layers[0][0][unseen] = fresh[0][0][unseen]
-        layers[-1] = np.where(unaimed, fresh[-1][0], layers[-1][0]), layers[-1][1]
-        run.net.put(run.net.parameters, layers)
-        if online and earlier.memory and earlier.rule == run.settings.rule.kind:
-            run.learner.steps = earlier.steps
-            for flat, moments in zip(run.net.memory, earlier.memory, strict=True):
-                run.net.put(flat, moments)
-
-    def _keep(self, run: Run, design: Design, each: bool, online: bool) -> None:
-        net, feed, learner = run.net, run.feed, run.learner
-        layers = in_given_units(net.layers(net.parameters), feed.inputs, feed.targets)
-        self.coefs_, self.intercepts_ = map(list, zip(*layers, strict=True))
-        self.activations_ = [list(KINDS)[kind] for kind in design.activations[1:]]
-        self.alpha_ = run.settings.alpha
-        self.n_layers_, self.n_outputs_ = len(design.sizes), design.sizes[-1]
-        memory = [[(w.copy(), b.copy()) for w, b in net.layers(m)] for m in net.memory if online]
-        rule, seed = run.settings.rule.kind, int(learner.rng.integers(2**62))
-        self.progress_ = Progress(
-            feed.inputs, feed.targets, each, memory, rule, learner.steps, seed
-        )
-
-    def _through(self, X: Any, layers: slice = slice(None)) -> np.ndarray:
-        """The values that a checked matrix reaches, through these of the fitted layers."""
-        steps = list(zip(self.coefs_, self.intercepts_, self.activations_, strict=True))[layers]
-        X = X.tocsr() if issparse(X) else X
-        out = np.empty((X.shape[0], len(steps[-1][1])))
-
-        def fill(span: slice) -> None:
-            values = X[span] if issparse(X) else dense(X[span])
-            for weights, biases, activation in steps:
-                values = values @ weights
-                values += biases
-                FUNCTIONS[KINDS[activation]](values)
-            out[span] = values
-
-        rows = max(256, _BLOCK // max(max(weights.shape) for weights, _, _ in steps))
-        with serial_blas():
-            run_all(fill, spans(len(out), rows), self.n_jobs)
-        return out
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()  # type: ignore[misc]
-        tags.input_tags.sparse = True
-        return tags

@@ -36,6 +36,11 @@ class Perceptron(NeuralNet):
         self._fit(X, y, sample_weight, X_val, y_val, sample_weight_val)
         return self
 
+    @property
+    def out_activation_(self) -> str:
+        outputs = self.n_outputs_
+        return "identity" if not self._classifies else "logistic" if outputs == 1 else "softmax"
+
     def _scores(self, X: Any) -> np.ndarray:
         return self._through(as_matrix(self, X, sparse=True))
 
