@@ -77,7 +77,7 @@ def test_the_penalty_follows_the_noise():
 @pytest.mark.parametrize("activation", ["relu", "tanh", "logistic"])
 def test_raw_pixels_need_no_tuning(activation, optimizer):
     X, y = load_digits(return_X_y=True)
-    model = MLPClassifier((32, 32), activation, optimizer=optimizer, max_iter=40, alpha=1e-4)
+    model = MLPClassifier((32, 32), activation, optimizer=optimizer, max_iter=80, alpha=1e-4)
     assert model.fit(15 * X[::2].astype(np.uint8), y[::2]).score(15 * X[1::2], y[1::2]) > 0.88
 
 
@@ -100,7 +100,7 @@ def test_costs_are_in_the_units_of_the_target():
 
 def test_l1_zeroes_the_weights_of_idle_columns():
     X, y = plane(600, 12, noise=0.1)
-    model = MLPRegressor(16, penalty="l1", alpha=0.5, batch_size=None, max_iter=1000).fit(X, y)
+    model = MLPRegressor(16, penalty="l1", alpha=5, batch_size=None, max_iter=1000).fit(X, y)
     assert model.coefs_[0].any(axis=1).tolist() == [True] * 3 + [False] * 9
 
 

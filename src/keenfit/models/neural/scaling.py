@@ -88,7 +88,10 @@ def by_column(X: Any, weights: np.ndarray, picks: np.ndarray, keep_floors: bool)
         mean = np.where(floored, 0, shares @ heights)
         heights -= mean
         variance = shares @ np.square(heights, out=heights) / np.where(floored, raised, 1)
-        return Scaling(floor + reach * mean, reach * np.sqrt(variance), float(block.weights.sum()))
+        # With few digits in the centre, x - centre is exact even for Unix times.
+        fraction, exponent = np.frexp(reach * mean)
+        centre = floor + np.ldexp(np.rint(np.ldexp(fraction, 12)), exponent - 12)
+        return Scaling(centre, reach * np.sqrt(variance), float(block.weights.sum()))
 
     blocks = ArrayBlocks(Block(X, weights, weights), 1, picks)
     return blocks.map_merge(summarise, max(256, _BLOCK // X.shape[1]))
