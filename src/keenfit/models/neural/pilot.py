@@ -14,9 +14,11 @@ from keenfit.models.neural.examples import Feed
 from keenfit.models.neural.fitting import Design, Run
 from keenfit.models.neural.settings import Settings
 from keenfit.optimize.history import History
+from keenfit.optimize.losses import BINARY, CATEGORICAL
 
 LEAST_ROWS, LEAST_EPOCHS = 20, 10
 _PRIORS = (10, 30)  # the penalty against the summed loss, for each unit of held-out loss
+_LEAST_CROSS_ENTROPY = 1e-3  # so that separable classes do not make a net boundlessly sure
 _MOST_HELD_OUT = 2000  # rows
 _STEPS, _PATIENCE = 2000, 250  # steps
 
@@ -40,7 +42,9 @@ def piloted(design: Design, settings: Settings, feed: Feed, rng: np.random.Gener
         verbose=False,
     )
     losses = Run(design, short, training, rng).train(History(), held_out, 1, 0).validation_losses
-    noise = min(1.0, min(losses) / len(feed.targets.centre))
-    alpha = float(np.clip(np.sqrt(rows), *_PRIORS)) * noise * settings.rows_penalised / rows
+    least = _LEAST_CROSS_ENTROPY if design.loss.kind in (BINARY, CATEGORICAL) else 0.0
+    noise = float(np.clip(min(losses) / len(feed.targets.centre), least, 1))
+    prior = float(np.clip(np.sqrt(rows), *_PRIORS)) * feed.examples.mean_weight
+    alpha = prior * noise * settings.rows_penalised / rows
     needed = 2 * int(np.argmin(losses)) if settings.own_length else 0
     return replace(settings.lasting(max(settings.max_iter, needed)), alpha=alpha)
