@@ -79,8 +79,12 @@ class Factored:
     balanced: bool = False
 
     @property
+    def singular(self) -> bool:
+        return any(factor.singular for factor in self.factors)
+
+    @property
     def exact(self) -> bool:
-        return self.slack == 1 and not self.factors[0].singular
+        return self.slack == 1 and not self.singular
 
     def solve(self, vector: np.ndarray) -> np.ndarray:
         steps = np.empty((len(vector) // len(self.factors), len(self.factors)))
@@ -92,7 +96,7 @@ class Factored:
 
     def gap(self, gradient: np.ndarray) -> float:
         """Half the squared Newton decrement, with room for what the blocks leave out."""
-        hidden_by_ridge = 1e4 if any(factor.singular for factor in self.factors) else 1
+        hidden_by_ridge = 1e4 if self.singular else 1
         return self.slack * hidden_by_ridge * float(gradient @ self.solve(gradient)) / 2
 
 

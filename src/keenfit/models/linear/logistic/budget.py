@@ -9,7 +9,7 @@ import numpy as np
 
 from keenfit.models.linear.logistic.hessians import class_curvature, whole_curvature
 from keenfit.models.linear.logistic.objective import Objective
-from keenfit.optimize.curvature import Curvature, Diagonal
+from keenfit.optimize.curvature import Curvature, Diagonal, Factored
 
 _CALL = 1e7  # the overhead of a pass
 _COPY = 100  # to gather and scale an element
@@ -29,6 +29,11 @@ class Budgeted:
             self._pass += 2 * _CALL + 20_000 * size * scores
         self._model: Curvature | None = None
         self._due, self._asked, self._damped = 0.0, passes, False
+
+    @property
+    def singular(self) -> bool:
+        """Was the last model blind in some direction?"""
+        return isinstance(self._model, Factored) and self._model.singular
 
     def evaluate(self, x: np.ndarray) -> tuple[float, np.ndarray]:
         self.passes += 1

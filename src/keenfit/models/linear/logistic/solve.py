@@ -6,7 +6,8 @@ import numpy as np
 
 from keenfit.models.linear.logistic.budget import Budgeted
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
-from keenfit.models.linear.logistic.rows import Rows, Spread
+from keenfit.models.linear.logistic.rotation import rotation
+from keenfit.models.linear.logistic.rows import Rows, Spread, spread_of
 from keenfit.models.linear.logistic.separation import separation
 from keenfit.models.linear.logistic.working_sets import minimise_by_working_sets
 from keenfit.optimize.quasi_newton import Minimum, minimise
@@ -28,12 +29,27 @@ class Solution(NamedTuple):
     steps: int
     converged: bool
     separable: str = ""  # "completely" or "in part", if there is no optimum
+    singular: bool = False  # the Hessian was, so the gap may have missed a direction
 
 
 def solve(
     rows: Rows, spread: Spread, terms: Terms, limits: Limits, start: Plane, lightest: float
 ) -> Solution:
     """`lightest` is the least weight above 0: a loss well under that has every row right."""
+    found = _solve(rows, spread, terms, limits, start, lightest)
+    doubtful = found.singular and found.separable != "completely"
+    if not doubtful or (turned := rotation(rows, spread, terms)) is None:
+        return found
+    rows, size = turned.rows, turned.n_columns
+    start = Plane(np.zeros((size, rows.scores)), np.zeros(size), np.zeros(rows.scores))
+    again = _solve(rows, spread_of(rows), turned.terms, limits, start, lightest)
+    steps = min(found.steps + again.steps, limits.max_steps)
+    return again._replace(plane=turned.restored(again.plane), frame=found.frame, steps=steps)
+
+
+def _solve(
+    rows: Rows, spread: Spread, terms: Terms, limits: Limits, start: Plane, lightest: float
+) -> Solution:
     objective = Objective(rows, terms, Frame.of(spread, terms))
     x, (tol, max_steps), steps = objective.variables(start), limits, 0
     weight = spread.weight
@@ -43,7 +59,7 @@ def solve(
     if not terms.penalised:  # rows that can be separated must be seen to be
         tol = min(tol, 1e-7 / weight)
     for frames in range(1, _FRAMES + 1):
-        found = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
+        found, singular = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
         plane, steps, separable = objective.plane(found.x), steps + found.steps, ""
         if not terms.penalised:
             complete = found.value < lightest * np.log(2)
@@ -57,7 +73,9 @@ def solve(
         tol = max(min(tol, found.gap) / 1000, 1e-28)  # so that those rows must lose their hold
         x = objective.variables(plane)
     converged = found.gap <= limits.tol and not separable
-    return Solution(plane, objective.frame, found.value, found.gap, steps, converged, separable)
+    return Solution(
+        plane, objective.frame, found.value, found.gap, steps, converged, separable, singular
+    )
 
 
 def _narrower_spread(objective: Objective, found: Minimum, spread: Spread) -> Spread | None:
@@ -92,9 +110,13 @@ def _rehearsed(objective: Objective, x: np.ndarray) -> np.ndarray:
     return minimise(Budgeted(sample), x, 1e-3, 12).x
 
 
-def _minimum(objective: Objective, x: np.ndarray, limits: Limits, enough: float) -> Minimum:
+def _minimum(
+    objective: Objective, x: np.ndarray, limits: Limits, enough: float
+) -> tuple[Minimum, bool]:
+    """Also whether the Hessian was singular there."""
     rows = objective.rows
     wide = rows.sparse or rows.count < 10 * rows.columns
     if objective.l1 is not None and rows.columns > 100 and wide:
-        return minimise_by_working_sets(objective, x, *limits)
-    return minimise(Budgeted(objective), x, *limits, enough)
+        return minimise_by_working_sets(objective, x, *limits), False
+    problem = Budgeted(objective)
+    return minimise(problem, x, *limits, enough), problem.singular
