@@ -116,3 +116,19 @@ def test_crawling_on_raw_columns_is_not_called_convergence():
 def test_only_the_ratios_of_sample_weights_matter(weight):
     model = GradientDescentRegressor(batch_size=8, max_iter=3, tol=None)
     assert_allclose(model.fit(X, Y).coef_, model.fit(X, Y, sample_weight=[weight] * 160).coef_)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"optimizer": "momentum"}, {"loss": "huber"}, {"penalty": "l1"}], ids=str
+)
+def test_small_batches_that_crawl_on_raw_columns_say_so(options):
+    model = GradientDescentRegressor(standardize=False, batch_size=4, **options)
+    with pytest.warns(ConvergenceWarning, match="standardize=True"):
+        model.fit(X[:, :2] * [1, 1e6], Y)
+    assert model.stop_reason_ == "stuck"
+
+
+@pytest.mark.parametrize("rate", [None, 0.01])
+def test_small_batches_on_well_scaled_raw_columns_are_not_stuck(rate):
+    model = GradientDescentRegressor(standardize=False, batch_size=4, learning_rate_init=rate)
+    assert model.fit(X[:, :2], Y).stop_reason_ == "no_improvement"

@@ -28,7 +28,8 @@ from keenfit.optimize.training import Outcome
 _UNFINISHED = {
     "max_iter": "The cost was still changing after max_iter={} epochs. Raise max_iter, or set "
     "tol=None if that many epochs is what you want.",
-    "stuck": "Descent is too slow to reach the optimum on these columns. Set standardize=True.",
+    "stuck": "The cost stopped falling well above its least value: on these columns, at this rate, "
+    "descent cannot reach the optimum. Set standardize=True, and leave the rate to be chosen.",
 }
 _MOST_KEPT = 128  # columns, for which correlations are kept for `partial_fit`
 
@@ -94,6 +95,9 @@ class GradientDescent(LinearModel, Stepwise):
             start_from(descent, *start)
             history = History(settings.by_batch)
             outcome = descent.run(history, validation, 0)
+            levelled = outcome.reason in ("converged", "no_improvement")
+            if levelled and not settings.standardize and descent.is_stuck(aim):
+                outcome.reason = "stuck"
         self._keep(descent, history, outcome, rng)
         self._comment(settings, outcome)
 

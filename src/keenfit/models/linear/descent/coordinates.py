@@ -101,23 +101,26 @@ def chosen_coordinates(
     return Coordinates.of(aim, centre[:-1], scale, settings.fit_intercept, scale_y=True)
 
 
-def whitener(
-    columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
-) -> np.ndarray:
-    """M ** -1/2, where M is the mean of z z', plus the L2 penalty's curvature and `doubt`.
-
-    Dependent directions get 0, so that weights stay small. Columns too large or too small to square
-    get no whitener.
-    """
+def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> np.ndarray | None:
+    """The mean of z z', plus the L2 penalty's curvature. None if the columns cannot be squared."""
     centre, scale, p, _, _ = coordinates.scaling
     used = scale[scale > 0]
     if columns.products is None or not len(used) or used.min() < 1e-140 or used.max() > 1e140:
-        return NO_WHITENER
+        return None
     offset = (np.append(columns.mean[:-1], 0.0) - centre[: p + 1]) * scale[: p + 1]
     moments = np.outer(offset, offset)
     moments[:p, :p] += columns.products / columns.weight * np.outer(scale[:p], scale[:p])
-    stiffness = penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit)
-    variances, directions = np.linalg.eigh(moments + np.diag(stiffness + doubt))
+    return moments + np.diag(penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit))
+
+
+def whitener(
+    columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
+) -> np.ndarray:
+    """(bowl + doubt) ** -1/2. Dependent directions get 0, so that weights stay small."""
+    if (moments := bowl(columns, coordinates, penalty)) is None:
+        return NO_WHITENER
+    _, scale, p, _, _ = coordinates.scaling
+    variances, directions = np.linalg.eigh(moments + doubt * np.eye(p + 1))
     real = variances > _DEPENDENT * variances[-1]
     result = aligned_zeros((len(scale), len(scale)))
     halves = directions[:, real] / variances[real] ** 0.25

@@ -7,13 +7,19 @@ import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.models.linear.descent.aim import Aim, aim_at
-from keenfit.models.linear.descent.columns import Columns
-from keenfit.models.linear.descent.coordinates import NO_WHITENER, chosen_coordinates, whitener
+from keenfit.models.linear.descent.columns import Columns, summarise
+from keenfit.models.linear.descent.coordinates import (
+    NO_WHITENER,
+    bowl,
+    chosen_coordinates,
+    whitener,
+)
 from keenfit.models.linear.descent.learners import BatchLearner
 from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rates import chosen_schedule
 from keenfit.models.linear.descent.rows import Rows
 from keenfit.models.linear.descent.search import SearchLearner
+from keenfit.models.linear.descent.secants import SecantLearner
 from keenfit.models.linear.descent.settings import Settings
 from keenfit.models.linear.descent.steps import Batching, State
 from keenfit.optimize.history import History
@@ -25,6 +31,7 @@ from keenfit.optimize.updates import PLAIN
 _WIDEST_WHITENED, _WIDEST_ONLINE = 1024, 128  # columns
 _CHEAP = 2**26  # multiplications an epoch
 _HEADROOM = 64  # cross-entropy flattens as a classifier grows sure, and then allows higher rates
+_TRIAL = 12  # epochs
 _WIDE = 1024  # columns, beyond which a step on sparse rows need not touch them all
 
 
@@ -33,9 +40,11 @@ def batch_of(rows: Rows, settings: Settings) -> int:
 
 
 def worth_whitening(rows: Rows, settings: Settings, outputs: int) -> bool:
-    """Whitening takes p² a step and p² of memory, and would cost an L1 penalty its exact zeros."""
+    """It takes p² a step and p² of memory. Under an L1 penalty only a search can use it."""
     p, batch = rows.X.shape[1], batch_of(rows, settings)
-    if not settings.standardize or settings.l1 or p > _WIDEST_WHITENED:
+    if not settings.standardize or p > _WIDEST_WHITENED:
+        return False
+    if settings.l1 and (batch < len(rows) or not settings.searches):
         return False
     if settings.online:
         return p <= _WIDEST_ONLINE
@@ -68,9 +77,12 @@ class Descent:
         self.schedule = chosen_schedule(settings, columns, coordinates, objective, batch, whitened)
         self.exact = not (self.stochastic or aim.rough) and settings.rule.kind == PLAIN
         self.learner: BatchLearner | SearchLearner
-        if self.exact and settings.rate is None and settings.schedule == "auto":
+        if self.exact and settings.searches:
             self.schedule.adaptive = False
-            self.learner = SearchLearner(objective, state, coordinates.weights)
+            kind = SecantLearner if settings.standardize and not settings.l1 else SearchLearner
+            self.learner = kind(objective, state, coordinates.weights)
+            if settings.l1 and (moments := bowl(columns, coordinates, penalty)) is not None:
+                self.learner.hessian = moments / aim.reach(coordinates.y_unit)
         else:
             batching = Batching(batch, objective.mean_weight, even=settings.rate is None)
             shuffler = rng if settings.shuffle else None
@@ -131,22 +143,32 @@ class Descent:
                 raise too_high(self.schedule.rate, plan.first_cost, end, plan)
         elif settings.l1 and noisy and validation is None and not settings.online:
             self._clear_jitter()
-        if outcome.reason == "converged" and not (settings.standardize or settings.l1):
-            outcome.reason = "stuck" if self._could_fall(plan.typical_cost) else "converged"
         return outcome
 
-    def _could_fall(self, typical_cost: float) -> bool:
-        """Would a step on one standardised column gain much? On raw ones descent can only crawl."""
-        cost, gradient = self.objective.cost_and_gradient(self.learner.parameters)
-        scaling = self.coordinates.scaling
-        p, centre = scaling.columns, self.columns.mean * self.settings.fit_intercept
-        slopes = gradient.reshape(-1, len(scaling.scale))
-        centred = slopes[:, :p] - slopes[:, p, None] * centre[:p]
-        curvature = self.columns.spread(centre)[:p] ** 2 + self.settings.l2
-        gains = np.divide(
-            centred**2, 2 * curvature, out=np.zeros_like(centred), where=curvature > 0
+    def is_stuck(self, given: Aim) -> bool:
+        """Do a few steps on standardised columns gain much? On raw ones descent can only crawl."""
+        careful = replace(
+            self.settings,
+            standardize=True,
+            batch_size=None,
+            rule=self.settings.rule._replace(kind=PLAIN),
+            schedule="auto",
+            rate=None,
+            max_iter=_TRIAL,
+            shuffle=False,
+            keep_weights=False,
+            verbose=False,
         )
-        return bool(gains.max() > 0.01 * max(cost, 1e-6 * typical_cost))
+        rows = self.objective.rows
+        columns = summarise(rows, worth_whitening(rows, careful, given.outputs), careful.n_jobs)
+        trial = Descent(rows, columns, given, careful, np.random.default_rng(0))
+        coef, intercept = self.coordinates.line(self.learner.parameters)
+        level = intercept + coef @ trial.coordinates.centre
+        trial.learner.parameters[:] = trial.coordinates.parameters(coef, level)
+        costs, aim = trial.run(History(), None, 0).costs, trial.coordinates.aim
+        jitters = self.stochastic and self.settings.rate is not None
+        usual = max(costs[0], 1e-4 * aim.cost_of_missing(aim.spread, 1.0))
+        return costs[0] - min(costs) > usual * (0.25 if jitters else 0.01)
 
     def _constant_rate(self) -> bool:
         return self.schedule.decay == "constant" and not self.schedule.adaptive

@@ -6,7 +6,7 @@ from typing import Any
 from keenfit.compute.threads import thread_count
 from keenfit.models.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.models.stepwise import batch_size_of, rate_of, rule_of, schedule_of, strengths
-from keenfit.optimize.updates import Rule
+from keenfit.optimize.updates import PLAIN, Rule
 
 _ONLINE_BATCH = 16
 
@@ -31,6 +31,12 @@ class Settings:
     verbose: bool
     n_jobs: int | None
     online: bool  # one epoch on the latest rows, with more to come
+
+    @property
+    def searches(self) -> bool:
+        """May full-batch steps find their own length?"""
+        left_to_us = self.rate is None and self.schedule == "auto"
+        return left_to_us and self.rule.kind == PLAIN and not self.online
 
 
 def settings_of(model: Any, online: bool) -> Settings:
