@@ -211,3 +211,12 @@ def test_cross_validate_gets_the_scores_of_refitting():
 def test_bad_parameters(model, message):
     with pytest.raises(InputError, match=message):
         model.fit(*problem((20, 4)))
+
+
+@pytest.mark.parametrize("kind", [Ridge, RidgeCV])
+def test_a_column_of_targets_gives_a_vector_of_one_intercept(kind):
+    X, y = 1.7e9 + np.arange(6.0)[:, None], np.array([1.0, 3, 2, 5, 4, 7])
+    column, flat = kind().fit(X, y[:, None]), kind().fit(X, y)
+    assert column.intercept_.tolist() == [flat.intercept_]
+    assert column.predict(X).tolist() == flat.predict(X).tolist()
+    assert column.equation() == flat.equation()

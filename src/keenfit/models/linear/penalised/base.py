@@ -71,7 +71,8 @@ class Penalised(LinearRegressor):
         setting = Setting(next(flags), next(flags), thread_count(self.n_jobs))
         X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
         n = X.shape[0]
-        Y = as_targets(y, n, several=self._several_outputs).reshape(n, -1)
+        targets = as_targets(y, n, several=self._several_outputs)
+        Y = targets.reshape(n, -1)
         note_target_name(self, y)
         if isinstance(sample_weight, Real):
             sample_weight = np.full(n, sample_weight)
@@ -84,6 +85,8 @@ class Penalised(LinearRegressor):
         except NotFinite:
             require_finite(self, X)
             raise InputError("X or y has values beyond 1e150. Divide that column down.") from None
+        if targets.ndim == 2 and hasattr(self, "intercept_"):  # shaped as in scikit-learn
+            self.intercept_ = np.atleast_1d(self.intercept_)
 
     def _keep(self, scaling: Scaling, coefs: np.ndarray) -> None:
         """Keep a solver's coefficients (outputs, features). A lone output loses its axis."""
