@@ -16,6 +16,12 @@ def test_an_l1_penalty_on_near_copies_reaches_the_lasso(seed):
     np.testing.assert_allclose(model.fit(X, y).coef_, lasso.coef_, rtol=1e-4)
 
 
+def test_two_unix_times_without_an_intercept_are_told_apart():
+    start, end = 1.7e9 + np.random.default_rng(0).integers(0, 60, (2, 50))
+    model = GradientDescentRegressor(fit_intercept=False).fit(np.c_[start, end], end - start)
+    np.testing.assert_allclose(model.coef_, [-1, 1], rtol=1e-5)
+
+
 def test_nearly_separable_classes_take_few_epochs():
     X, y = load_breast_cancer(return_X_y=True)
     model = GradientDescentClassifier(alpha=1e-6, max_iter=150).fit(X, y)

@@ -4,6 +4,7 @@ They change the route and not the destination: the penalty is converted along wi
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from keenfit.optimize.penalties import Penalty
 
 NO_WHITENER = np.empty((0, 0))
 _DEPENDENT = 1e-13  # a direction with this share of the largest variance is rounding error
+_FAINTEST = 1e-11  # the same for a spread that was never squared
 
 
 @dataclass(frozen=True)
@@ -101,28 +103,51 @@ def chosen_coordinates(
     return Coordinates.of(aim, centre[:-1], scale, settings.fit_intercept, scale_y=True)
 
 
-def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> np.ndarray | None:
-    """The mean of z z', plus the L2 penalty's curvature. None if the columns cannot be squared."""
+class Bowl(NamedTuple):
+    """The mean of z z', plus the L2 penalty's curvature, is `scatter + outer(offset, offset)`."""
+
+    scatter: np.ndarray
+    offset: np.ndarray
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return self.scatter + np.outer(self.offset, self.offset)
+
+    def axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The spreads along the directions that are more than rounding, and those, as columns."""
+        variances, directions = np.linalg.eigh(self.matrix)
+        real = variances > _DEPENDENT * variances[-1]
+        if real.all() or not self.offset[:-1].any():
+            return np.sqrt(variances[real]), directions[:, real]
+        # The sum drowns the scatter of uncentred columns such as times. Its square root does not.
+        sizes = np.sqrt(np.maximum(self.scatter.diagonal(), 1e-30))
+        variances, directions = np.linalg.eigh(self.scatter / sizes / sizes[:, None])
+        real = variances > _DEPENDENT * variances[-1]
+        root = (directions[:, real] * np.sqrt(variances[real])).T * sizes
+        _, spreads, rows = np.linalg.svd(np.vstack([root, self.offset]), full_matrices=False)
+        real = spreads > _FAINTEST * spreads[0]
+        return spreads[real], rows[real].T
+
+
+def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> Bowl | None:
+    """None if the columns are too large or too small to square."""
     centre, scale, p, _, _ = coordinates.scaling
     used = scale[scale > 0]
     if columns.products is None or not len(used) or used.min() < 1e-140 or used.max() > 1e140:
         return None
-    offset = (np.append(columns.mean[:-1], 0.0) - centre[: p + 1]) * scale[: p + 1]
-    moments = np.outer(offset, offset)
-    moments[:p, :p] += columns.products / columns.weight * np.outer(scale[:p], scale[:p])
-    return moments + np.diag(penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit))
+    scatter = np.diag(penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit))
+    scatter[:p, :p] += columns.products / columns.weight * np.outer(scale[:p], scale[:p])
+    return Bowl(scatter, (np.append(columns.mean[:-1], 0.0) - centre[: p + 1]) * scale[: p + 1])
 
 
 def whitener(
     columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
 ) -> np.ndarray:
     """(bowl + doubt) ** -1/2. Dependent directions get 0, so that weights stay small."""
-    if (moments := bowl(columns, coordinates, penalty)) is None:
+    if (found := bowl(columns, coordinates, penalty)) is None:
         return NO_WHITENER
-    _, scale, p, _, _ = coordinates.scaling
-    variances, directions = np.linalg.eigh(moments + doubt * np.eye(p + 1))
-    real = variances > _DEPENDENT * variances[-1]
-    result = aligned_zeros((len(scale), len(scale)))
-    halves = directions[:, real] / variances[real] ** 0.25
-    result[: p + 1, : p + 1] = halves @ halves.T
+    size, width = len(found.offset), len(coordinates.scaling.scale)
+    spreads, directions = Bowl(found.scatter + doubt * np.eye(size), found.offset).axes()
+    result, halves = aligned_zeros((width, width)), directions / np.sqrt(spreads)
+    result[:size, :size] = halves @ halves.T
     return result

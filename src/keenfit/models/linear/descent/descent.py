@@ -82,7 +82,7 @@ class Descent:
             kind = SecantLearner if settings.standardize and not settings.l1 else SearchLearner
             self.learner = kind(objective, state, coordinates.weights)
             if settings.l1 and (moments := bowl(columns, coordinates, penalty)) is not None:
-                self.learner.hessian = moments / aim.reach(coordinates.y_unit)
+                self.learner.hessian = moments.matrix / aim.reach(coordinates.y_unit)
         else:
             batching = Batching(batch, objective.mean_weight, even=settings.rate is None)
             shuffler = rng if settings.shuffle else None
@@ -167,7 +167,8 @@ class Descent:
         trial.learner.parameters[:] = trial.coordinates.parameters(coef, level)
         costs, aim = trial.run(History(), None, 0).costs, trial.coordinates.aim
         jitters = self.stochastic and self.settings.rate is not None
-        usual = max(costs[0], 1e-4 * aim.cost_of_missing(aim.spread, 1.0))
+        negligible = (1e-4 if self.stochastic else 1e-6) * aim.cost_of_missing(aim.spread, 1.0)
+        usual = max(costs[0], negligible)
         return costs[0] - min(costs) > usual * (0.25 if jitters else 0.01)
 
     def _constant_rate(self) -> bool:
