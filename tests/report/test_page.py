@@ -55,6 +55,14 @@ def test_reports_draw_offline_and_fit_a_phone(browser, tmp_path):
         page.close()
 
 
+@pytest.mark.parametrize("model", ["linear", "ridge", "knn"])
+def test_two_inputs_get_a_surface(model):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 50))
+    study = keenfit.fit({"a": 90 * a, "b": b, "y": a - b + noise}, model=model)
+    surface = study.figures()[0].to_frame()
+    assert surface["predicted"].to_numpy() == pytest.approx(study.predict(study.samples.X))
+
+
 def test_a_study_shows_in_a_notebook_as_text_and_gives_its_figures():
     study = next(studies())
     view = study._repr_html_()

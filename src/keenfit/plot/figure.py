@@ -53,6 +53,8 @@ class Figure(go.Figure):
     """
 
     _numbers: pl.DataFrame
+    # On a page, this CSS stands for that height, so that a picture's figure shrinks with it.
+    _fluid_height: tuple[int, str] | None = None
 
     def to_frame(self) -> pl.DataFrame:
         """The numbers behind the figure, in full even where the drawing is thinned."""
@@ -60,7 +62,12 @@ class Figure(go.Figure):
 
     def to_html(self, config: Any = None, *, full_html: bool = True, **options: Any) -> str:
         """A page with Plotly's script inside. The options are those of `plotly.io.to_html`."""
-        part = pio.to_html(self, CONFIG | (config or {}), full_html=False, **options)
+        figure = self.to_dict()
+        if self._fluid_height and self._fluid_height[0] == self.layout.height:
+            del figure["layout"]["height"]
+            options = {"default_height": self._fluid_height[1]} | options
+        options = {"validate": False} | options
+        part = pio.to_html(figure, CONFIG | (config or {}), full_html=False, **options)
         return _PAGE.format(part) if full_html else part
 
     def write_html(

@@ -14,6 +14,7 @@ from keenfit.plot.style import INK
 from keenfit.plot.text import literal
 
 _MOST_IMAGES = 1000
+_MARGINS = 40  # screen pixels beside a sheet, the page's own included
 # In screen pixels: a sheet on a phone and at most, a cell at most, a letter, a caption's line.
 _NARROW, _WIDE, _WIDEST_CELL, _LETTER, _LINE = 340, 520, 104, 5.5, 13
 
@@ -85,17 +86,22 @@ def sheet(
     source = image_array_to_data_uri(picture, backend="pypng")
     image = {"type": "image", "source": source, "hoverinfo": "skip"}
     hidden = {"visible": False, "constrain": "domain"}
-    return compose(
+    tall = round(len(canvas) * cell / across)
+    figure = compose(
         [image, words, targets],
         numbers,
         title,
         notes,
-        height=round(len(canvas) * cell / across) + 10,
+        height=tall + 10,
         margin={"r": 10},
         dragmode=False,  # a finger on the sheet scrolls the page
         xaxis=hidden | {"range": [-0.5, canvas.shape[1] - 0.5], "constraintoward": "left"},
         yaxis=hidden | {"range": [len(canvas) - 0.5, -0.5], "constraintoward": "top"},
     )
+    height, shape = figure.layout.height, len(canvas) / canvas.shape[1]
+    fluid = f"calc({height - tall}px + min({tall}px, {shape:.4f} * (100vw - {_MARGINS}px)))"
+    figure._fluid_height = height, fluid
+    return figure
 
 
 def _columns(captions: Sequence[Caption], group: int) -> int:

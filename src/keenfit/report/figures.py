@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,7 +118,8 @@ def _fits(result: FitResult) -> Iterator[Exhibit]:
             "passes nearer these dots, but its swings between them are errors on new ones.",
         )
     elif len(names) == 2:
-        drawn = model.estimator_ if model.encoder_ is None or not model.encoder_.scale else model
+        is_scaled = model.encoder_ is not None and model.encoder_.scale
+        drawn = SimpleNamespace(predict=model.predict) if is_scaled else model.estimator_
         yield Exhibit(
             partial(plot.plane, drawn, X, y, names=names, target=target),
             "Each dot is a row, and the surface is the saved model. Drag to turn it: dots far "

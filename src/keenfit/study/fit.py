@@ -129,8 +129,9 @@ def fit(
         *notes.about_ranking(outcome.ranking, outcome.too_slow, outcome.late),
         *notes.about_test(tested, wanted=test_size != 0),
     ]
-    if exam and is_apart:
+    if exam:
         found += notes.about_labels(judge.classes, exam)
+    if exam and is_apart:
         found += notes.about_overlap(final.fitted_on, exam)
     return Study(
         task=read.task,

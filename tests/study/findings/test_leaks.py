@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_iris
 
 import keenfit
 
@@ -58,6 +59,7 @@ def test_other_exact_forms_are_left_out(rng, derive):
         lambda y, rng: np.where(y > 20, rng.normal(size=len(y)), 0),
         lambda y, rng: (y > 20) + rng.normal(0, 0.01, len(y)),
         lambda y, rng: y,
+        lambda y, rng: np.ceil(5 * y),
     ],
 )
 def test_a_column_that_gives_the_class_away_is_left_out(rng, derive):
@@ -92,6 +94,8 @@ def test_species_that_are_far_apart_are_no_leak(rng):
     kind = rng.random(300) < 0.5
     sizes = {name: gap * kind + rng.normal(size=300) for name, gap in [("a", 12), ("b", 5)]}
     assert not leaks(sizes | {"y": np.where(kind, "p", "q")})[1]
+    two_irises = keenfit.fit(load_iris(as_frame=True).frame[:100], model="logistic")
+    assert len(two_irises.model.schema.inputs) == 4
 
 
 @pytest.mark.parametrize("idle", [0, 3])

@@ -40,6 +40,8 @@ def about_learning(outcome: Outcome, tested: Scored | None) -> Iterator[Finding]
 def about_overfit(outcome: Outcome, task: str) -> Iterator[Finding]:
     entry, name = outcome.winner.entry, outcome.contest.judge.usual_metric
     seen, unseen = outcome.skill(entry.train), outcome.skill(entry.cv)
+    if entry.tuned and not outcome.ranking.learned:
+        return
     # Tuning has weighed the gap against the fit already, so there it must be wider to count.
     if not (seen - unseen >= (0.2 if entry.tuned else 0.12) and 1 - seen <= 0.6 * (1 - unseen)):
         return

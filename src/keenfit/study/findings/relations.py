@@ -98,7 +98,10 @@ def _single(
 ) -> Relation | None:
     name, missing = column.name, np.isnan(x)
     _, level, counts = np.unique(x, return_inverse=True, return_counts=True)
-    ways = {f"{name!r}": level}
+    # Measurements of classes that lie far apart never share a value, and that proves nothing.
+    is_measured = classify and column.kind != CATEGORY and len(counts) > max(10, y.max() + 1)
+    are_in_order = is_measured and np.count_nonzero(np.diff(y[x.argsort()])) <= y.max()
+    ways = {} if are_in_order else {f"{name!r}": level}
     if classify:
         ways[f"whether {name!r} is missing"] = missing
         usual = x[(level == counts.argmax()).argmax()]
@@ -145,9 +148,10 @@ def _by_cuts(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation |
 def _has_no_valleys(x: np.ndarray, cuts: np.ndarray) -> bool:
     """Whether sorted values lie about as thick round each cut as amid a class beside it."""
     edges = np.r_[0, cuts + 1, len(x)]
-    reach, middles = min(25, np.diff(edges).min() // 2), (edges[:-1] + edges[1:]) // 2
+    reach, middles = min(25, np.diff(edges).min() // 4), (edges[:-1] + edges[1:]) // 2
     at_cuts, amid = (x[places + reach - 1] - x[places - reach] for places in (cuts + 1, middles))
-    return bool(reach >= 8 and (at_cuts < 1.8 * np.maximum(amid[:-1], amid[1:])).all())
+    step = np.diff(np.unique(x)).min()
+    return bool(reach >= 5 and (at_cuts <= 1.8 * np.maximum(amid[:-1], amid[1:]) + step).all())
 
 
 def _by_order(x: np.ndarray, name: str, y: np.ndarray, target: str) -> Relation | None:

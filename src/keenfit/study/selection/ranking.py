@@ -16,7 +16,7 @@ from keenfit.study.selection.judge import Judge
 from keenfit.study.selection.trial import Trial, try_candidate
 from keenfit.study.training_data import TrainingData
 
-MOST_ROWS = 20_000  # more are ranked on a sample,
+MOST_ROWS = 40_000  # more are ranked on a sample,
 MOST_CELLS = 4_000_000  # which is smaller for wide rows,
 FEWEST_ROWS = 2_000  # but not below this
 MANY_PIXELS = 1_000_000  # past these, a lone candidate with nothing to tune is not ranked
@@ -138,9 +138,9 @@ def _has_learned(trial: Trial, baseline: Trial, contest: Contest) -> bool:
     judge, truth, groups = contest.judge, contest.truth.held, contest.held_groups
     missed, own = judge.misses(truth, baseline.held), judge.misses(truth, trial.held)
     removed, whole = missed - own, np.square(missed).sum()
-    if np.square(own).sum() < 0.6 * whole:  # on a few rows, no test could show it
-        return True
     units = len(truth) if groups is None else len(np.unique(groups))
+    if np.square(own).sum() < whole * np.clip(1 - 7 / units, 0.6, 0.9):  # a few rows allow no test
+        return True
     freedom = units * max(1, missed.shape[1] - 1)
     spread = np.sqrt(np.square(removed).sum() * whole / freedom)
     # Folds share their training rows and the best of many settings is kept, so the bar is high.
