@@ -12,6 +12,7 @@ from keenfit.study.outputs import CLUSTERS_FILE, MODEL_FILE, REPORT_FILE, check_
 _FILES = {"clusters": CLUSTERS_FILE, "model": MODEL_FILE, "report": REPORT_FILE}
 
 
+@options.reads_tables()
 def cluster(
     data: options.Data,
     k: Annotated[
@@ -27,14 +28,8 @@ def cluster(
     overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", min=0, help="Decides the starting centres.")] = 0,
     json: options.Json = False,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    dates: options.Dates = None,
-    missing: options.Missing = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Group similar rows, and say what sets each group apart."""
     start = perf_counter()
@@ -46,9 +41,6 @@ def cluster(
         from keenfit.study.cluster import cluster as run_job
         from keenfit.study.cluster import write_clusters
 
-        reading = options.read_options(
-            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
-        )
         with compile_notice():
             result = run_job(data, k, ignore or (), seed, reading, options.parse_kinds(kinds))
             folder = write_clusters(result, out, overwrite)

@@ -9,6 +9,7 @@ from keenfit.cli import options
 from keenfit.cli.process import job, print_json
 
 
+@options.reads_tables()
 def evaluate(
     model: options.Model,
     data: options.Data,
@@ -18,14 +19,8 @@ def evaluate(
     ] = None,
     split: options.Split = None,
     json: options.Json = False,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    dates: options.Dates = None,
-    missing: options.Missing = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Score a saved model on rows whose target is known."""
     start = perf_counter()
@@ -35,9 +30,6 @@ def evaluate(
         from keenfit.report.terminal import evaluation_summary
         from keenfit.study.evaluate import evaluate as run_evaluation
 
-        reading = options.read_options(
-            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
-        )
         with compile_notice():
             result = run_evaluation(model, data, split and split.value, target, reading)
         seconds = perf_counter() - start

@@ -15,6 +15,7 @@ from keenfit.study.outputs import MODEL_FILE, REPORT_FILE, check_folder
 _WORDS = {"true": True, "false": False, "none": None}
 
 
+@options.reads_tables()
 def fit(
     data: options.Data,
     target: Annotated[
@@ -80,14 +81,8 @@ def fit(
     deskew: Annotated[bool, Option("--deskew", help="Straighten and centre each image.")] = False,
     kinds: options.Kinds = None,
     json: options.Json = False,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    dates: options.Dates = None,
-    missing: options.Missing = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Compare models, test the best, and write it with a report."""
     start = perf_counter()
@@ -122,9 +117,7 @@ def fit(
                 kinds=options.parse_kinds(kinds),
                 augment=augment,
                 deskew=deskew,
-                **options.read_options(
-                    header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
-                ),
+                **reading,
             )
             folder = study.save(out, overwrite=overwrite)
         model_file, report_file = folder / MODEL_FILE, folder / REPORT_FILE

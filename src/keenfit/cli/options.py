@@ -1,6 +1,9 @@
 """The arguments and options that commands share."""
 
+from collections.abc import Callable, Collection
 from enum import StrEnum
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,36 +35,52 @@ Split = Annotated[
     Part | None, Option(help="Which files of an IDX folder. Default: test, if it has them.")
 ]
 
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
-]
-Delimiter = Annotated[str | None, Option(metavar="CHAR", help="What separates the columns.")]
-Decimal = Annotated[str | None, Option(metavar="CHAR", help="The decimal mark: . or ,")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="Such as utf-8 or cp1252.")]
-SkipRows = Annotated[int | None, Option(metavar="N", help="Lines above the table.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="A workbook's sheet: a name or number.")]
-Dates = Annotated[str | None, Option(metavar="ORDER", help="dmy or mdy, for such as 01/02/2024.")]
-Missing = Annotated[
-    list[str] | None, Option(metavar="VALUE", help="Read this as a missing value; repeatable.")
-]
 Kinds = Annotated[
     list[str] | None,
     Option("--kind", metavar="COL=KIND", help=f"What a column holds: {', '.join(KINDS)}."),
 ]
 
+Reading = dict[str, Any]  # the options below that were given, by their names in `load_table`
+_READING = {
+    "header": (
+        bool,
+        Option("--header/--no-header", help="Whether the first row names the columns."),
+    ),
+    "delimiter": (str, Option(metavar="CHAR", help="What separates the columns.")),
+    "decimal": (str, Option(metavar="CHAR", help="The decimal mark: . or ,")),
+    "encoding": (str, Option(metavar="NAME", help="Such as utf-8 or cp1252.")),
+    "skip_rows": (int, Option(metavar="N", help="Lines above the table.")),
+    "sheet": (str, Option(metavar="NAME", help="A workbook's sheet: a name or number.")),
+    "dates": (str, Option(metavar="ORDER", help="dmy or mdy, for such as 01/02/2024.")),
+    "missing": (
+        list[str],
+        Option(metavar="VALUE", help="Read this as a missing value; repeatable."),
+    ),
+}
+_Command = Callable[..., None]
 
-def read_options(
-    header: bool | None,
-    delimiter: str | None,
-    decimal: str | None,
-    encoding: str | None,
-    skip_rows: int | None,
-    sheet: str | None = None,
-    dates: str | None = None,
-    missing: list[str] | None = None,
-) -> dict[str, Any]:
-    """Those that were given, under the names that `load_table` has for them."""
-    return {name: value for name, value in locals().items() if value is not None}
+
+def reads_tables(*, without: Collection[str] = ()) -> Callable[[_Command], _Command]:
+    """Give a command the options for reading a file, in place of its last parameter, `reading`."""
+    added = {
+        name: Parameter(
+            name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+        )
+        for name, (kind, option) in _READING.items()
+        if name not in without
+    }
+
+    def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def gathering(**given: Any) -> None:
+            reading = {name: value for name in added if (value := given.pop(name)) is not None}
+            command(**given, reading=reading)
+
+        *own, _ = signature(command).parameters.values()
+        gathering.__signature__ = Signature([*own, *added.values()])  # type: ignore[attr-defined]
+        return gathering
+
+    return decorate
 
 
 def parse_kinds(typed: list[str] | None) -> dict[str, str]:

@@ -14,6 +14,7 @@ from keenfit.errors import InputError
 _DATA_HELP = f"{options.DATA_HELP} Or a picture, or a folder of them."
 
 
+@options.reads_tables()
 def predict(
     model: options.Model,
     data: Annotated[str | None, Argument(metavar="[DATA]", help=_DATA_HELP)] = None,
@@ -26,14 +27,8 @@ def predict(
     ] = None,
     split: options.Split = None,
     json: options.Json = False,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    dates: options.Dates = None,
-    missing: options.Missing = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Give a saved model's prediction for each row, as CSV."""
     with job():
@@ -47,9 +42,6 @@ def predict(
         from keenfit.study.pictures import named_pictures, predict_pictures
         from keenfit.study.predict import predict_at, predict_data
 
-        reading = options.read_options(
-            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
-        )
         with compile_notice():
             if data is None:
                 found, shown_as = predict_at(model, at or ()), "at"

@@ -16,6 +16,7 @@ from keenfit.study.outputs import REPORT_FILE, check_folder, write_folder
 _FILES = ("rules.csv", REPORT_FILE)
 
 
+@options.reads_tables(without=("decimal", "dates", "missing"))
 def rules(
     baskets: Annotated[
         str,
@@ -62,11 +63,8 @@ def rules(
     columns: Annotated[
         str | None, Option(metavar="ORDER,ITEM", help="The two columns of a long table.")
     ] = None,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Find which items go together, and write the rules with a report."""
     start = perf_counter()
@@ -82,7 +80,6 @@ def rules(
         from keenfit.study.rules import Request, study_rules
 
         request = Request(*limits, max_length, consequent or (), given or (), top)
-        reading = options.read_options(header, delimiter, None, encoding, skip_rows, sheet)
         reading |= {"form": form, "columns": tuple(columns.split(",")) if columns else None}
         with compile_notice():
             result = study_rules(baskets, request, reading)
