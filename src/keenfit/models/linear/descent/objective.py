@@ -67,7 +67,9 @@ class Objective:
             (piece, scratch), n, gradient = self._whole, len(self.rows), np.zeros(len(w))
             share = 1 / (self.mean_weight * n)
             value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
-        return value + penalise(self.penalty, w, gradient), gradient
+        if self.penalty.has_l1 or self.penalty.has_l2:  # on few rows even the call counts
+            value += penalise(self.penalty, w, gradient)
+        return value, gradient
 
     @cached_property
     def _whole(self) -> tuple[Piece, Scratch] | None:

@@ -62,8 +62,19 @@ class System(NamedTuple):
 
     def spectra(self, l2s: np.ndarray) -> list[Spectrum]:
         if (key := l2s.tobytes()) not in self.known:
-            self.known[key] = list(self._spectra(l2s))
+            self.known[key] = self._own_spectrum(l2s) or list(self._spectra(l2s))
         return self.known[key]
+
+    def _own_spectrum(self, l2s: np.ndarray) -> list[Spectrum]:
+        """A's own eigenvalues serve if F is the identity, and they prove to be of like size."""
+        if not (self.factors == 1).all():
+            return []
+        values, vectors = np.linalg.eigh(self.matrix)
+        if not (values[0] + l2s.min()) * _CONDITION > values[-1]:
+            return []
+        gains = 1 / (values + l2s[:, None])
+        solutions = (gains[:, None] * (self.sides @ vectors)) @ vectors.T
+        return [Spectrum(np.arange(len(l2s)), vectors.T, gains, solutions)]
 
     def _spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
         """The inverses for many penalties from one factorisation, or a few if they range widely.
