@@ -70,10 +70,11 @@ class SearchLearner(LinearLearner):
 
     def _takes(self, trial: np.ndarray, most: float) -> bool:
         """Move to `trial` if its cost is no more than `most`."""
-        checkpoint()
         there = self.objective.cost_and_gradient(trial)
         if taken := there[0] <= most:
             self.parameters[:], self._here = trial, there
+        else:
+            checkpoint()
         return taken
 
 
