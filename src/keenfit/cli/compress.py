@@ -13,6 +13,7 @@ from keenfit.study.outputs import CODES_FILE, MODEL_FILE, REPORT_FILE, check_fol
 _FILES = {"codes": CODES_FILE, "model": MODEL_FILE, "report": REPORT_FILE}
 
 
+@options.reads_tables()
 def compress(
     data: options.Data,
     codes: Annotated[
@@ -34,14 +35,8 @@ def compress(
     overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", min=0, help="Decides the starting weights.")] = 0,
     json: options.Json = False,
-    header: options.Header = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip_rows: options.SkipRows = None,
-    sheet: options.Sheet = None,
-    dates: options.Dates = None,
-    missing: options.Missing = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Squeeze each row into a few codes with an autoencoder, and find unusual rows."""
     start = perf_counter()
@@ -56,9 +51,6 @@ def compress(
         from keenfit.study.compress import compress as run_job
         from keenfit.study.compress import write_compression
 
-        reading = options.read_options(
-            header, delimiter, decimal, encoding, skip_rows, sheet, dates, missing
-        )
         with compile_notice():
             result = run_job(data, given, ignore or (), seed, reading, options.parse_kinds(kinds))
             folder = write_compression(result, out, overwrite)
