@@ -1,7 +1,8 @@
 """All the frequent itemsets of three files of the FIMI repository.
 
-keenfit and pyfim start from Python lists. rusket and mlxtend need a one-hot table, which is made
-for them before the clock starts. A peer that would take tens of seconds on a file sits it out.
+Each contender gets the baskets in a form that suits it, made before the clock starts: Python lists
+for keenfit and pyfim, and a one-hot table for rusket and mlxtend. (keenfit is about as quick from
+that table.) A peer that would take tens of seconds on a file sits it out.
 """
 
 from functools import partial

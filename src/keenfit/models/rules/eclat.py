@@ -21,6 +21,7 @@ FIRST, NEXT, END, PLACE, FIXED = range(5)  # a frame's columns, its path's lengt
 
 _WORK_A_CALL = 20_000_000  # words intersected or entries read: some milliseconds
 _WORTH_A_DETOUR = 4_000_000  # words intersected
+_FEW_ITEMS = 64  # whose bits are set and counted sooner than the items themselves are counted
 
 
 class Goal(NamedTuple):
@@ -145,23 +146,15 @@ def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
     starts, items, slots, met = data.contents.starts, data.contents.entries, stack.slots, stack.met
     baskets = data.holders.entries[data.holders.starts[root] : data.holders.starts[root + 1]]
     least = root if goal.kind == ALL else 0
-    seen = 0
-    for basket in baskets:
-        at = starts[basket + 1] - 1
-        while at >= starts[basket] and items[np.uint64(at)] >= least:
-            item = met[np.uint64(seen)] = np.uint32(items[np.uint64(at)])
-            seen += slots[item] == 0
-            slots[item] += 1
-            at -= 1
-    columns = entries = 0
-    for i in range(seen):
-        item = met[i]
-        if slots[item] >= goal.min_count:
-            met[columns] = item
-            columns, entries = columns + 1, entries + slots[item]
-        slots[item] = 0
+    columns = len(data.codes) - least
+    if columns <= _FEW_ITEMS:
+        entries = columns * len(baskets)  # at most
+        for i in range(columns):
+            met[i] = least + i
+    else:
+        columns, entries = _frequent(data.contents, baskets, least, goal.min_count, stack)
     words = stack.state[WORDS] = words_for(len(baskets))
-    stack.state[WORK] += 8 * (seen + entries)
+    stack.state[WORK] += 8 * entries
     if 0.5 * columns * columns * words > 32.0 * entries * entries / len(baskets) + _WORTH_A_DETOUR:
         return TOO_SPARSE
     if not _has_room(stack, columns + 1):
@@ -187,6 +180,31 @@ def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
     for i in range(columns):
         slots[met[i]] = 0
     return DONE
+
+
+@jit_leaf
+def _frequent(
+    contents: Lists, baskets: np.ndarray, least: int, min_count: int, stack: Stack
+) -> tuple[int, int]:
+    """List in `met` these baskets' frequent items from `least` up. Gives their number and total."""
+    starts, items, slots, met = contents.starts, contents.entries, stack.slots, stack.met
+    seen = 0
+    for basket in baskets:
+        at = starts[basket + 1] - 1
+        while at >= starts[basket] and items[np.uint64(at)] >= least:
+            item = met[np.uint64(seen)] = np.uint32(items[np.uint64(at)])
+            seen += slots[item] == 0
+            slots[item] += 1
+            at -= 1
+    columns = entries = 0
+    for i in range(seen):
+        item = met[i]
+        if slots[item] >= min_count:
+            met[columns] = item
+            columns, entries = columns + 1, entries + slots[item]
+        slots[item] = 0
+    stack.state[WORK] += 8 * seen
+    return columns, entries
 
 
 @jit_leaf

@@ -49,7 +49,8 @@ class Itemsets(NamedTuple):
             cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
             spell_out(log, narrow, scratch, *cursors, counts, items.view(np.int32))
 
-        run_all(write, range(len(findings)), n_jobs if len(items) > _THREADED_SIZE else 1)
+        largest_first = np.argsort(-np.diff(before @ lengths)).tolist()
+        run_all(write, largest_first, n_jobs if len(items) > _THREADED_SIZE else 1)
         return cls(counts, items, rows, places)
 
     def levels(self) -> list[np.ndarray]:
