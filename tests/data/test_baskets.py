@@ -40,10 +40,34 @@ def read(tmp_path):
         "Qty;Item;InvoiceNo\n1;bread;a\n2;café au lait;a\n1;tea;b\n1;tea;c\n1;bread;c\n1;;c\n",
         "tea,bread,café au lait\n0,1,1\n1,0,0\n1,1,0\n",
         ",tea,bread,café au lait\n0,False,True,True\n1,True,False,False\n2,True,True,False\n",
+        "Name,tea,bread,café au lait\nAnn,NA,yes,yes\nBob,yes,no,\nCy,yes,yes,no\n",
+        '"bread,café au lait"\n"tea"\n"tea,bread"\n',
+        'items\n"{bread,café au lait}"\n"{tea}"\n"{tea,bread}"\n',
+        "{bread,café au lait}\n{tea}\n{tea,bread}\n",
+        "['bread', \"café au lait\"]\n['tea']\n['tea', 'bread']\n",
+        "id,items\n1,\"['bread', 'café au lait']\"\n2,['tea']\n3,\"['tea', 'bread']\"\n",
+        "Transaction\n" + LINES,
+        "V1,V2\n" + LINES,
+        "0,1\nbread,café au lait\ntea,\ntea,bread\n",
+        ",0,1\n0,bread,café au lait\n1,tea,\n2,tea,bread\n",
+        "T1,bread,café au lait\nT2,tea\nT3,tea,bread\n",
+        "name,item\nann,bread\nbob,tea\nann,café au lait\ncy,tea\ncy,bread\n",
     ],
 )
 def test_every_spelling_gives_the_same_baskets(read, content):
     assert read(content) == BASKETS
+
+
+def test_returns_are_no_purchases(read):
+    rows = "order;item;Qty\n1;tea;0,5\n1;jam;-1\n2;tea;−2\n3;jam;\n3;egg;0\n"
+    assert read(rows) == [["tea"], ["jam"]]
+    assert read("order,item,Qty\n1,tea,-1\n1,jam,-2\n") == [["tea", "jam"]]
+
+
+def test_a_matrix_needs_no_names_and_may_hold_counts(read):
+    for content in "1 0 1\n0 1 0\n", "0,1,2\nTrue,False,True\nFalse,True,False\n":
+        assert read(content) == [[0, 2], [1]]
+    assert read("a,b\n2,0\n0.5,3\n", form="one-hot") == [["a"], ["a", "b"]]
 
 
 def test_a_title_is_no_basket(read):
@@ -64,6 +88,8 @@ def test_baskets_that_resemble_a_header_or_a_table_stay_baskets(read):
         [["x", "y"], ["y", "x"]],
         [["#1 sauce", "tea"], ["tea"]],
         [[0, 1], [1], [0, 1]],
+        [[1, 2, 3], [4, 5], [6, 7]],
+        [["1", "2"], ["tea", "3"]],
     ):
         assert read("\n".join(",".join(map(str, basket)) for basket in baskets)) == baskets
 
@@ -88,7 +114,9 @@ def test_options_settle_what_the_file_leaves_open(read):
         ("order,item\n", {}, "no baskets"),
         ("order,item\n1,tea\n,jam\n", {}, "line 3: the order is missing"),
         ('tea,jam\n"egg,tea\n', {}, "line 2"),
-        ("a,b\n1,0\n2,1\n", {"form": "one-hot"}, "line 3, column 'a'"),
+        ("a,b\n1,0\nsome,1\n", {"form": "one-hot"}, "line 3, column 'a'"),
+        ("1,tea,2\n1,jam,1\n2,tea,1\n", {}, "long table with no header"),
+        ("sky,wind,play\n" + "sun,no,yes\nrain,yes,no\n" * 6, {}, "looks like a table"),
         (LINES, {"columns": ("a", "b")}, "no header that names the columns 'a' and 'b'"),
         (LINES, {"form": "wide"}, "--form"),
     ],

@@ -4,22 +4,24 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from keenfit.data.basket_columns import order_and_item, order_column
-from keenfit.data.cells import is_number
+from keenfit.data.basket_columns import are_places, order_and_item, order_column
+from keenfit.data.cells import MISSING_TEXT, is_number
 from keenfit.data.delimiter import stated_delimiter
 from keenfit.data.records import SPACES, Record, Text, usual_width
 from keenfit.errors import InputError
 
 ONE_HOT_CELLS = {
     **dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], True),
-    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n", "", "?"], False),
+    **dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], False),
+    **dict.fromkeys(map(str.lower, MISSING_TEXT), False),
 }
 REMARK = r"^(#\s|#$|```)"
 
 _FORMS = (None, "lines", "long", "one-hot")
 _TITLE_LINES = 10
 _DELIMITER_LINES = 2000
-_NUMBERED_NAME = re.compile(r"(item|product|article)s?\W*(\d*|\(s\))|", re.IGNORECASE)
+_BASKET_NUMBER = re.compile(r"(t|tid)?\d+", re.IGNORECASE)
+_TABLE_ROWS = 10  # fewer do not show that a header's words never come again
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,15 @@ def find_basket_layout(
         text, sample = replace(text, skip=sample[titles].line - 1), sample[titles:]
         lines = replace(lines, body=text)
     first = sample[0]
+    if not header and not columns and form in (None, "one-hot") and _is_matrix(sample):
+        return replace(lines, form="one-hot", names=tuple(map(str, range(len(first.cells)))))
     if columns or form == "one-hot":
         wanted = f"the columns {columns[0]!r} and {columns[1]!r}" if columns else "the items"
         raise InputError(
             f"{text.path} has no header that names {wanted}. It starts with {first.show()}."
         )
     if header is None and form != "lines":
-        header = _stands_out(first, sample[1:])
+        header = _stands_out(first, sample[1:]) or _heads_categories(first, sample[1:])
     if header:
         lines, sample = replace(lines, body=replace(text, skip=first.last_line)), sample[1:]
     if form == "long" or (form is None and _is_long(text, sample)):
@@ -91,9 +95,15 @@ def find_basket_layout(
     if form is None and header and _is_table(first, sample):
         raise InputError(
             f"{text.path} looks like a table, with the header {first.show()}. Name its order and "
-            "item with --columns ORDER,ITEM, or give --form lines if each line is a basket."
+            "item with --columns ORDER,ITEM, or give --form lines if each line is a basket, or "
+            "--form one-hot if each column counts an item."
         )
-    return lines
+    if form is None and _is_table(first, sample) and _runs_of_orders(sample):
+        raise InputError(
+            f"{text.path} starts with {first.show()}, like a long table with no header. Add one "
+            "that names the order and the item, or give --form lines if each line is a basket."
+        )
+    return replace(lines, order=0) if form is None and _are_numbered(sample) else lines
 
 
 def _commonest_delimiter(text: Text) -> str:
@@ -118,18 +128,37 @@ def _by_header(
         order, item = (folded.index(column.strip().casefold()) for column in columns)
         return replace(layout, form="long", order=order, item=item)
     numbered = 0 if not names[0] or names[0] == "Item(s)" else order_column(names)
-    if form in (None, "one-hot") and _is_one_hot(names, rows, numbered, insist=form is not None):
-        return replace(layout, form="one-hot", order=numbered)
     pair = order_and_item(names)
+    label = 0 if numbered is None and not pair and _are_labelled(rows) else numbered
+    if form in (None, "one-hot") and _is_one_hot(names, rows, label, insist=form is not None):
+        return replace(layout, form="one-hot", order=label)
     ragged = len(names) == 2 and sum(row.extent > 2 for row in rows) > len(rows) / 10
     if pair and (form == "long" or (form is None and not ragged)):
         return replace(layout, form="long", order=pair[0], item=pair[1])
     rest = names[numbered == 0 :]
-    if form in (None, "lines") and rest and all(map(_NUMBERED_NAME.fullmatch, rest)):
+    if form in (None, "lines") and are_places(rest) and _has_words(rest, rows, numbered == 0):
         # "item1,item2" is a basket, not a header, if its items come again.
-        again = any(cell and cell in rest for row in rows for cell in row.cells)
-        return None if again else replace(layout, order=0 if numbered == 0 else None)
+        again = any(cell and cell in rest for row in rows for cell in row.cells[numbered == 0 :])
+        return None if again else replace(layout, order=0 if numbered == 0 and rest else None)
     return None
+
+
+def _has_words(names: tuple[str, ...], rows: list[Record], skip: int) -> bool:
+    """Numbers are a header only over words."""
+    cells = (cell for row in rows for cell in row.cells[skip:] if cell)
+    return not any(map(is_number, names)) or (bool(rows) and not any(map(is_number, cells)))
+
+
+def _are_labelled(rows: list[Record]) -> bool:
+    """Whether most rows start with a name or a date of their own, beside several cells."""
+    firsts = {row.cells[0].lower() for row in rows if row.filled > 1 and len(row.cells) > 2}
+    counts = any(first in ONE_HOT_CELLS or is_number(first) for first in firsts)
+    return len(firsts) > len(rows) / 2 and not counts
+
+
+def _is_matrix(rows: list[Record]) -> bool:
+    cells = {cell.lower() for row in rows for cell in row.cells}
+    return _is_table(rows[0], rows) and cells <= {"0", "1", "0.0", "1.0", "true", "false"}
 
 
 def _is_one_hot(names: tuple[str, ...], rows: list[Record], skip: int | None, insist: bool) -> bool:
@@ -140,7 +169,8 @@ def _is_one_hot(names: tuple[str, ...], rows: list[Record], skip: int | None, in
     distinct = len(set(names)) == len(names) > 1 + (skip is not None)
     letters = {"x", "y", "n", "t", "f"}  # these are ticks only if they are no items
     ticks = cells <= ONE_HOT_CELLS.keys() and not cells & letters & {n.lower() for n in names}
-    return insist or (named and distinct and ticks and not {*names} <= {"0", "1", "2"})
+    small = {*names} <= {"0", "1", "2"} and not cells & {"true", "false"}  # may be items
+    return insist or (named and distinct and ticks and not small)
 
 
 def _titles(rows: list[Record]) -> int:
@@ -161,6 +191,31 @@ def _stands_out(first: Record, rows: list[Record]) -> bool:
         not _has_digit(name) and all(_has_digit("".join(row.cells[i : i + 1])) for row in rows)
         for i, name in enumerate(first.cells)
     )
+
+
+def _heads_categories(first: Record, rows: list[Record]) -> bool:
+    """Whether words that never come again stand over full columns of a few values each."""
+    if len(rows) < _TABLE_ROWS or not _is_table(first, rows) or any(map(is_number, first.cells)):
+        return False
+    columns = [set(column) for column in zip(*(row.cells for row in rows), strict=True)]
+    few = all(len(column) <= len(rows) / 3 for column in columns)
+    return few and first.filled == len(columns) and not set(first.cells) & set().union(*columns)
+
+
+def _runs_of_orders(rows: list[Record]) -> bool:
+    """Whether numbers that repeat stand beside words."""
+    orders, items = ({row.cells[place] for row in rows} for place in (0, 1))
+    return (
+        len(orders) < len(rows) and all(map(is_number, orders)) and not any(map(is_number, items))
+    )
+
+
+def _are_numbered(rows: list[Record]) -> bool:
+    """Whether each line starts with a number of its own, such as 17 or T17, and has no other."""
+    firsts = {row.cells[0] for row in rows}
+    others = {cell for row in rows for cell in row.cells[1:] if cell}
+    own = len(firsts) == len(rows) > 2 and all(map(_BASKET_NUMBER.fullmatch, firsts))
+    return own and bool(others) and not any(map(_BASKET_NUMBER.fullmatch, others))
 
 
 def _is_table(first: Record, rows: list[Record]) -> bool:

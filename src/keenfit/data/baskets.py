@@ -1,10 +1,12 @@
 """Baskets from a file: one on each line, a long table, or a one-hot table."""
 
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from keenfit.data.basket_columns import quantity_column, returned
 from keenfit.data.basket_layout import ONE_HOT_CELLS, REMARK, BasketLayout, find_basket_layout
 from keenfit.data.cells import MISSING_TEXT
 from keenfit.data.layout import Layout
@@ -16,6 +18,9 @@ from keenfit.data.source import FilePath
 from keenfit.errors import InputError
 
 _WHOLE_NUMBER = "^(0|[1-9][0-9]{0,17})$"  # 007 is a code, and would lose its zeros
+_BRACKETED = r"^(\[.*\]|\{.*\}|\(.*\))$"
+_LISTS = rb"(?:[\[{][^\n\]}]*+[\]}]\s*+)++"  # one on each line
+_LISTED_ITEM = r"""\s*('[^']*'|"[^"]*"|[^,]+)"""
 
 
 class BasketFile(NamedTuple):
@@ -58,7 +63,13 @@ def load_baskets(
     text, delimiter = load_text(path, options)
     layout = find_basket_layout(text, form, columns, options.header, delimiter)
     read = {"lines": _read_lines, "long": _read_long, "one-hot": _read_one_hot}[layout.form]
-    long = read(layout).with_columns(
+    long, form = read(layout), layout.describe()
+    if "returned" in long.columns and (returns := long["returned"].sum()):
+        long = long.filter(~pl.col("returned"))
+        form += f", without returns ({returns:,} of the rows)"
+    if layout.form != "one-hot" and long["order"].is_unique().all():
+        long = long.with_columns(_items_in(long["item"])).explode("item")
+    long = long.with_columns(
         pl.col("item").str.strip_chars().str.replace_all("\xa0", " ", literal=True)
     )
     items = long["item"].set(long["item"].is_in(MISSING_TEXT).fill_null(True), None)
@@ -69,11 +80,23 @@ def load_baskets(
     if items.drop_nulls().unique().str.contains(_WHOLE_NUMBER).all():
         items = items.cast(pl.Int64)
     baskets = long.with_columns(items).group_by("order", maintain_order=True)
-    return BasketFile(baskets.agg(pl.col("item").drop_nulls())["item"], layout.describe())
+    return BasketFile(baskets.agg(pl.col("item").drop_nulls())["item"], form)
+
+
+def _items_in(cells: pl.Series) -> pl.Series:
+    """Cells that are each a whole basket: `a,b`, or `{a,b}` as R writes it, or `['a', 'b']`."""
+    if cells.str.contains(_BRACKETED).all():
+        items = cells.str.slice(1).str.head(-1).str.extract_all(_LISTED_ITEM)
+        unquoted = pl.element().str.replace(r"""^\s*(?:'(.*)'|"(.*)")$""", "${1}${2}")
+        return items.list.eval(unquoted).list.concat(pl.Series([[""]]))
+    return cells.str.replace_all("[;|]", ",").str.split(",")
 
 
 def _read_lines(layout: BasketLayout) -> pl.DataFrame:
     body, delimiter = layout.body, layout.delimiter
+    if re.fullmatch(_LISTS, body.content):
+        lines = pl.Series("item", body.content.decode().split("\n")[body.skip :]).str.strip_chars()
+        return lines.filter(lines != "").to_frame().with_row_index("order")
     if b'"' in body.content:
         cells = pl.Series([record.cells for record in body.records(delimiter)], dtype=pl.List(str))
     else:
@@ -107,12 +130,15 @@ def _read_long(layout: BasketLayout) -> pl.DataFrame:
             f"{layout.body.path}, line {lines[unknown.arg_true()[0]]}: the order is missing. "
             "Fill it in or delete the row."
         )
+    if (place := quantity_column(layout.names)) not in (None, layout.order, layout.item):
+        long = long.with_columns(returned=returned(_amounts(columns[place]).to_numpy()))
     # Neither a header repeated where exports were joined, nor a row of totals, is an order.
-    long = long.filter(pl.col("order") != layout.names[layout.order], pl.col("item") != "")
-    if long["order"].is_unique().all():  # then a cell is a whole basket
-        long = long.with_columns(pl.col("item").str.replace_all("[;|]", ",").str.split(","))
-        return long.explode("item")
-    return long
+    return long.filter(pl.col("order") != layout.names[layout.order], pl.col("item") != "")
+
+
+def _amounts(cells: pl.Series) -> pl.Series:
+    """Numbers of the right sign, whichever mark is the decimal one, and null for the rest."""
+    return cells.str.replace_all("[.,]", "").str.replace("−", "-").cast(pl.Float64, strict=False)
 
 
 def _read_one_hot(layout: BasketLayout) -> pl.DataFrame:
@@ -123,10 +149,12 @@ def _read_one_hot(layout: BasketLayout) -> pl.DataFrame:
             continue
         ticks = cells.fill_null("").str.to_lowercase().replace_strict(ONE_HOT_CELLS, default=None)
         if ticks.has_nulls():
+            ticks = ticks.fill_null(_amounts(cells) > 0)
+        if ticks.has_nulls():
             row = ticks.is_null().arg_true()[0]
             raise InputError(
                 f"{layout.body.path}, line {lines[row]}, column {name!r}: {cells[row]!r} is not "
-                "0, 1, true or false. Correct it, or give --form lines if this is no one-hot table."
+                "a count, true or false. Correct it, or give --form lines if each line is a basket."
             )
         parts.append(parts[0].filter(ticks).with_columns(item=pl.lit(name)))
     return pl.concat(parts)

@@ -12,7 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from keenfit.data.basket_columns import order_and_item, order_column
+from keenfit.data.basket_columns import (
+    are_places,
+    order_and_item,
+    order_column,
+    quantity_column,
+    returned,
+)
 from keenfit.errors import InputError
 from keenfit.models.rules.lists import Lists
 
@@ -56,6 +62,11 @@ def as_baskets(data: Any) -> Baskets:
         baskets = _from_column(data.cast(pl.List(data.dtype.inner)))
     elif isinstance(data, np.ndarray) and data.ndim == 2 and (ticks := _ticks(data)) is not None:
         baskets = _from_one_hot(range(data.shape[1]), np.asarray(ticks).T, len(data))
+    elif isinstance(data, np.ndarray) and data.ndim == 2 and 2 * (data == 0).sum() > data.size:
+        raise InputError(
+            "This matrix is mostly 0, but not all 0 and 1. If its columns count items, pass "
+            "matrix > 0. If its rows list items, pass them as lists, with no padding."
+        )
     elif isinstance(data, Iterable):
         baskets = _from_lists(list(data.values() if isinstance(data, Mapping) else data))
     else:
@@ -78,6 +89,9 @@ def _names(items: list[Any]) -> pl.Series:
 
 def _from_lists(rows: list[Any]) -> Baskets:
     for kind in set(map(type, rows)):
+        if kind in (float, type(None)) and all(_is_missing(r) for r in rows if type(r) is kind):
+            rows = [[] if type(row) is kind else row for row in rows]
+            continue
         if issubclass(kind, str | bytes | Mapping) or not issubclass(kind, Iterable):
             number = next(i for i, row in enumerate(rows) if type(row) is kind)
             raise InputError(f"Basket {number} is {rows[number]!r:.60}, not a list. {_FORMS}")
@@ -96,7 +110,7 @@ def _from_lists(rows: list[Any]) -> Baskets:
     is_matrix = seen and seen.keys() <= {0, 1} and lengths.min() == lengths.max()
     if is_matrix and (lengths[0] > 2 or isinstance(next(iter(seen)), bool | np.bool_)):
         return as_baskets(np.array(rows))
-    present = [item for item in seen if not _is_missing(item)]
+    present = [item for item in seen if not _is_missing(item) and item != ""]
     names = _names(present)
     order = names.arg_sort()
     rank = np.full(len(seen), len(present), np.int32)  # missing items share a last, nameless code
@@ -135,6 +149,7 @@ def _from_column(lists: pl.Series) -> Baskets:
     if items.dtype != pl.String and not items.dtype.is_integer():
         return _from_lists(lists.fill_null([]).to_list())
     names = items.drop_nulls().unique().sort()
+    names = names.filter(names.cast(pl.String) != "")
     codes = items.replace_strict(names, np.arange(len(names), dtype=np.int32), default=len(names))
     return _from_contents(names, lengths.to_numpy(), codes.to_numpy())
 
@@ -176,10 +191,35 @@ def _from_table(table: Any) -> Baskets:
             return _from_one_hot(labels, (tick for tick in ticks if tick is not None), len(table))
         if len(columns) == 1:
             return as_baskets(columns[0])
+        if are_places(written) and _lists_words(columns):
+            return _from_lists(list(zip(*(column.to_list() for column in columns), strict=True)))
         if len(columns) > 2 and pair is None:
             raise InputError(f"Column {labels[others[0]]!r} holds more than 0 and 1. {_FORMS}")
     orders, items = (columns[place] for place in pair or (0, 1))
+    if (place := quantity_column(written)) not in (None, *(pair or (0, 1))):
+        kept = ~returned(_quantities(columns[place]))
+        orders, items = (c.filter(kept) if is_polars else c[kept] for c in (orders, items))
     return _from_long(*((orders, items) if is_polars else _from_pandas(orders, items)))
+
+
+def _lists_words(columns: list[Any]) -> bool:
+    """Whether each row is a basket of words. Two columns are a long table if they share none."""
+    if not all(column.to_numpy().dtype.kind == "O" for column in columns[:2]):
+        return False
+    first, second = ({*filter(lambda v: isinstance(v, str), column)} for column in columns[:2])
+    return bool(first and second and (len(columns) > 2 or first & second))
+
+
+def _quantities(column: Any) -> np.ndarray:
+    values = column.to_numpy()
+    if values.dtype.kind == "O":
+        values = [np.nan if _is_missing(value) else value for value in values]
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"Column {column.name!r} holds more than numbers. Convert it, or leave it out."
+        ) from None
 
 
 def _from_pandas(orders: Any, items: Any) -> tuple[pl.Series, pl.Series]:

@@ -59,7 +59,9 @@ def association_rules(
     confidence = check_share("min_confidence", min_confidence)
     longest = check_length("max_consequent_length", max_consequent_length)
     thread_count(n_jobs)
-    if isinstance(baskets, pl.DataFrame) and {"itemsets", "support"} <= set(baskets.columns):
+    if hasattr(baskets, "shape") and {"itemsets", "support"} <= set(
+        getattr(baskets, "columns", ())
+    ):
         raise InputError("association_rules takes the baskets themselves, not their itemsets.")
     data = as_baskets(baskets)
     search, total = rule_search(data, confidence, consequent, longest, n_jobs), data.holders.width
