@@ -19,7 +19,7 @@ def read(write):
     "form",
     [
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y"),
-        *("%B %d, %Y", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%S.%fZ", "%m/%d/%Y %I:%M %p"),
+        *("%b-%d-%Y", "%B %d, %Y", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%S.%fZ", "%m/%d/%Y %I:%M %p"),
     ],
 )
 def test_dates_agree_with_the_standard_library(read, form):
@@ -54,3 +54,8 @@ def test_what_only_looks_like_dates(read, cells):
 def test_a_day_that_never_was_is_a_stray(write):
     table = load_table(write("n,day\n" + "".join(f"{d},2023-02-{d}\n" for d in range(20, 30))))
     assert "line 11, column 'day': '2023-02-29' is not a date" in table.strays("day").message
+
+
+@pytest.mark.parametrize("form", ["1974Q{}", "1974-Q{}", "Q{} 1974"])
+def test_a_quarter_is_its_first_day(read, form):
+    assert read(map(form.format, "1234")) == [date(1974, month, 1) for month in (1, 4, 7, 10)]

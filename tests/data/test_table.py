@@ -201,3 +201,16 @@ def test_published_files(public_data, name, shape, numeric, has_header):
     table = load_table(public_data / "tables" / name)
     assert (table.frame.shape, table.has_header) == (shape, has_header)
     assert sum(dtype.is_numeric() for dtype in table.frame.dtypes) == numeric
+
+
+@pytest.mark.parametrize("years", ["1960,1961,1962", "1990,2000,2015", "2022,2021,2020"])
+def test_years_over_other_numbers_are_names(write, years):
+    frame = read_table(write(f"Country,{years}\nAruba,4.8,4,\nChad,6.2,6,7\nPeru,3.5,3,2\n"))
+    assert (frame.columns, len(frame)) == (["Country", *years.split(",")], 3)
+    lives = read_table(write("Ada,1815,1835,1852\nAlan,1912,1936,1954\nEmmy,1882,1918,1935\n"))
+    assert lives.row(0) == ("Ada", 1815, 1835, 1852)
+
+
+def test_names_lose_single_quotes_only_if_all_have_them(write):
+    assert read_table(write("'a' 'b'\n1 2\n")).columns == ["a", "b"]
+    assert read_table(write("'a',b'\n1,2\n")).columns == ["'a'", "b'"]

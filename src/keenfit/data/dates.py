@@ -13,6 +13,8 @@ _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _DAYS = {
     "ymd": r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)(?:[-/.月](?P<day>\d\d?)日?|月)",
     "ym": r"(?P<year>[12]\d{3})-(?P<month>\d\d)(?P<day>)",
+    "year, quarter": r"(?P<year>[12]\d{3})[- ]?(?P<month>q[1-4])(?P<day>)",
+    "quarter, year": r"(?P<month>q[1-4])[-/ ](?P<day>)(?P<year>[12]\d{3})",
     "dotted": rf"{_DAY}\.(?P<month>\d\d?)\.{_YEAR}",
     "either": rf"{_DAY}[-/](?P<month>\d\d?)[-/]{_YEAR}",
     "day, name": rf"{_DAY}[-/. ]*(?P<month>{_NAME})[-/., ]*{_YEAR}",
@@ -25,7 +27,7 @@ _TIME = (
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<ahead>[-+]\d\d):?(?P<ahead_minutes>\d\d)?)?)?"
 )
 _PATTERNS = {form: f"(?i)^{_WEEKDAY}{day}{_TIME}$" for form, day in _DAYS.items()}
-_ANY = r"(?i)^[a-z ,.]*\d[-/.,:+\d a-z年月日]*$"
+_ANY = r"(?i)^[-/a-z ,.]*\d[-/.,:+\d a-z年月日]*$"
 
 
 def date_readings(cells: pl.Series, order: str | None = None) -> dict[str | None, pl.Series]:
@@ -84,6 +86,7 @@ def _moments(parts: pl.DataFrame, month_first: bool) -> pl.Series:
         return pl.col(name).cast(pl.Float64, strict=False).fill_null(0)
 
     numbers = {name: str(number) for number, name in enumerate(_MONTHS, 1)}
+    numbers |= {"q1": "1", "q2": "4", "q3": "7", "q4": "10"}
     month, day = pl.col("month").str.head(3).replace(numbers), pl.col("day").replace("", "1")
     month, day = (day, month) if month_first else (month, day.fill_null("1"))
     year = pl.col("year").cast(pl.Int64)

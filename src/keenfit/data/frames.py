@@ -1,6 +1,6 @@
 """Data in memory as a `Table`, so that it takes the same way as a file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
@@ -71,11 +71,13 @@ def _converted(cells: Any) -> pl.Series:
     if isinstance(kind, np.dtype) and not np.ma.isMaskedArray(cells):
         if kind.kind in "mM":
             return pl.Series(np.asarray(cells).astype(f"{kind.kind}8[us]"))
-        if kind.kind in "biuf":
+        if kind.kind in "biuf" and np.ndim(cells):
             native = np.float64 if kind.kind == "f" else kind.newbyteorder("=")
             return pl.Series(np.asarray(cells, native))
     if hasattr(cells, "isna"):  # pandas has several missing values
         cells = cells.to_numpy(object, na_value=None)
+    if isinstance(cells, str) or not isinstance(cells, Iterable):
+        raise InputError(f"Each column must be a list of values. For one row, write [{cells!r}].")
     values = cells.tolist() if hasattr(cells, "tolist") else list(cells)
     types = set(map(type, values)) - {type(None)}
     if types <= {str} or types == {bool}:

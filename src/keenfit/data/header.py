@@ -169,7 +169,7 @@ def _is_header(path: FilePath, first: Record, sample: list[Record], shape: Shape
     series = _series(first, shape)
     if series and (words or (series[0] == 0 and not first.cells[0])):  # pandas' own ",0,1,2"
         return True
-    if words and not numbers:
+    if (words and not numbers) or _are_years_over_other_numbers(first, below, shape):
         return True
     if words or (series and below and _may_be_names(series, below, shape)):
         raise InputError(
@@ -177,6 +177,21 @@ def _is_header(path: FilePath, first: Record, sample: list[Record], shape: Shape
             "Give --header or --no-header."
         )
     return False
+
+
+def _are_years_over_other_numbers(first: Record, below: list[Record], shape: Shape) -> bool:
+    """As in `Country,1990,2000,2010`: three or more years in order, and no such row under them."""
+
+    def are_years(record: Record) -> list[bool]:
+        cells = [record.cells[i] for i in places]
+        return [len(cell) == 4 and cell.isdecimal() and int(cell) in _YEARS for cell in cells]
+
+    places = [i for i in shape.numeric if is_number(first.cells[i])]
+    years = [first.cells[i] for i in places]
+    in_order = years in (sorted(set(years)), sorted(set(years), reverse=True))
+    if len(years) < 3 or not (in_order and all(are_years(first))):
+        return False
+    return 10 * sum(sum(are_years(row)) for row in below) < len(below) * len(years)
 
 
 def _are_alike(cell: str, other: str) -> bool:

@@ -1,10 +1,14 @@
 """A name of its own for each column."""
 
+import re
+
 import polars as pl
 
 
 def with_names(frame: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
     """Give each column a name of its own, and drop those with neither a name nor a value."""
+    if header and all(re.fullmatch("('.*')?", name) for name in header):  # as MATLAB quotes them
+        header = [name[1:-1] for name in header]
     named = zip(header or [""] * frame.width, frame, strict=True)
     kept = [(name, cells) for name, cells in named if name or not _is_blank(cells)]
     names = unique_names([name for name, _ in kept])
