@@ -131,3 +131,35 @@ def test_frames_come_out_with_the_features_names():
     encoded = TableEncoder().set_output(transform="pandas").fit_transform(frame)
     assert encoded.columns.tolist() == ["age", "sex=m"]
     assert_array_equal(encoded.index, frame.index)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("Obs", range(1, 17), "id"),
+        ("Sr. No.", range(1, 17), "id"),
+        ("invoice", range(1001, 1041), "id"),
+        ("Jahr", range(1971, 2011), "number"),
+        ("dose", range(20, 60), "number"),
+        ("column_1", [3, 17, 4, 90, 12], "id"),  # the index of a frame that was filtered
+        ("column_1", [1990, 1995, 2000], "number"),
+        ("sale_date", [20240131, 20231201, None], "date"),
+        ("sale_date", [20240131, 20231299], "number"),
+        ("amount", [20240131, 20231201], "number"),
+    ],
+)
+def test_counters_and_dates_among_whole_numbers(name, values, kind):
+    frame = pl.DataFrame({name: list(values), "size": np.arange(len(values)) ** 2 / 3})
+    assert TableEncoder().fit(frame).columns_[0].kind == kind
+
+
+@pytest.mark.parametrize("flags", [[1, 0], ["Yes", "no"], ["TRUE", "FALSE"], [1.0, 0.0]])
+def test_a_flag_and_its_name_may_be_written_in_another_way(flags):
+    encoder = TableEncoder().fit({"is_member": [True, False, False]})
+    assert encoder.transform({"Is Member": flags}).tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize("value", [3, "Oslo", np.float64(3)])
+def test_a_single_value_is_no_column(value):
+    with pytest.raises(InputError, match="For one row, write"):
+        TableEncoder().fit({"a": value})

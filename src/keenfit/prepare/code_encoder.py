@@ -48,9 +48,9 @@ class CodeEncoder(BaseEstimator):
         numbers = self._numbers(X)
         self.low_, self.high_ = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
         self.gaps_ = np.flatnonzero(np.isnan(numbers.min(axis=0)))
-        self.fill_ = np.median(numbers[:: len(X) // _MEDIAN_ROWS + 1], axis=0)
-        for j in self.gaps_:
-            self.fill_[j] = 0.0 if np.isnan(self.low_[j]) else np.nanmedian(numbers[:, j])
+        self.fill_ = _medians(numbers[:: len(X) // _MEDIAN_ROWS + 1])
+        if len(X) >= _MEDIAN_ROWS:
+            self.fill_[self.gaps_] = _medians(numbers[:, self.gaps_])
         dates = np.flatnonzero(kinds[self.numeric_] == DATE).tolist()
         self.calendar_ = {j: useful_features(numbers[:, j]) for j in dates}
         self.scaler_ = Standardizer().fit(self._filled(numbers)) if self.scale else None
@@ -126,3 +126,11 @@ class CodeEncoder(BaseEstimator):
         yield from (("", numeric[i], "=<missing>") for i in self.gaps_)
         for j, levels in self.levels_.items():
             yield from (("", j, f"={label}") for label in levels.labels(self.columns[j]))
+
+
+def _medians(numbers: np.ndarray) -> np.ndarray:
+    """Of the values that each column has, or else 0. A sort is quicker than `np.nanmedian`."""
+    ordered = np.array(numbers.T, np.float64, order="C")
+    ordered.sort()  # which puts NaN last
+    counts, each = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(ordered))
+    return np.nan_to_num(ordered[each, (counts - 1) // 2] / 2 + ordered[each, counts // 2] / 2)

@@ -21,13 +21,16 @@ ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^rowid$)|[a-z]I
 # These name an id only if no value repeats: NO is also a gas, and an index a measurement.
 _INDEX_NAME = re.compile(
     r"(?i)idx|index|key|n[or]\.?|#|row[\W_]?(?:names?|no|num|number)?|unnamed: \d+|__index_\w+"
+    r"|obs\.?|serial|(?:s[lr]?|serial)[\W_]*(?:no\.?|number)"
 )
+_DATE_NAME = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|day|dt)(?:$|[\W_])|date$)|[a-z]Date")
 # Under these names, 1, 2, 3... is what the target is meant to depend on.
 _AXIS_NAME = re.compile(
     r"(?i)[tn]|age|(?:x|feature)_?\d*|.*(?:time|year|month|week|day|hour|minute|step|epoch|period).*"
 )
 _UNIT = r"^[-+]?\d[\d.,]*\s?([\p{L}°][\p{L}°/.²³ ]{0,11})$"
 _FEWEST_TO_COUNT = 30  # rows: in a shorter table, 1, 2, 3... may well be a quantity
+_YEARS = 1000, 2200
 _FEW_LABELS = 20
 _BY_USER = "you gave its kind as {}"
 
@@ -69,8 +72,13 @@ def with_some_used(columns: Sequence[Column]) -> tuple[Column, ...]:
     )
 
 
-def number_column(name: str, values: np.ndarray, kind: str | None = None) -> Column:
-    """What a column of numbers is, with NaN for the missing ones."""
+def number_column(
+    name: str, values: np.ndarray, kind: str | None = None, is_index: bool = False
+) -> Column:
+    """What a column of numbers is, with NaN for the missing ones.
+
+    `is_index` says that it stands where a frame's row labels are written.
+    """
     if kind is not None:
         return Column(name, kind, _BY_USER.format(kind) if kind in (TEXT, ID) else None)
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -78,8 +86,11 @@ def number_column(name: str, values: np.ndarray, kind: str | None = None) -> Col
         return Column(name, NUMBER, "empty")
     if low == high and not np.isnan(values).any():
         return Column(name, NUMBER, "constant")
-    is_id, is_index, rows = ID_NAME.search(name), _INDEX_NAME.fullmatch(name), len(values)
-    may_count = low in (0, 1) and high - low == rows - 1 and not _AXIS_NAME.fullmatch(name)
+    are_years = _YEARS[0] < low and high < _YEARS[1] and low % 1000 != 1
+    is_id, rows = ID_NAME.search(name), len(values)
+    is_index = bool(_INDEX_NAME.fullmatch(name)) or (is_index and not are_years)
+    is_start = low in (0, 1) or (low >= 1000 and not are_years)  # such as invoice 1001
+    may_count = is_start and high - low == rows - 1 and not _AXIS_NAME.fullmatch(name)
     if not (is_id or is_index or may_count) or (values % 1 > 0).any():
         return Column(name)
     distinct = len(np.unique(values))
@@ -114,12 +125,25 @@ def _judged(table: "Table", name: str) -> Column:
     if name in table.date_orders:
         return Column(name, DATE, EITHER_ORDER)
     if cells.dtype.is_numeric():
-        return number_column(
-            name, table.numbers(name), CATEGORY if name in table.categorical else None
-        )
+        if _DATE_NAME.search(name) and _are_compact_dates(table, name):
+            return Column(name, DATE, "constant" if cells.n_unique() == 1 else None)
+        kind = CATEGORY if name in table.categorical else None
+        return number_column(name, table.numbers(name), kind, _is_unnamed_first(table, name))
     if cells.n_unique() > _FEW_LABELS and (unit := _unit(table, name)) and not ID_NAME.search(name):
         return Column(name, unit=unit)
     return _text_column(table, name)
+
+
+def _are_compact_dates(table: "Table", name: str) -> bool:
+    """Whether every number is a date such as 20240131."""
+    numbers = table.numbers(name)
+    if not 1800_00_00 < np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) < 2200_00_00:
+        return False
+    return table.with_dates(name, None).column(name).count() == table.column(name).count()
+
+
+def _is_unnamed_first(table: "Table", name: str) -> bool:
+    return name == "column_1" and table.has_header and "column_2" not in table.frame.columns
 
 
 def _text_column(table: "Table", name: str) -> Column:

@@ -1,5 +1,6 @@
 """The columns that a model was fitted on, and where they are in other data."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,7 +74,10 @@ class Schema:
 
 
 def match_names(wanted: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
-    """The column for each wanted name that has one. Letter case counts only if it has to."""
+    """The column for each wanted name that has one.
+
+    Letter case, and what stands between the words, count only if they have to.
+    """
     present = set(columns)
     found = {name: name for name in wanted if name in present}
     free = [column for column in columns if column not in found]
@@ -85,7 +89,7 @@ def match_names(wanted: Sequence[str], columns: Sequence[str]) -> dict[str, str]
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(re.sub(r"(?<=\w)[-._](?=\w)", " ", name).casefold().split())
 
 
 def find_column(

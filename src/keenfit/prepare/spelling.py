@@ -9,6 +9,8 @@ import numpy as np
 
 _SHORTEST = 3  # in labels such as a and A, or Co and CO, the case is the meaning
 _PLAIN = re.compile(r"[-+]?[0-9]{1,15}(?:\.[0-9]*)?")
+_FLAGS = {"true": True, "yes": True, "y": True, "1.0": True}
+_FLAGS |= {"false": False, "no": False, "n": False, "0.0": False}
 _STRAY = 0.25  # of the usual spelling's rows: a more common one is taken to be meant
 
 
@@ -70,6 +72,9 @@ def level_finder(levels: Sequence[str]) -> Callable[[str], int | None]:
     """
     exact = {level: index for index, level in enumerate(levels)}
     loose = {_as_read(level): index for level, index in reversed(exact.items())}
+    if len(levels) == 2 and {_FLAGS.get(key) for key in loose} == {False, True}:
+        places = {_FLAGS[key]: index for key, index in loose.items()}
+        loose = {word: places[flag] for word, flag in _FLAGS.items()}
     return lambda label: exact[label] if label in exact else loose.get(_as_read(label))
 
 

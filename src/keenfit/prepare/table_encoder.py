@@ -91,8 +91,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names = _names(data)
         if isinstance(data, np.ndarray):
             given = given_kinds(self.kinds, names, "X")
-            pairs = zip(names, data.T, strict=True)
-            columns = with_some_used([number_column(n, x, given.get(n)) for n, x in pairs])
+            varies = np.fmin.reduce(data) < np.fmax.reduce(data)
+            columns = with_some_used(
+                [
+                    Column(n) if plain and n not in given else number_column(n, x, given.get(n))
+                    for n, x, plain in zip(names, data.T, varies.tolist(), strict=True)
+                ]
+            )
         else:
             columns = find_columns(data, names, self.kinds)
         if not (used := tuple(column for column in columns if column.used)):
