@@ -11,7 +11,7 @@ from keenfit.errors import InputError
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.report.results import CANDIDATE
-from keenfit.study.catalogue import FAMILIES, REGRESSION, TASKS, Scale, Tuning
+from keenfit.study.catalogue import FAMILIES, REGRESSION, TASKS, Family, Scale, Tuning
 from keenfit.study.training_data import TrainingData
 
 
@@ -54,7 +54,7 @@ def make_candidates(
             raise InputError(f"{name} does not do {data.task}. {_models_by_task()}")
     scale = _scale(data, y)
     estimators = {
-        name: getattr(keenfit, str(family.estimator_for(data.task)))(**family.settings)
+        name: _estimator(family, data)
         for name, family in FAMILIES.items()
         if family.estimator_for(data.task) and (name in names or not names)
     }
@@ -79,6 +79,11 @@ def make_candidates(
         tuned = (tuning, scale) if tuning and tuning.parameter not in given[name] else None
         candidates.append(Candidate(name, model, given[name], tuned))
     return candidates, too_slow
+
+
+def _estimator(family: Family, data: TrainingData) -> Any:
+    settings = {**family.settings, **({} if data.has_one_scale else family.table_settings)}
+    return getattr(keenfit, str(family.estimator_for(data.task)))(**settings)
 
 
 def _scale(data: TrainingData, y: np.ndarray) -> Scale:

@@ -30,6 +30,7 @@ class Family(NamedTuple):
     classifier: str | None = None
     standardize: bool = False
     settings: Mapping[str, Any] = {}
+    table_settings: Mapping[str, Any] = {}  # more of them, unless the inputs are pixels
     # Whether it is tried unasked on data of so many rows and inputs. None means never.
     affordable: Callable[[int, int], bool] | None = lambda rows, inputs: True
     # The fewest rows and inputs on which it is tried unasked. On fewer it is not worth compiling.
@@ -117,5 +118,12 @@ FAMILIES = {
         affordable=_few_pairs,
         tuning=Tuning("n_neighbors", _neighbour_counts),
     ),
-    "mlp": Family("MLPRegressor", "MLPClassifier", affordable=_few_steps, fewest=(100, 0)),
+    "mlp": Family(
+        "MLPRegressor",
+        "MLPClassifier",
+        standardize=True,
+        table_settings={"standardize": False},  # it would magnify the flags of rare labels
+        affordable=_few_steps,
+        fewest=(100, 0),
+    ),
 }
