@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit, huber, logsumexp
 
+from keenfit.compute.turns import new_tally
 from keenfit.models.neural.activations import IDENTITY, KINDS, drop
 from keenfit.models.neural.network import lay_out, random_layers
 from keenfit.models.neural.passes import Method, Piece, run_batches
@@ -39,7 +40,7 @@ class Problem:
         self.net = net = lay_out(sizes, kinds, [dropout] * (len(sizes) - 1) + [0], ROWS, y.shape[1])
         net.put(net.parameters, random_layers(sizes, kinds, rng))
         penalty = Penalty.of(np.zeros_like(net.gradient), np.full_like(net.gradient, L2))
-        self.method = Method(losses.Loss(loss, 0.5), penalty, Rule(PLAIN), ROWS, sparse, 0)
+        self.method = Method(losses.Loss(loss, 0.5), penalty, Rule(PLAIN), ROWS, sparse, 0, 2)
 
     def cost(self, w):
         layers, values = self.net.layers(w), self.piece.X.astype(float)
@@ -52,8 +53,9 @@ class Problem:
     def step(self, w):
         """The kernel's cost at `w`, and its gradient, which a plain step at rate 1 subtracts."""
         self.net.parameters[:] = w
-        cost = run_batches(self.net, self.method, self.piece, np.ones(1), 0) / ROWS
-        return cost, w - self.net.parameters
+        costs = np.zeros((1, 2, 2))
+        run_batches(0, self.net, self.method, self.piece, np.ones(1), 0, new_tally(2), costs)
+        return costs.sum() / ROWS, w - self.net.parameters
 
     def check(self, cost, h, tolerance, most=500):
         w = self.net.parameters.astype(float)
@@ -91,7 +93,7 @@ def test_both_passes_drop_the_same_units(activation):
 def test_dropout_keeps_the_mean_and_differs_by_key():
     masks = np.ones((2, 100_000), np.float32)
     for key, mask in zip((12345, 12345 + 2**40), masks, strict=True):
-        drop(mask, 0.75, key)
+        drop(mask, 0.75, key, 0)
     assert_allclose(np.unique(masks), [0, 1 / 0.75])
     assert_allclose(masks.mean(axis=1), 1, atol=0.01)
     assert abs(np.corrcoef(masks)[0, 1]) < 0.01

@@ -177,6 +177,19 @@ def test_bad_options_are_named(options, message):
         MLPRegressor(**options).fit(*plane())
 
 
+@pytest.mark.parametrize("activation", ["relu", "logistic"])
+def test_threads_that_share_each_step_give_the_same_weights(activation, monkeypatch):
+    monkeypatch.setattr("keenfit.models.neural.learner._LEAST_WORK", 1)
+    X, y = load_digits(return_X_y=True)
+    model = MLPClassifier((300, 200), activation, dropout=0.2, input_dropout=0.1, alpha=0.1)
+    model.set_params(batch_size=128, max_iter=2)  # the last batch is too small for all threads
+    alone = copy.deepcopy(model.set_params(n_jobs=1).fit(X, y))
+    for threads in (2, 5):
+        model.set_params(n_jobs=threads).fit(X, y)
+        assert_array_equal(model.decision_function(X), alone.decision_function(X))
+        assert_allclose(model.loss_curve_, alone.loss_curve_, rtol=1e-6)
+
+
 def test_targets_must_keep_their_shape():
     X, y = plane()
     with pytest.raises(InputError, match="y_val has 1 columns"):

@@ -54,15 +54,21 @@ def through_slope(kind: int, slopes: np.ndarray, values: np.ndarray, kept: float
 
 
 @jit
-def drop(values: np.ndarray, kept: float, key: int) -> None:
+def drop(values: np.ndarray, kept: float, key: int, first: int) -> None:
     """Zero all but a random share, `kept`, and scale those up to keep the mean.
 
-    The choice is a hash of the key and the position, so the backward pass can make it again.
+    The choice is a hash of the key and the position, counted from `first`, so the backward pass
+    can make it again.
     """
     if kept == 1:
         return
     word = np.uint32
-    limit, gain, start, mask = word(kept * 2**32), np.float32(1 / kept), word(key), word(key >> 32)
+    limit, gain, start, mask = (
+        word(kept * 2**32),
+        np.float32(1 / kept),
+        word(key + first),
+        word(key >> 32),
+    )
     for i in range(len(values)):
         bits = word(word(start + word(i)) * word(0x9E3779B1))
         bits = word(word(bits ^ (bits >> word(16)) ^ mask) * word(0x21F0AAAD))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.models.neural.examples import Feed
-from keenfit.models.neural.learner import NetLearner
+from keenfit.models.neural.learner import NetLearner, useful_threads
 from keenfit.models.neural.network import lay_out, random_layers
 from keenfit.models.neural.passes import Method
 from keenfit.models.neural.settings import Settings
@@ -38,9 +38,9 @@ class Run:
         alpha = settings.alpha / (settings.rows_penalised * feed.examples.mean_weight)
         each = np.full_like(net.gradient, alpha)
         penalty = Penalty.of(settings.l1_share * each, (1 - settings.l1_share) * each)
-        seed = int(rng.integers(2**62))
+        seed, parts = int(rng.integers(2**62)), useful_threads(net, settings.batch, feed)
         method = Method(
-            design.loss, penalty, settings.rule, settings.batch, feed.mostly_zero(), seed
+            design.loss, penalty, settings.rule, settings.batch, feed.mostly_zero(), seed, parts
         )
         self.learner = NetLearner(net, method, feed, rng, settings.shuffle)
         net.put(net.parameters, random_layers(design.sizes, design.activations, rng))

@@ -1,19 +1,32 @@
 """The training loop's view of a net."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
+from keenfit.compute.threads import thread_count
+from keenfit.compute.turns import new_tally
 from keenfit.models.neural.examples import Feed
 from keenfit.models.neural.network import Network
-from keenfit.models.neural.passes import Method, run_batches
+from keenfit.models.neural.passes import Method, Piece, run_batches
 from keenfit.optimize.schedules import Schedule
 from keenfit.optimize.shuffle import shuffle
 from keenfit.optimize.training import Stint
 
 _STINT = 2**29  # multiplications in the forward passes
 _UPDATE = 32  # rows whose forward pass costs as much as an update
+_LEAST_ROWS, _LEAST_WORK = 16, 2**25  # of a batch, and multiplications, for each thread
 _NO_STEPS = np.empty(0)
+
+
+def useful_threads(net: Network, batch: int, feed: Feed) -> int:
+    """For the steps. Weights must cross between cores at each, so only a large net gains.
+
+    Distorting images is about as much work again, and gets half of the threads.
+    """
+    threads = thread_count(feed.n_jobs) // (1 if feed.augmenter is None else 2)
+    return max(1, min(threads, batch // _LEAST_ROWS, len(net.parameters) * batch // _LEAST_WORK))
 
 
 class NetLearner:
@@ -23,6 +36,7 @@ class NetLearner:
         self.net, self.method, self.feed, self.rng = net, method, feed, rng
         self.parameters, self.memory = net.parameters, net.memory
         self.steps, self.settled = 0, False
+        self._others = [net.for_another_thread() for _ in range(method.parts - 1)]
         self._order = np.arange(len(feed.examples), dtype=np.uint32)
         self._shuffles = shuffles and method.batch < len(self._order)
         self._stint = 1 + _STINT // (len(net.parameters) * (method.batch + _UPDATE))
@@ -32,18 +46,31 @@ class NetLearner:
         if self._shuffles:
             shuffle(order, self.rng)
         seed = self.method.seed + self.steps * batch
-        for piece in self.feed.pieces(order, batch, 1 if singly else self._stint, seed):
-            rows = len(piece.picks)
-            rates = schedule.rates(self.steps, -(-rows // batch))
-            cost = run_batches(self.net, self.method, piece, rates, self.steps)
-            self.steps += len(rates)
-            yield Stint(rows / len(order), cost / rows, float(rates[-1]))
+        with ThreadPoolExecutor(self.method.parts) as pool:
+            for piece in self.feed.pieces(order, batch, 1 if singly else self._stint, seed):
+                rows = len(piece.picks)
+                rates = schedule.rates(self.steps, -(-rows // batch))
+                cost = self.run_piece(piece, rates, pool)
+                self.steps += len(rates)
+                yield Stint(rows / len(order), cost / rows, float(rates[-1]))
 
     def mean_loss(self, feed: Feed, rows: int) -> float:
         """Over the feed's first `rows` rows, with no dropout and no penalty."""
-        order = np.arange(rows, dtype=np.uint32)
-        pieces = feed.pieces(order, self.method.batch, self._stint, 0)
-        return sum(run_batches(self.net, self.method, p, _NO_STEPS, 0) for p in pieces) / rows
+        pieces = feed.pieces(np.arange(rows, dtype=np.uint32), self.method.batch, self._stint, 0)
+        with ThreadPoolExecutor(self.method.parts) as pool:
+            return sum(self.run_piece(piece, _NO_STEPS, pool) for piece in pieces) / rows
+
+    def run_piece(self, piece: Piece, rates: np.ndarray, pool: Executor) -> float:
+        """The sum of the rows' costs. With no `rates`, no step is taken."""
+        batches, rounds = -(-len(piece.picks) // self.method.batch), 2 if len(rates) else 1
+        costs = np.zeros((batches, rounds, self.method.parts))
+        shared = self.method, piece, rates, self.steps, new_tally(self.method.parts), costs
+        others = [pool.submit(run_batches, *each, *shared) for each in enumerate(self._others, 1)]
+        run_batches(0, self.net, *shared)
+        for other in others:
+            if not other.cancel():
+                other.result()
+        return float(costs.sum())
 
     def weights(self) -> np.ndarray:
         return self.parameters.copy()

@@ -52,6 +52,15 @@ class Network(NamedTuple):
             for (inputs, *_), (units, stride, _, weights, biases, *_) in pairwise(levels)
         ]
 
+    def for_another_thread(self) -> "Network":
+        """The same net, with scratch space of its own."""
+        return self._replace(
+            gradient=aligned_zeros(self.gradient.shape, np.float32),
+            penalties=aligned_zeros(self.penalties.shape, np.float32),
+            transposed=aligned_zeros(self.transposed.shape, np.float32),
+            places=self.places.copy(),
+        )
+
     def put(self, flat: np.ndarray, layers: Layers) -> None:
         for (weights, biases), (new_weights, new_biases) in zip(
             self.layers(flat), layers, strict=True
