@@ -105,7 +105,7 @@ def test_l1_zeroes_the_weights_of_idle_columns():
 
 
 def test_dropout_curbs_overfitting():
-    X, y = plane(600, 30)
+    X, y = plane(2200, 8, noise=2)
     free, curbed = (
         MLPRegressor(alpha=0, dropout=rates, input_dropout=rates[0] / 2).fit(X[:200], y[:200])
         for rates in ([0, 0], [0.5, 0.2])

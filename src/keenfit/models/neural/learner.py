@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ class NetLearner:
         """The sum of the rows' costs. With no `rates`, no step is taken."""
         batches, rounds = -(-len(piece.picks) // self.method.batch), 2 if len(rates) else 1
         costs = np.zeros((batches, rounds, self.method.parts))
-        shared = self.method, piece, rates, self.steps, new_tally(self.method.parts), costs
+        shared: Any = self.method, piece, rates, self.steps, new_tally(self.method.parts), costs
         others = [pool.submit(run_batches, *each, *shared) for each in enumerate(self._others, 1)]
         run_batches(0, self.net, *shared)
         for other in others:
