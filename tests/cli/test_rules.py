@@ -112,3 +112,15 @@ def test_earlier_outputs_and_the_input_are_kept(keenfit, till):
 def test_bad_options_are_refused(keenfit, till, options, message):
     assert message in keenfit.refusal("rules", till, *options)
     assert not Path("keenfit-till").exists()
+
+
+def test_given_items_may_be_quoted_or_in_another_case(keenfit):
+    Path("shop.csv").write_text('"jam, red",Milk,tea\n' * 3)
+    assert keenfit.json("rules", "shop.csv", "--given", 'milk, "jam, red"')["given"] == [
+        "Milk",
+        "jam, red",
+    ]
+
+
+def test_a_support_above_all_the_baskets_is_refused(keenfit, till):
+    assert "has 100" in keenfit.refusal("rules", till, "--support", 101)

@@ -46,6 +46,7 @@ def read_baskets(
     out from the file, and a file that allows two readings is an error that names the option.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = Path(folder, "till.csv")
     ...     _ = path.write_text("order,item\n1,bread\n2,tea\n1,whole milk\n")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from keenfit.errors import InputError
@@ -27,6 +28,7 @@ def rules(rules: pl.DataFrame) -> Figure:
         raise InputError("There are no rules to draw. Lower min_support or min_confidence.")
     step = -(-len(rules) // _MOST_DOTS)
     drawn = rules.sort("lift", descending=True, maintain_order=True).gather_every(step).reverse()
+    supports = drawn["support"].to_numpy()
     scale = {
         "colorscale": [[0, tint(BLUE, 0.3)], [0.5, BLUE], [1, INK]],
         "colorbar": {"title": {"text": "lift"}, "thickness": 12, "outlinewidth": 0},
@@ -35,18 +37,21 @@ def rules(rules: pl.DataFrame) -> Figure:
     trace = {
         "type": "scatter",
         "mode": "markers",
-        "x": drawn["support"].to_numpy(),
+        "x": supports,
         "y": drawn["confidence"].to_numpy(),
         "text": [f"{_side(a)} → {_side(c)}" for a, c in drawn.select(_COLUMNS[:2]).rows()],
         "marker": dots(len(drawn)) | scale | {"color": drawn["lift"].to_numpy(), "opacity": 0.8},
         "hovertemplate": hover(*fields, ("lift", "marker.color:.2f")),
     }
+    # Plotly's own ticks on a log axis run into each other on a phone.
+    marks = np.geomspace(supports.min(), supports.max(), 4)
+    ticks = {"tickvals": sorted({float(f"{mark:.2g}") for mark in marks})}
     return compose(
         [trace],
         rules,
         "Rules by support and confidence",
         [f"One in {step:,} of the {len(rules):,} rules is drawn."] * (step > 1),
-        xaxis=axis("support (share of baskets)", type="log", tickformat=".3~%"),
+        xaxis=axis("support (share of baskets)", type="log", tickformat=".3~%", **ticks),
         yaxis=axis("confidence", tickformat=".1~%"),
     )
 

@@ -1,9 +1,11 @@
 """The whole job of `keenfit rules`: read the baskets, choose a support, and pick out the rules."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -41,6 +43,11 @@ class Request:
 def study_rules(source: str, request: Request, reading: dict[str, Any]) -> RulesResult:
     file = load_baskets(source, **reading)
     data = as_baskets(file.baskets)
+    if (request.support or 0) > data.holders.width:
+        raise InputError(
+            f"--support is {request.support} baskets, but {source} has {data.holders.width:,}. "
+            "Lower it, or give a share such as 20%."
+        )
     with _in_options():
         found = _recommended(data, request) if request.given else _mined(data, request)
     totals = pl.DataFrame({"item": data.names, "count": data.holders.lengths()})
@@ -64,10 +71,18 @@ def _in_options() -> Iterator[None]:
 
 
 def _items(data: Baskets, typed: Sequence[str], option: str) -> list[Any]:
-    """Commas part the items, unless the whole is an item's name."""
+    """Commas outside quotes part the items, unless the whole is a name. Case may be wrong."""
     known = set(data.names.cast(pl.String))
-    parts = (part for text in typed for part in ([text] if text in known else text.split(",")))
-    codes = data.codes([part.strip() for part in parts if part.strip()], option)
+
+    def as_known(item: str) -> str:
+        alike = [name for name in known if name.casefold() == item.casefold()]
+        return alike[0] if len(alike) == 1 else item
+
+    parts: list[str] = []
+    for text in typed:
+        split = csv.reader(text.splitlines(), skipinitialspace=True)
+        parts += [text] if as_known(text) in known else chain.from_iterable(split)
+    codes = data.codes([as_known(part.strip()) for part in parts if part.strip()], option)
     return data.names.gather(codes).to_list()
 
 
