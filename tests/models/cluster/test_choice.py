@@ -55,3 +55,18 @@ def test_one_cloud_has_no_clusters(cloud, shape):
 def test_nothing_to_divide(X):
     with pytest.warns(KeenfitWarning, match="no distinct clusters"):
         assert KMeans("auto").fit(X).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("shape", [(500, 1), (500, 2), (2000, 4)])
+def test_the_gaps_between_whole_numbers_are_no_clusters(shape):
+    rng = np.random.default_rng(0)
+    for X in rng.integers(1, 6, shape), rng.poisson(3, shape) / 7:
+        with pytest.warns(KeenfitWarning, match="no distinct clusters"):
+            assert not KMeans("auto", random_state=0).fit(X).has_clusters_
+
+
+def test_ratings_may_form_clusters():
+    ratings = np.random.default_rng(0).integers(1, 3, (300, 4))
+    ratings[::2] += 3
+    model = KMeans("auto", random_state=0).fit(ratings)
+    assert model.n_clusters_ == 2 and model.has_clusters_

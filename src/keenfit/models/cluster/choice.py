@@ -3,6 +3,7 @@
 k-means cuts up any cloud, and the pieces of an even one can score 0.6. So the winner counts as
 clusters only if it beats even clouds of the same shape, and the rows thin out between two centres.
 Cutting off an outlier scores nearly 1, so a k that does no more than that wins only if all do.
+Ratings and counts have gaps by their nature, so they must still pass when spread over those gaps.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ _FITTED_ROWS, _SCORED_ROWS = 10_000, 2000
 _CLOUDS, _CLOUD_ROWS = 3, 1000
 _CLEAR_LEAD = 0.02
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.01
+_ROWS_A_LEVEL, _SLIGHT_BLUR = 5, 0.01
 
 Fit = Callable[[Points, int], Clustering]
 
@@ -68,17 +70,40 @@ def choose(points: Points, fit: Fit, rng: np.random.Generator) -> Choice:
             best = k if merits[-1] > merits[best - 1] else best
             advance(k <= ALWAYS_TRIED)
         winner = fits[best - 1]
-        has_clusters = (
-            best > 1
-            and _has_valley(points, winner)
-            and scores[best - 1] > _by_chance(score, winner, fit, points.n_jobs, rng) + _CLEAR_LEAD
-        )
+        has_clusters = best > 1 and _stands_out(points, winner, score, fit, rng)
+        if has_clusters and (blurred := _unrounded(points, winner, rng)):
+            score = _Scorer(blurred, _SCORED_ROWS, rng)
+            has_clusters = _stands_out(blurred, fit(blurred, best), score, fit, rng)
     curves = {
         "n_clusters": np.arange(1, len(fits) + 1),
         "inertia": np.array([found.inertia for found in fits]),
         "silhouette": np.array(scores),
     }
     return Choice(winner.centres, curves, bool(has_clusters))
+
+
+def _stands_out(
+    points: Points, found: Clustering, score: _Scorer, fit: Fit, rng: np.random.Generator
+) -> bool:
+    return (
+        _has_valley(points, found)
+        and score(found) > _by_chance(score, found, fit, points.n_jobs, rng) + _CLEAR_LEAD
+    )
+
+
+def _unrounded(points: Points, found: Clustering, rng: np.random.Generator) -> Points | None:
+    """The rows, each moved by up to half a step in the columns of a few levels, if that matters.
+
+    Two levels show no step: they may as well be two groups.
+    """
+    steps = np.zeros(points.X.shape[1])
+    for place, column in enumerate(points.X.T):
+        if 2 < len(levels := np.unique(column)) <= len(column) / _ROWS_A_LEVEL:
+            steps[place] = np.diff(levels).min()
+    if (steps**2).sum() / 12 * points.weights.sum() <= _SLIGHT_BLUR * found.inertia:
+        return None
+    rows = points.X + steps * rng.uniform(-0.5, 0.5, points.X.shape)
+    return Points(rows, points.weights, len(found.centres), points.n_jobs)
 
 
 def _sizeable(found: Clustering) -> np.ndarray:

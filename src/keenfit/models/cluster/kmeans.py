@@ -170,7 +170,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         fit = partial(self._best_run, rng=rng)
         centres, self.curves_, self.has_clusters_ = choose(points, fit, rng)
         if not self.has_clusters_:
-            warn(f"The rows form no distinct clusters: these {len(centres)} only divide them up.")
+            warn("The rows form no distinct clusters, so the labels only divide up one cloud.")
         return self._lloyd(points, centres)
 
     @afresh
