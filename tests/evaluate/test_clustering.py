@@ -60,3 +60,9 @@ def test_silhouette_of_equal_rows_is_zero():
 def test_bad_labels(labels, message):
     with pytest.raises(InputError, match=message):
         silhouette_score(X[:3], labels)
+
+
+def test_a_metric_takes_its_own_options():
+    X, labels = np.random.default_rng(0).normal(size=(30, 3)), np.arange(30) % 3
+    manhattan = silhouette_score(X, labels, metric="manhattan")
+    assert silhouette_score(X, labels, metric="minkowski", p=1) == pytest.approx(manhattan)

@@ -50,11 +50,13 @@ def silhouette_score(
     metric: Any = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
+    **options: Any,
 ) -> float:
     """The mean of (b - a) / max(a, b), from -1 to 1, over all rows or a sample of them.
 
     Here a is a row's mean distance to the rest of its cluster, and b to the nearest other cluster.
-    A row that is alone scores 0. `metric` is "precomputed" or any that scikit-learn knows.
+    A row that is alone scores 0. `metric` is "precomputed" or any that scikit-learn knows,
+    and `options` are that metric's own.
 
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 3)
     0.9
@@ -78,7 +80,7 @@ def silhouette_score(
             f"Number of labels is {len(sizes)}. A silhouette needs at least 2 clusters, and fewer "
             f"clusters than rows ({len(picks)})."
         )
-    measure = _measurer(X, picks, metric)
+    measure = _measurer(X, picks, metric, options)
     with serial_blas(), progress("Measuring", len(picks)) as advance:
 
         def score(span: slice) -> float:
@@ -91,21 +93,21 @@ def silhouette_score(
         return float(sum(ordered_map(score, tasks)) / len(picks))
 
 
-def _measurer(X: Any, picks: np.ndarray, metric: Any) -> Any:
+def _measurer(X: Any, picks: np.ndarray, metric: Any, options: dict[str, Any]) -> Any:
     """A function that gives the distances from a span of the picked rows to all of them."""
     if metric == "precomputed":
         if issparse(X) or X.min() < 0 or abs(X.diagonal()).max() > 1e-6 * X.max():
             raise InputError("Distances must be dense, not negative, and 0 on the diagonal.")
         return lambda span: X[np.ix_(picks[span], picks)]
     rows = X[picks]
-    if metric in ("euclidean", "l2") and not issparse(X):
+    if metric in ("euclidean", "l2") and not (issparse(X) or options):
         # The score has no unit, and this one keeps every square in range.
         np.ldexp(rows, -np.frexp(max(rows.max(), -rows.min()))[1], out=rows)
         panels = as_panels(rows)
         return lambda span: distances_to(panels, len(rows), rows[span], 1)
     from sklearn.metrics import pairwise_distances
 
-    return lambda span: pairwise_distances(rows[span], rows, metric=metric)
+    return lambda span: pairwise_distances(rows[span], rows, metric=metric, **options)
 
 
 def silhouettes(
