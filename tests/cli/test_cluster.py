@@ -114,3 +114,12 @@ def test_a_table_of_pixels_is_clustered_without_its_label(keenfit, place):
     assert [j for j, column in enumerate(record["columns"]) if not column["used"]] == [place]
     expected = KMeans(10, random_state=0).fit_predict(X[:200])
     assert keenfit.predictions("pixels", "pixels.csv") == expected.tolist()
+
+
+def test_clusters_keep_their_ids_and_their_places_past_an_empty_row(keenfit):
+    rows = [f"=C{n},{100 * (n % 2) + n / 7}" for n in range(40)]
+    Path("gap.csv").write_text("\n".join(["customer_id,spend", *rows[:5], ",", *rows[5:]]))
+    written = pl.read_csv(keenfit.json("cluster", "gap.csv", "--k", 2)["files"]["clusters"])
+    assert written.columns == ["row", "customer_id", "cluster"]
+    assert written.row(5) == (6, None, None) and written.row(-1)[:2] == (41, "'=C39")
+    assert adjusted_rand_score(np.arange(40) % 2, written["cluster"].drop_nulls()) == 1

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from keenfit import plot
+from keenfit.data.names import unique_names
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.column import NUMBER
 from keenfit.prepare.samples import Samples
@@ -20,6 +21,7 @@ from keenfit.report import terminal
 from keenfit.report.figures import Exhibit
 from keenfit.report.records import column_record, plain
 from keenfit.report.results import Finding
+from keenfit.report.text import inert
 from keenfit.report.traits import Trait
 from keenfit.report.wording import rows_on_one_scale
 
@@ -29,6 +31,8 @@ _LISTED_CLUSTERS, _LISTED_TRAITS = 12, 3  # in a terminal
 @dataclass(frozen=True, eq=False)
 class ClusterResult:
     samples: Samples
+    filled: np.ndarray  # which of the file's rows are the samples: the others are empty
+    ids: list[pl.Series]  # of all the file's rows
     model: TableModel
     encoded: np.ndarray  # the rows as they were clustered
     sizes: np.ndarray
@@ -72,6 +76,8 @@ def cluster_summary(result: ClusterResult, files: dict[str, Path], seconds: floa
     ]
     for cluster, traits in enumerate(result.traits[:_LISTED_CLUSTERS]):
         apart = ", ".join(map(str, traits[:_LISTED_TRAITS]))
+        if not (apart or result.model.schema.image_shape):
+            apart = "near the average in every column"
         parts.append(
             terminal.section(f"{cluster:5}", [result.size_of(cluster) + f": {apart}" * bool(apart)])
         )
@@ -106,7 +112,12 @@ def cluster_record(result: ClusterResult) -> dict[str, Any]:
 
 
 def clusters_csv(result: ClusterResult) -> bytes:
-    frame = pl.DataFrame({"cluster": result.model.estimator_.labels_})
+    """A line for each row of the file, even an empty one, so that the two fit side by side."""
+    labels = pl.Series(result.model.estimator_.labels_).clear(len(result.filled))
+    labels.scatter(np.flatnonzero(result.filled), result.model.estimator_.labels_)
+    names = unique_names(["row", "cluster", *(inert(ids.name) for ids in result.ids)])[2:]
+    cells = ([cell and inert(cell) for cell in ids] for ids in result.ids)
+    frame = pl.DataFrame(dict(zip(names, cells, strict=True)) | {"cluster": labels})
     return frame.with_row_index("row", 1).write_csv().encode()
 
 

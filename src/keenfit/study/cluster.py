@@ -2,16 +2,19 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from keenfit.errors import InputError, KeenfitWarning
 from keenfit.evaluate.clustering import adjusted_rand_score, silhouette_score
 from keenfit.models.cluster.kmeans import KMeans
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
+from keenfit.prepare.column import ID
 from keenfit.prepare.schema import counted
 from keenfit.report.clusters import ClusterResult, clusters_csv, write_cluster_page
 from keenfit.report.results import Finding
@@ -20,7 +23,9 @@ from keenfit.study.images import look_of
 from keenfit.study.outputs import CLUSTERS_FILE, MODEL_FILE, REPORT_FILE, write_folder
 from keenfit.study.profiles import traits
 from keenfit.study.reading_notes import about_reading
-from keenfit.study.unlabelled_data import read_unlabelled_data
+from keenfit.study.sources import as_dataset, open_table
+from keenfit.study.training_data import TrainingData
+from keenfit.study.unlabelled_data import read_unlabelled_data, unlabelled_rows
 
 _SCORED_ROWS = 2000
 _TINY_SHARE = 0.005
@@ -35,7 +40,7 @@ def cluster(
     kinds: Mapping[str, str],
 ) -> ClusterResult:
     """Put the rows of `data` in `k` clusters, or in the number that suits them best."""
-    training = read_unlabelled_data(data, ignore, read_options, kinds)
+    training, filled, ids = _read(data, ignore, read_options, kinds)
     samples, schema = training.samples, training.schema
     if k is not None and k > len(samples):
         raise InputError(f"--k is {k}, but {samples.source} has {counted(len(samples), 'row')}.")
@@ -58,6 +63,8 @@ def cluster(
         described = traits(samples.X, schema.used, labels)
     return ClusterResult(
         samples=samples,
+        filled=filled,
+        ids=ids,
         model=model,
         encoded=rows,
         sizes=sizes,
@@ -67,6 +74,27 @@ def cluster(
         findings=[*about_reading(training), *_findings(model.estimator_, sizes)],
         seed=seed,
     )
+
+
+def _read(
+    data: Any, ignore: Sequence[str], read_options: dict[str, Any], kinds: Mapping[str, str]
+) -> tuple[TrainingData, np.ndarray, list[pl.Series]]:
+    """The rows that hold something, which of all the rows those are, and the columns of ids."""
+    if as_dataset(data):
+        training = read_unlabelled_data(data, ignore, read_options, kinds)
+        return training, np.ones(len(training.samples), bool), []
+    whole = table = open_table(data, read_options | {"keep_empty_rows": True})
+    empty = whole.frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    if empty.any() and not empty.all():
+        table = replace(
+            whole,
+            frame=whole.frame.filter(~empty),
+            lines=None if whole.lines is None else whole.lines[~empty],
+            written={name: cells.filter(~empty) for name, cells in whole.written.items()},
+        )
+    training = unlabelled_rows(table, ignore, read_options, kinds)
+    names = [column.name for column in training.schema.columns if column.kind == ID]
+    return training, ~empty, [whole.text(name).alias(name) for name in names]
 
 
 def write_clusters(result: ClusterResult, out: Path | None, overwrite: bool) -> Path:

@@ -25,7 +25,12 @@ def read_unlabelled_data(
         if ignore:
             raise InputError(f"{data} has no columns. Omit --ignore.")
         return read_training_data(data, None, None, {})
-    table = open_table(data, read_options)
+    return unlabelled_rows(open_table(data, read_options), ignore, read_options, kinds)
+
+
+def unlabelled_rows(
+    table: "Table", ignore: Sequence[str], read_options: dict[str, Any], kinds: Mapping[str, str]
+) -> TrainingData:
     source, names = table.source, table.frame.columns
     aside = {find_column(name, names, source, "--ignore"): "as asked" for name in ignore}
     if len(aside) == len(names):
