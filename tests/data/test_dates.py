@@ -19,7 +19,14 @@ def read(write):
     "form",
     [
         *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d.%m.%y", "%d-%b-%Y"),
-        *("%b-%d-%Y", "%B %d, %Y", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%S.%fZ", "%m/%d/%Y %I:%M %p"),
+        *(
+            "%m/%Y",
+            "%b-%d-%Y",
+            "%B %d, %Y",
+            "%a, %d %b %Y",
+            "%Y-%m-%dT%H:%M:%S.%fZ",
+            "%m/%d/%Y %I:%M %p",
+        ),
     ],
 )
 def test_dates_agree_with_the_standard_library(read, form):

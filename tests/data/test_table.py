@@ -214,3 +214,37 @@ def test_years_over_other_numbers_are_names(write, years):
 def test_names_lose_single_quotes_only_if_all_have_them(write):
     assert read_table(write("'a' 'b'\n1 2\n")).columns == ["a", "b"]
     assert read_table(write("'a',b'\n1,2\n")).columns == ["'a'", "b'"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| a | b |\n|---|--:|\n| 1 | 2.5 |\n| 2 | 3.5 |\n| 3 | 4 |\n",
+        " a | b\n---+---\n 1 | 2.5\n 2 | 3.5\n 3 | 4\n---+---\n",
+        "a   b\n--- ---\n1   2.5\n2   3.5\n3   4\n",
+    ],
+)
+def test_lines_drawn_across_a_table_are_no_rows(write, text):
+    assert read_table(write(text)).to_dict(as_series=False) == {"a": [1, 2, 3], "b": [2.5, 3.5, 4]}
+
+
+def test_row_names_as_r_writes_them(write):
+    frame = read_table(write('"mpg" "cyl"\n"Mazda RX4" 21 6\n"Datsun" 22.8 4\n"Valiant" 18 6\n'))
+    assert frame.row(1, named=True) == {"column_1": "Datsun", "mpg": 22.8, "cyl": 4}
+
+
+def test_wavelengths_are_names(write):
+    rows = "s1,.1,.2,.3,.2\ns2,.2,.2,.4,.1\n"
+    assert read_table(write(f"sample,400,402,404,406\n{rows}")).columns[:2] == ["sample", "400"]
+    assert len(read_table(write("s0,1,2,3,4\ns1,5,2,7,1\ns2,3,3,1,9\n"))) == 3
+
+
+def test_a_spreadsheets_errors_are_missing_numbers(write):
+    frame = read_table(write("a,b\n1,#DIV/0!\n2,3\n3,#VALUE!\n4,5\n"))
+    assert frame["b"].to_list() == [None, 3, None, 5]
+
+
+@pytest.mark.parametrize("text", ['{"a": 1, "b": 2}\n{"a": 2, "b": 3}\n', '[\n {"a":1,"b":2}]'])
+def test_json_is_named(write, text):
+    with pytest.raises(InputError, match="holds JSON"):
+        read_table(write(text))

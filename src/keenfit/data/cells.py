@@ -10,6 +10,7 @@ MISSING_TEXT = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<
 MISSING_NUMBER = frozenset(
     {marker.lower() for marker in MISSING_TEXT}
     | {"none", "missing", "n.a.", "-nan", "+nan", "\\n", "-", "--", "–", "—", ".", ".."}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a spreadsheet's errors
 )
 
 

@@ -13,6 +13,7 @@ _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _DAYS = {
     "ymd": r"(?P<year>\d{4})[-/.年](?P<month>\d\d?)(?:[-/.月](?P<day>\d\d?)日?|月)",
     "ym": r"(?P<year>[12]\d{3})-(?P<month>\d\d)(?P<day>)",
+    "my": r"(?P<month>\d\d)/(?P<day>)(?P<year>[12]\d{3})",
     "year, quarter": r"(?P<year>[12]\d{3})[- ]?(?P<month>q[1-4])(?P<day>)",
     "quarter, year": r"(?P<month>q[1-4])[-/ ](?P<day>)(?P<year>[12]\d{3})",
     "dotted": rf"{_DAY}\.(?P<month>\d\d?)\.{_YEAR}",

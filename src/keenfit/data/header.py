@@ -134,11 +134,14 @@ def _first_row(path: FilePath, sample: list[Record], shape: Shape) -> Record:
 
 
 def _names_without_index(sample: list[Record], shape: Shape) -> Record | None:
-    """A header that leaves out the column of row numbers, as R writes it."""
+    """A header that leaves out the column of row numbers or names, as R writes it."""
     first, *rows = sample
     is_short = len(first.cells) == shape.width - 1 and all(map(is_word, first.cells))
-    numbered = len(rows) > 2 and all(row.cells[0] == str(i) for i, row in enumerate(rows, 1))
-    if is_short and numbered and shape.width > 2 and rows[0].line == first.last_line + 1:
+    labels = [row.cells[0] for row in rows]
+    numbered = all(label == str(i) for i, label in enumerate(labels, 1))
+    named = all(map(is_word, labels)) and len(set(labels)) == len(labels)
+    is_index = len(rows) > 2 and (numbered or (named and bool(shape.numeric)))
+    if is_short and is_index and shape.width > 2 and rows[0].line == first.last_line + 1:
         return first._replace(cells=["", *first.cells])
     return None
 
@@ -169,7 +172,9 @@ def _is_header(path: FilePath, first: Record, sample: list[Record], shape: Shape
     series = _series(first, shape)
     if series and (words or (series[0] == 0 and not first.cells[0])):  # pandas' own ",0,1,2"
         return True
-    if (words and not numbers) or _are_years_over_other_numbers(first, below, shape):
+    if words and not numbers:
+        return True
+    if _are_years_over_other_numbers(first, below, shape) or _is_axis(first, below, shape):
         return True
     if words or (series and below and _may_be_names(series, below, shape)):
         raise InputError(
@@ -192,6 +197,17 @@ def _are_years_over_other_numbers(first: Record, below: list[Record], shape: Sha
     if len(years) < 3 or not (in_order and all(are_years(first))):
         return False
     return 10 * sum(sum(are_years(row)) for row in below) < len(below) * len(years)
+
+
+def _is_axis(first: Record, below: list[Record], shape: Shape) -> bool:
+    """As in `sample,400,402,404,406`: a word, and even whole steps over no whole number."""
+    cells = [first.cells[i] for i in shape.numeric]
+    if len(cells) < 4 or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+        return False
+    steps = {int(after) - int(before) for before, after in pairwise(cells)}
+    under = [row.cells[i] for row in below for i in shape.numeric]
+    are_fractions = 10 * sum(cell.lstrip("-").isdecimal() for cell in under) < len(under)
+    return len(steps) == 1 and 0 not in steps and are_fractions and is_word(first.cells[0])
 
 
 def _are_alike(cell: str, other: str) -> bool:

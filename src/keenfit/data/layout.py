@@ -27,12 +27,15 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     """Work out whatever the options leave open."""
     delimiter, text = find_delimiter(text, options.delimiter, options.decimal)
     sample = text.sample(delimiter)
+    rulers = {record.line for record in sample if record.is_ruler and record.filled}
+    sample = [record for record in sample if record.line not in rulers]
     if not sample:
         next(text.records(delimiter), None)  # raises, if a broken quote is the reason
         raise no_rows(text)
     shape = Shape.of(sample)
     first, has_header = find_start(text.path, sample, shape, delimiter, options.header)
-    body = replace(text, skip=first.last_line if has_header else first.line - 1)
+    header_end = first.last_line + (first.last_line + 1 in rulers)
+    body = replace(text, skip=header_end if has_header else first.line - 1)
     rows = [record for record in sample if record.line > body.skip and shape.fits(record)]
     names = _padded(first, shape.width) if has_header else None
     needed = max(shape.needed, first.extent) if has_header else shape.needed

@@ -1,5 +1,6 @@
 """A table from a file of any format. Its content says which, since names often lie."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,8 +17,10 @@ from keenfit.data.records import Text
 from keenfit.data.source import STANDARD_INPUT, STANDARD_INPUT_NAME, FilePath, read_bytes
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
+from keenfit.errors import InputError
 
 _ZIP, _OLD_EXCEL, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY"
+_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def load_table(path: FilePath, **given: Any) -> Table:
@@ -67,6 +70,8 @@ def _parse(content: bytes, source: str, options: ReadOptions) -> Table:
     if content.startswith(_NPY):
         return read_npy(content, source, options)
     text, encoding = as_utf8(content, options.encoding, source)
+    if options.delimiter is None and _JSON.match(text):
+        raise InputError(f"{source} holds JSON, which is not read. Save it as CSV or Parquet.")
     if options.delimiter is None and is_libsvm(text):
         return read_libsvm(text, source).typed(options)
     table = read_delimited(text, source, options)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +16,7 @@ from keenfit.errors import InputError
 
 SPACES = " "  # as a delimiter, it stands for any run of spaces and tabs
 
+_RULER = re.compile(r"(?:[-=+:]{3,})?")
 _SAMPLE_RECORDS = 200
 _SAMPLE_CELLS = 10_000  # wide files are judged on fewer records,
 _FEWEST_RECORDS = 12  # but never on fewer than this
@@ -42,6 +44,11 @@ class Record(NamedTuple):
     @property
     def is_comment(self) -> bool:
         return self.cells[0].startswith("#")
+
+    @property
+    def is_ruler(self) -> bool:
+        """Whether it is a line drawn across the table, as in Markdown or a database's output."""
+        return all(_RULER.fullmatch(cell.strip()) for cell in self.cells)
 
     def show(self) -> str:
         """The start of the record, for a message."""

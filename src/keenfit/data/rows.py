@@ -96,6 +96,8 @@ def _checked(records: Iterator[Record], layout: Layout) -> Iterator[Record]:
         fits = len(record.cells) >= layout.needed and record.extent <= layout.width
         if record.cells == [_FENCE] or (record.is_comment and _is_remark(record, layout, fits)):
             continue
+        if not fits and record.is_ruler:
+            continue
         if not fits:
             raise _ragged(record, layout)
         yield record
