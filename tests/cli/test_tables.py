@@ -132,3 +132,10 @@ def test_a_test_file_that_differs_in_small_ways(keenfit, public_data):
 def test_a_scaled_model_of_two_inputs_gets_its_surface(keenfit, plane, model):
     keenfit("fit", "plane.csv", "--target", "z", "--model", model, "--out", model)
     assert "The fitted surface" in Path(model, "report.html").read_text()
+
+
+def test_a_fold_in_which_every_input_is_constant(keenfit):
+    rows = "".join(f"{'ab'[i == 3]},{i * 7 % 13}.5\n" for i in range(60))
+    Path("rare.csv").write_text(f"kind,y\n{rows}")
+    found = keenfit.json("fit", "rare.csv", "--model", "ridge")
+    assert "nothing-learned" in [finding["code"] for finding in found["findings"]]

@@ -55,8 +55,9 @@ class CodeEncoder(BaseEstimator):
         self.calendar_ = {j: useful_features(numbers[:, j]) for j in dates}
         self.scaler_ = Standardizer().fit(self._filled(numbers)) if self.scale else None
         fewest = self.min_frequency or min(5, 1 + len(X) // 100)
+        are_constant = not len(self.numeric_) and np.array_equal(X[1:], X[:-1], equal_nan=True)
         self.levels_ = {
-            j: Levels.learn(X[:, j], fewest, self.max_categories, self.drop_commonest)
+            j: Levels.learn(X[:, j], fewest, self.max_categories, self.drop_commonest, are_constant)
             for j in np.flatnonzero(kinds == CATEGORY).tolist()
         }
         self.n_features_in_ = X.shape[1]

@@ -20,8 +20,13 @@ class Levels(NamedTuple):
     other: int
 
     @classmethod
-    def learn(cls, values: np.ndarray, fewest: int, most: int, drop_commonest: bool) -> Self:
-        """A level is rare if it has fewer than `fewest` rows, or finds no room in `most` slots."""
+    def learn(
+        cls, values: np.ndarray, fewest: int, most: int, drop_commonest: bool, needed: bool
+    ) -> Self:
+        """A level is rare if it has fewer than `fewest` rows, or finds no room in `most` slots.
+
+        An only level gets no slot, unless that is `needed` for there to be any feature.
+        """
         codes, counts = np.unique(values, return_counts=True)
         ranked = np.argsort(-counts, kind="stable")
         common = ranked[: max(1, np.count_nonzero(counts >= fewest))]
@@ -29,6 +34,7 @@ class Levels(NamedTuple):
         has_rare = len(common) < len(codes)
         # Of two columns, either says all that the other does.
         has_baseline = drop_commonest or len(common) + has_rare <= 2
+        has_baseline &= len(codes) > 1 or not needed
         marked = np.sort(common[has_baseline:])
         other = len(marked) if has_rare else _NONE
         slots = np.full(len(codes), other)
