@@ -86,6 +86,6 @@ def reconstructions(
         for row, error in zip(rows, errors, strict=True)
         for name in ("given", "rebuilt")
     ]
-    title = "The images rebuilt worst" if worst else "Images, and what is rebuilt from their codes"
+    title = "The images rebuilt worst" if worst else "Images rebuilt from their codes"
     numbers = {"row": rows, "error": errors}
     return sheet(pairs.reshape(-1, *given.shape[1:]), captions, numbers, title, group=2)

@@ -21,7 +21,7 @@ def test_a_linear_one_matches_pca(load, components):
 
 @pytest.mark.slow
 def test_a_nonlinear_one_beats_pca_on_new_digits(public_data):
-    X = load_dataset("mnist", public_data("mnist")).X_train
+    X = load_dataset("mnist", public_data / "mnist").X_train
     training, new = X[:10_000], X[-2000:]
     model = Autoencoder(32, max_iter=15).fit(training)
     assert -model.score(new) < 0.9 * pca_error(training.astype(float), new, 32)
