@@ -84,6 +84,7 @@ def test_items_are_integers_only_if_nothing_is_lost(read):
 def test_baskets_that_resemble_a_header_or_a_table_stay_baskets(read):
     for baskets in (
         [["item1", "item2"], ["item2"]],
+        [["item5", "item6"], ["item3"]],
         [["a", "b"], ["a", "c"]],
         [["x", "y"], ["y", "x"]],
         [["#1 sauce", "tea"], ["tea"]],

@@ -137,8 +137,9 @@ def _by_header(
         return replace(layout, form="long", order=pair[0], item=pair[1])
     rest = names[numbered == 0 :]
     if form in (None, "lines") and are_places(rest) and _has_words(rest, rows, numbered == 0):
-        # "item1,item2" is a basket, not a header, if its items come again.
-        again = any(cell and cell in rest for row in rows for cell in row.cells[numbered == 0 :])
+        # "item1,item2" is a basket, not a header, if such items come again.
+        words = {cell for row in rows for cell in row.cells[numbered == 0 :] if not is_number(cell)}
+        again = any(word in rest or are_places([word]) for word in words - {""})
         return None if again else replace(layout, order=0 if numbered == 0 and rest else None)
     return None
 
