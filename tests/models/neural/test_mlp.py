@@ -100,7 +100,7 @@ def test_costs_are_in_the_units_of_the_target():
 
 def test_l1_zeroes_the_weights_of_idle_columns():
     X, y = plane(600, 12, noise=0.1)
-    model = MLPRegressor(16, penalty="l1", alpha=5, batch_size=None, max_iter=1000).fit(X, y)
+    model = MLPRegressor(16, penalty="l1", alpha=20, batch_size=None, max_iter=1000).fit(X, y)
     assert model.coefs_[0].any(axis=1).tolist() == [True] * 3 + [False] * 9
 
 

@@ -13,10 +13,11 @@ from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.panels import room_for_places
 from keenfit.compute.tile import ROWS
 from keenfit.errors import InputError
-from keenfit.models.neural.activations import SIGMOID, weight_variance
+from keenfit.models.neural.activations import RELU, SIGMOID, weight_variance
 
 _LINE = 16  # float32 in a cache line
 _CHUNK = 2048  # weights whose gradient is made and used at once, while it is in the nearest cache
+_FEW_INPUTS = 256
 _MOST_NUMBERS = 2**29
 
 # Level 0 is the inputs. `weights` and `biases` lead into a level; they and `values` are offsets.
@@ -120,11 +121,17 @@ def lay_out(
 def random_layers(
     sizes: Sequence[int], activations: Sequence[int], rng: np.random.Generator
 ) -> Layers:
-    """Starting weights. Biases vary too, so that the units do not all bend at the origin."""
+    """Starting weights. Biases vary too, so that the units do not all bend at the origin.
+
+    On few inputs a first ReLU layer starts smaller: large random weights are slow to unlearn.
+    """
     layers = []
     for (inputs, units), (before, kind) in zip(pairwise(sizes), pairwise(activations), strict=True):
         reach = np.sqrt(3 * weight_variance(kind, inputs, units))
         weights = reach * (2 * rng.random((inputs, units), np.float32) - 1)
         biases = rng.uniform(-1, 1, units) / np.sqrt(inputs)
+        if kind == RELU and not layers:
+            gain = min(1.0, (inputs / _FEW_INPUTS) ** 0.5)
+            weights, biases = gain * weights, gain * biases
         layers.append((weights, biases - (before == SIGMOID) * weights.sum(axis=0) / 2))
     return layers
