@@ -121,3 +121,9 @@ def test_logistic_is_tuned_unless_its_penalty_is_set():
     np.testing.assert_allclose(tuned[0], [2e-6, 2e3], rtol=0.3)
     fixed = keenfit.fit(table, model="logistic", settings={"C": 1e-6}).model.coefficients()[0]
     assert np.abs(fixed[0, 1]) < 1
+
+
+def test_a_study_predicts_for_a_file(tmp_path):
+    study = keenfit.fit({"x": [1, 2, 4, 7], "y": [2, 4, 8, 14]}, model="linear")
+    (tmp_path / "new.csv").write_text("note;X\na;2,5\nb;10\n")
+    assert study.predict(tmp_path / "new.csv") == pytest.approx([5, 20])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -119,7 +118,7 @@ def _fits(result: FitResult) -> Iterator[Exhibit]:
         )
     elif len(names) == 2:
         is_scaled = model.encoder_ is not None and model.encoder_.scale
-        drawn = SimpleNamespace(predict=model.predict) if is_scaled else model.estimator_
+        drawn = model if is_scaled else model.estimator_
         yield Exhibit(
             partial(plot.plane, drawn, X, y, names=names, target=target),
             "Each dot is a row, and the surface is the saved model. Drag to turn it: dots far "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -58,6 +59,8 @@ class Review:
         data, samples = self.data, self.samples
         if not data.has_one_scale:
             yield from columns.about_sentinels(samples, data.schema, data.task == REGRESSION)
+            numbers = row_numbers(data, self.train.rows)
+            yield from islice(columns.about_wild_cells(samples, data.schema, numbers), 1)
         yield from rows.about_imbalance(self.outcome, samples.y, str(data.schema.target))
         if self.tested and (self.held is None or self.train.time):  # other splits are random
             test = self.tested.samples

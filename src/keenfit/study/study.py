@@ -1,15 +1,19 @@
 """What `fit` gives."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from keenfit.data.source import FilePath
+from keenfit.errors import KeenfitWarning
 from keenfit.report.records import fit_record
 from keenfit.report.results import FitResult
 from keenfit.report.terminal import fit_summary
 from keenfit.study.outputs import write_outputs
+from keenfit.study.saved import reader_for
+from keenfit.study.sources import is_path
 
 
 class Study(FitResult):
@@ -24,6 +28,11 @@ class Study(FitResult):
     """
 
     def predict(self, X: Any) -> np.ndarray:
+        """For a frame, an array, or a file that is read as `keenfit predict` reads it."""
+        if is_path(X):
+            X, _, notes = reader_for(self.model, {}).rows(X)
+            for note in notes:
+                warnings.warn(note.message, KeenfitWarning, stacklevel=2)
         return self.model.predict(X)
 
     def to_dict(self) -> dict[str, Any]:

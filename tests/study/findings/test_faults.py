@@ -131,6 +131,7 @@ def test_zeros_caps_and_ratings_are_no_sentinels(rng):
         "capped": rng.uniform(0, 120, 400).clip(max=99).round(),
         "rating": rng.integers(-1, 14, 400),
         "count": rng.geometric(0.2, 400),
+        "pack": rng.choice([10, 20, 50, 100, 500], 400),
     }
     assert "sentinel" not in faults(odd | sound(rng))
 
@@ -151,3 +152,43 @@ def test_a_shuffled_target_teaches_nothing(rng, classify):
         assert study.test["accuracy"] == pytest.approx(np.mean(data["y"] == "no"), abs=0.02)
     else:
         assert study.test["r2"] == pytest.approx(0, abs=0.08)
+
+
+def test_one_wild_input_is_named_by_row(rng):
+    data = labelled(sound(rng))
+    assert "outliers" not in faults(data | {"c": np.exp(1.5 * data["c"])})
+    data["a"][7] = 12345
+    found = faults(data, test_size=0)["outliers"]
+    assert (found.columns, found.evidence["rows"], found.remedy) == (("a",), [8], "--missing 12345")
+    assert "outliers" not in faults(data, test_size=0, missing=[12345])
+
+
+def test_a_rare_class_that_is_found_needs_no_weights(rng):
+    rare = rng.random(400) < 0.1
+    data = {name: 4 * rare + rng.normal(size=400) for name in "abc"}
+    found = faults(data | {"y": np.where(rare, "yes", "no")})["imbalance"]
+    assert found.remedy == "--metric balanced_accuracy"
+
+
+def test_tuned_neighbours_are_not_called_overfit(rng):
+    a, b = rng.uniform(0, 9, (2, 150))
+    study = keenfit.fit({"a": a, "b": b, "y": np.sin(a) * np.sin(b * 1.5)}, model="knn")
+    winner = study.ranking.entries[0]
+    assert winner.train["r2"] - winner.cv["r2"] > 0.2
+    assert "overfit" not in [each.code for each in study.findings]
+
+
+def test_a_slight_gain_that_the_test_undoes_is_nothing(rng):
+    def weak(rows, slope):
+        a = rng.normal(size=rows)
+        return {"a": a, "y": slope * a + rng.normal(size=rows)}
+
+    train = weak(1500, 0.2)
+    assert "on the test rows" in faults(train, test=weak(1500, 0))["nothing-learned"].message
+    assert "nothing-learned" not in faults(train, test=weak(1500, 0.2))
+
+
+def test_the_baseline_ranks_no_row_above_another(rng):
+    study = keenfit.fit(labelled(sound(rng, 33), cut=1), model="centroid")
+    baseline = study.ranking.entries[-1]
+    assert (baseline.model, baseline.cv["roc_auc"]) == ("baseline", 0.5)

@@ -110,3 +110,15 @@ def test_the_bike_counts_are_a_sum(public_data):
     study = keenfit.fit(public_data / "tables" / "bike_hour.csv", model="linear")
     assert "cnt = casual + registered" in str(study)
     assert not {"casual", "registered", "instant"} & set(study.model.schema.inputs)
+
+
+def test_a_product_is_written_as_one(rng):
+    data, count = honest(rng), rng.integers(1, 9, 300)
+    (leak,) = leaks(data | {"count": count, "price": data["y"] / count})[1]
+    assert "y = count * price." in leak.message
+
+
+def test_a_copy_in_a_third_of_the_rows(rng):
+    data = honest(rng)
+    (leak,) = leaks(data | {"copy": np.where(rng.random(300) < 0.35, data["y"], np.nan)})[1]
+    assert leak.columns == ("copy",)

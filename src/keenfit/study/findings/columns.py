@@ -1,4 +1,4 @@
-"""`sentinel` and `shift`: what the columns' own values show."""
+"""`sentinel`, `shift` and an input's `outliers`: what the columns' own values show."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from keenfit.report.results import Finding
 from keenfit.study.findings.evidence import option
 
 _MOST_ROWS = 20_000
+_WILD = 30  # times the range of the other cells
 _NINES = re.compile(r"-?9{2,}(\.9+)?|-?9{2,}[78]|-9")
 _WIDE, _UNLIKELY = 0.1, 1e-3  # a share of the rows, and the chance of a false alarm in a table
 
@@ -51,10 +52,37 @@ def _sentinels(x: np.ndarray) -> Iterator[float]:
         is_code = bool(_NINES.fullmatch(f"{value:.15g}"))
         if value < 0 <= rest.min() and value % 1 == 0 and len(rest) >= 10:
             is_odd = gap > 5 * step or tally[0] > 5 * tally[1:4].max()
+        elif value > 0 and not is_code and len(rest) < 10:  # sizes such as 10, 20, 50, 100, 500
+            is_odd = False
         else:
             is_odd = gap > 5 * step and gap > (0.25 if is_code else 2) * width
         if is_odd:
             yield value
+
+
+def about_wild_cells(train: Samples, schema: Schema, numbers: np.ndarray) -> Iterator[Finding]:
+    """One cell so far out that scaling squeezes the rest of its column to a point.
+
+    `numbers` name the rows.
+    """
+    for column, x in zip(schema.used, train.X.T, strict=True):
+        if column.kind != NUMBER or np.isnan(x).all():
+            continue
+        for row in (np.nanargmax(x), np.nanargmin(x)):
+            rest = np.delete(x, row)
+            low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+            is_far = max(x[row] - high, low - x[row]) > _WILD * (high - low)
+            if is_far and len(np.unique(_thinned(rest))) >= 20:
+                remedy = option("--missing", column.label(x[row]))
+                yield Finding(
+                    "outliers",
+                    f"Outlier: {column.name!r} is {column.label(x[row])} in row {numbers[row]}, "
+                    f"but from {low:.6g} to {high:.6g} in the other training rows. Correct it, or "
+                    f"give {remedy}.",
+                    (column.name,),
+                    remedy,
+                    {"rows": [int(numbers[row])], "value": float(x[row])},
+                )
 
 
 def about_shift(

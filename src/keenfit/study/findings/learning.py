@@ -20,27 +20,42 @@ _FLEXIBLE = ("polynomial", "knn", "mlp")
 
 
 def about_learning(outcome: Outcome, tested: Scored | None) -> Iterator[Finding]:
-    """A test score that is clearly above chance overrules the folds."""
+    """The test overrules the folds if it is clearly above chance, or undoes a slight gain."""
     assert outcome.baseline is not None
     name = outcome.contest.judge.usual_metric
     lowest = tested.intervals.get(name, (np.nan,))[0] if tested else np.nan
-    if outcome.ranking.learned or outcome.skill({name: lowest}) > 0.05:
+    if outcome.skill({name: lowest}) > 0.05:
         return
+    if outcome.ranking.learned and not (tested and _is_undone(outcome, tested)):
+        return
+    where = "on the test rows" if outcome.ranking.learned else "by more than chance"
+    who = "the winner does not beat" if outcome.ranking.learned else "no model beats"
     own, floor = outcome.winner.entry.cv, outcome.baseline.entry.cv
     yield Finding(
         "nothing-learned",
-        f"Nothing was learned: no model beats the baseline by more than chance "
-        f"({said(name, own)} against {said(name, floor)}). Add rows or columns that bear on the "
-        "target, or name another with --target.",
+        f"Nothing was learned: {who} the baseline {where} "
+        f"(cross-validated, {said(name, own)} against {said(name, floor)}). Add rows or columns "
+        "that bear on the target, or name another with --target.",
         remedy="--target COLUMN",
         evidence={"metric": name, "cv": own[name], "baseline": floor[name]},
     )
 
 
+def _is_undone(outcome: Outcome, tested: Scored) -> bool:
+    """Whether the gain in the folds was slight, and the winner has none in the test."""
+    assert outcome.baseline is not None
+    judge, truth = outcome.contest.judge, outcome.contest.truth.held
+    floor = judge.losses(truth, outcome.baseline.held).mean()
+    trials = filter(None, [outcome.winner, outcome.reference])
+    is_slight = all(judge.losses(truth, each.held).mean() > 0.92 * floor for each in trials)
+    return is_slight and outcome.skill(tested.scores) <= 0.01
+
+
 def about_overfit(outcome: Outcome, task: str) -> Iterator[Finding]:
     entry, name = outcome.winner.entry, outcome.contest.judge.usual_metric
     seen, unseen = outcome.skill(entry.train), outcome.skill(entry.cv)
-    if entry.tuned and not outcome.ranking.learned:
+    # Each training row is its own nearest neighbour, so k-NN has a gap even at its best.
+    if entry.tuned and (entry.model == "knn" or not outcome.ranking.learned):
         return
     # Tuning has weighed the gap against the fit already, so there it must be wider to count.
     if not (seen - unseen >= (0.2 if entry.tuned else 0.12) and 1 - seen <= 0.6 * (1 - unseen)):

@@ -88,6 +88,9 @@ def _twins(numbers: dict[str, np.ndarray], used: Sequence[str]) -> tuple[str, ..
 
 
 def _formula(found: Sum, used: Sequence[str], target: str, outer: _Scale, inner: _Scale) -> str:
+    is_product = (outer, inner) == (_LOG, _LOG) and abs(found.constant) < 1e-3
+    if is_product and np.allclose(found.weights, 1, atol=1e-3):
+        return f"{target} = {' * '.join(map(as_factor, used))}"
     terms = [inner.words.format(as_factor(name)) for name in used]
     total = write_sum(np.r_[found.constant, found.weights], ["", *terms], 4)
     return f"{outer.words.format(target)} = {total}"

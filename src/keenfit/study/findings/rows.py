@@ -58,12 +58,15 @@ def about_imbalance(outcome: Outcome, y: np.ndarray, target: str) -> Iterator[Fi
     if outcome.winner.answers is not None and (own := outcome.contest.truth.held == rare).any():
         recall = np.mean(judge.predicted(outcome.winner.held)[own] == rare)
         found = f", and the model finds {recall:.0%} of them"
+    aim, remedy = "To find more", "--class-weight balanced"
+    if recall >= 0.95:
+        aim, remedy = "To count each class alike", "--metric balanced_accuracy"
     yield Finding(
         "imbalance",
         f"Imbalance: {label!r} has {share:.1%} of the rows{found}. Accuracy misleads: the "
-        f"commonest class alone gets {commonest:.1%}. To find more, give --class-weight balanced.",
+        f"commonest class alone gets {commonest:.1%}. {aim}, give {remedy}.",
         (target,),
-        "--class-weight balanced",
+        remedy,
         {"class": label, "share": share, "recall": recall},
     )
 

@@ -28,7 +28,7 @@ def find_sum(X: np.ndarray, y: np.ndarray, exceptions: bool) -> Sum | None:
     """
     known = np.isfinite(X) & np.isfinite(y)[:, None]
     shares, tried = known.mean(axis=0), 0
-    for least in (1, 0.9, 0.5):
+    for least in (1, 0.9, 0.5, 0.2):
         columns = np.flatnonzero(shares >= least)
         rows = known[:, columns].all(axis=1)
         if len(columns) > tried and rows.sum() >= _FEWEST_ROWS:

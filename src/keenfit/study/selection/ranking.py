@@ -82,7 +82,7 @@ def rank(
     if not scored:
         return Outcome(contest, Ranking(failed, judge.metric.name), trials[0], late=late)
     boosted = next((each for each in trials if each.entry.cv and each not in scored), None)
-    baseline = try_candidate(yardsticks.baseline(data, contest), contest, timed=False)
+    baseline = _try_baseline(data, contest)
     beside = [*filter(None, [boosted]), baseline]
 
     learned = any(_has_learned(each, baseline, contest) for each in scored + beside[:-1])
@@ -115,6 +115,17 @@ def _try_all(candidates: list[Candidate], contest: Contest) -> tuple[list[Trial]
             trials.append(try_candidate(candidate, contest, any(t.entry.cv for t in trials)))
             advance(1)
     return trials, tuple(candidate.name for candidate in candidates[len(trials) :])
+
+
+def _try_baseline(data: TrainingData, contest: Contest) -> Trial:
+    """One answer for all rows has an ROC AUC of a half in every fold.
+
+    Pooled it has less, since a fold with more of a class leaves less of it to train on.
+    """
+    trial = try_candidate(yardsticks.baseline(data, contest), contest, timed=False)
+    for scores in (trial.entry.cv, trial.entry.train):
+        scores |= {k: 0.5 for k, v in scores.items() if k.startswith("roc_auc") and np.isfinite(v)}
+    return trial
 
 
 def _beside(winner: Trial, other: Trial, contest: Contest) -> Entry:
