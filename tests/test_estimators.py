@@ -61,6 +61,15 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+def test_numpys_global_seed_repeats_a_fit_that_has_no_seed_of_its_own(model):
+    X, y = problem(model)
+    answers = []
+    for _ in range(2):
+        np.random.seed(0)
+        answers.append(fit_answer(with_options(model, random_state=None), X, y))
+    np.testing.assert_array_equal(*answers)
+
+
 def test_same_bits_on_any_thread_count(model, monkeypatch):
     X, y = problem(model, 140_000, 8)
     X += np.random.default_rng(1).random(X.shape)  # so that sums are rounded

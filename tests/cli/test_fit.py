@@ -160,3 +160,10 @@ def test_an_idx_folder_brings_its_own_test_set(keenfit, idx_folder):
 
 def test_version(keenfit):
     assert keenfit("--version") == f"keenfit {__version__}\n"
+
+
+def test_amounts_are_not_taken_for_classes_unless_told(keenfit):
+    Path("a.csv").write_text("x,y\n" + "".join(f"{i**2},{i % 25 / 4}\n" for i in range(50)))
+    assert "25 different amounts" in keenfit.refusal("fit", "a.csv", "--model", "centroid")
+    found = keenfit.json("fit", "a.csv", "--model", "centroid", "--kind", "y=category")
+    assert found["task"] == "classification"

@@ -15,7 +15,6 @@ FILES = sorted(
 )
 NEWEST = {path.stem: path for path in FILES}
 SAMPLED = {name.split(".")[0] for path in FILES for name in samples.stored_attributes(path)}
-REQUIRED = SAMPLED & OURS.keys()
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
@@ -39,9 +38,9 @@ def test_the_stored_attributes_are_those_of_the_newest_sample(name, tmp_path):
 
 
 def test_every_listed_class_has_a_sample():
-    assert REQUIRED and not REQUIRED - SAMPLED, "run python tests/store/samples.py"
+    assert not OURS.keys() - SAMPLED, "run python tests/store/samples.py"
 
 
-@pytest.mark.parametrize("name", sorted(REQUIRED | HOMES.keys() - OURS.keys()))
+@pytest.mark.parametrize("name", HOMES)
 def test_a_listed_class_is_at_its_home(name):
     assert stored_name(stored_class(name)) == name

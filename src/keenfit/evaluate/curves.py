@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.fitting import Data, settings_to_try
 from keenfit.evaluate.folds import make_folds
 from keenfit.evaluate.inputs import as_column
 from keenfit.evaluate.labels import encode
 from keenfit.evaluate.results import Table, Unpacks, settings_column
-from keenfit.evaluate.rows import exact_share, generator
+from keenfit.evaluate.rows import exact_share
 from keenfit.evaluate.trials import Outcome, Trials
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
+from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate import bounds
 from keenfit.evaluate.inputs import check_whole, warn
 from keenfit.evaluate.registry import Metric
 from keenfit.evaluate.results import Table
-from keenfit.evaluate.rows import generator
 from keenfit.evaluate.scored_rows import ScoredRows
 
 

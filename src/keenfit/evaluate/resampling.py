@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.progress import progress
+from keenfit.compute.randomness import generator
 from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
 from keenfit.evaluate import shortcuts
@@ -14,7 +15,7 @@ from keenfit.evaluate.decomposition import BiasVarianceCurve, SquaredTally, Vote
 from keenfit.evaluate.fitting import Data, settings_to_try
 from keenfit.evaluate.inputs import as_array, as_numbers, check_option, check_whole
 from keenfit.evaluate.labels import encode
-from keenfit.evaluate.rows import generator, take
+from keenfit.evaluate.rows import take
 from keenfit.evaluate.splits import split_rows
 from keenfit.evaluate.workers import map_fits
 

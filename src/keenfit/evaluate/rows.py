@@ -45,13 +45,3 @@ def take(data: Any, rows: np.ndarray) -> Any:
 def exact_share(share: float) -> Fraction:
     """The share that was meant: 0.07 is 7/100, and 1 - 2/3 is 1/3."""
     return Fraction(str(share)).limit_denominator(10**9)
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """A generator from a seed, None, or either kind of NumPy generator."""
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31, size=4)
-    try:
-        return np.random.default_rng(random_state)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"random_state must be 0 or more, not {random_state!r}.") from error

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.dealing import deal_classes, deal_groups
 from keenfit.evaluate.inputs import as_column
 from keenfit.evaluate.labels import distinct, encode
-from keenfit.evaluate.rows import as_rows, count_rows, exact_share, generator, take
+from keenfit.evaluate.rows import as_rows, count_rows, exact_share, take
 
 
 def split(

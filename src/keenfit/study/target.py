@@ -105,6 +105,20 @@ def as_text(labels: np.ndarray) -> np.ndarray:
     return np.array([str(label).removesuffix(".0") for label in labels.tolist()], object)
 
 
+def refuse_quantities(table: "Table", column: str) -> None:
+    """A classifier would take every different amount for a class of its own, and learn nothing."""
+    if table.holds_text(column) or table.holds_dates(column):
+        return
+    numbers = table.numbers(column)
+    values = np.unique(numbers[~np.isnan(numbers)])
+    if len(values) > 20 and not are_whole(values):
+        raise InputError(
+            f"In {table.source}, the target {column!r} holds {len(values):,} different amounts, "
+            f"such as {values[values != np.floor(values)][0]:g}. Use a model for regression or, "
+            "if they are classes, give that column the kind category with --kind."
+        )
+
+
 def check_classes(labels: np.ndarray, where: str) -> None:
     classes = set(labels.tolist())
     if len(classes) == 1:

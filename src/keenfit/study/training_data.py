@@ -25,6 +25,7 @@ from keenfit.study.target import (
     as_labels,
     check_classes,
     read_target,
+    refuse_quantities,
     task_of_column,
 )
 
@@ -92,6 +93,8 @@ def read_training_data(
     target = names[-1] if target is None else find_column(target, names, source)
     target_kind = given_kinds(kinds, names, source).get(target, "")
     task = task or _TASKS.get(target_kind) or task_of_column(table, target)
+    if task == CLASSIFICATION and not target_kind:
+        refuse_quantities(table, target)
     rows, y, stray_targets = read_target(table, target, task)
     if len(rows) < 2:
         raise InputError(f"{source} has only one row of data. A model needs at least two.")

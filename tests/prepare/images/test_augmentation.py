@@ -129,7 +129,7 @@ def test_draws_are_fresh_and_the_same_on_any_thread_count():
         (lambda: Shift().apply(np.ones((2, 3, 8, 8))), "up to 4 channels"),
         (lambda: Shift().apply(np.ones(64)), r"pass \[image\]"),
         (lambda: Shift().apply([[1, 2, np.nan, 4]]), "NaN"),
-        (lambda: Shift().apply([[1, 2, 3, 4]], seed=-1), "A seed must"),
+        (lambda: Shift().apply([[1, 2, 3, 4]], seed=-1), "A seed or random_state must"),
         (lambda: Compose([Shift()], (3, 3)).apply(np.ones((2, 10))), "cannot have the shape"),
     ],
 )

@@ -15,9 +15,9 @@ from sklearn.base import (
 
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
-from keenfit.evaluate.rows import generator
 from keenfit.models.base import afresh
 from keenfit.models.cluster import batches
 from keenfit.models.cluster.assignment import Assignment

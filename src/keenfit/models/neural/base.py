@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.randomness import generator
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
-from keenfit.evaluate.rows import generator
 from keenfit.models.base import afresh
 from keenfit.models.inputs import as_matrix
 from keenfit.models.neural import pilot

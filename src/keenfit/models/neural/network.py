@@ -125,7 +125,7 @@ def random_layers(
 
     On few inputs a first ReLU layer starts smaller: large random weights are slow to unlearn.
     """
-    layers = []
+    layers: Layers = []
     for (inputs, units), (before, kind) in zip(pairwise(sizes), pairwise(activations), strict=True):
         reach = np.sqrt(3 * weight_variance(kind, inputs, units))
         weights = reach * (2 * rng.random((inputs, units), np.float32) - 1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.randomness import generator
 from keenfit.compute.threads import run_all, spans
 from keenfit.errors import InputError
 from keenfit.prepare.images.canvas import Canvas, as_images
@@ -143,13 +144,3 @@ def floats_for(out: np.ndarray) -> np.ndarray:
 def round_into(out: np.ndarray, values: np.ndarray) -> None:
     if values is not out:
         out[...] = values if out.dtype.kind == "f" else np.rint(values, out=values)
-
-
-def generator(seed: Any) -> np.random.Generator:
-    """From None, a whole number, or either kind of NumPy generator."""
-    if isinstance(seed, np.random.RandomState):
-        seed = seed.randint(2**31, size=4)
-    try:
-        return np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"A seed must be a whole number, 0 or more, not {seed!r}.") from None

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from keenfit.compute.randomness import generator
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
-from keenfit.evaluate.rows import generator
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.base import LinearModel
