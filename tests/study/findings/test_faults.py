@@ -131,6 +131,7 @@ def test_zeros_caps_and_ratings_are_no_sentinels(rng):
         "capped": rng.uniform(0, 120, 400).clip(max=99).round(),
         "rating": rng.integers(-1, 14, 400),
         "count": rng.geometric(0.2, 400),
+        "flag": np.where(rng.random(400) < 0.1, rng.uniform(0, 0.2, 400), rng.random(400) < 0.1),
         "pack": rng.choice([10, 20, 50, 100, 500], 400),
     }
     assert "sentinel" not in faults(odd | sound(rng))

@@ -45,7 +45,7 @@ def _sentinels(x: np.ndarray) -> Iterator[float]:
         return
     for ordered, tally in ((values, counts), (values[::-1], counts[::-1])):
         value, rest = float(ordered[0]), ordered[1:]
-        if value == 0 or tally[0] < max(3, 0.002 * len(x)):
+        if value in (0, 1) or tally[0] < max(3, 0.002 * len(x)):
             continue
         gap, width = abs(rest[0] - value), abs(rest[-1] - rest[0])
         step = np.abs(np.diff(rest[:6])).mean()
