@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xlsxwriter
 
 from keenfit import load
 
@@ -139,3 +140,12 @@ def test_a_fold_in_which_every_input_is_constant(keenfit):
     Path("rare.csv").write_text(f"kind,y\n{rows}")
     found = keenfit.json("fit", "rare.csv", "--model", "ridge")
     assert "nothing-learned" in [finding["code"] for finding in found["findings"]]
+
+
+def test_a_target_that_is_not_found_may_be_on_another_sheet(keenfit):
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        for name, header in [("About", ["key", "value"]), ("Data", ["x", "y"])]:
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, header)
+            sheet.write_row(1, 0, [1, 2])
+    assert "--sheet names another of 'Data'" in keenfit.refusal("fit", "book.xlsx", "--target", "y")

@@ -117,3 +117,10 @@ def test_npy(write, array, rows):
 def test_a_bad_file_names_its_cause(write, content, words):
     with pytest.raises(InputError, match=words):
         read_table(write(content))
+
+
+def test_a_pandas_index_comes_first(tmp_path):
+    pl.DataFrame({"x": [1, 2], "y": [3, 4], "__index_level_0__": [7, 2]}).write_parquet(
+        tmp_path / "a"
+    )
+    assert read_table(tmp_path / "a").columns == ["__index_level_0__", "x", "y"]

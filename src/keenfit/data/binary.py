@@ -21,6 +21,10 @@ def read_parquet(content: bytes, source: str, options: ReadOptions) -> Table:
         raise InputError(
             f"{source} is a cut or damaged Parquet file ({error}). Copy or write it again."
         ) from None
+    # pandas writes its index last, where it would be taken for the target.
+    frame = pl.DataFrame(
+        sorted(frame, key=lambda cells: not cells.name.startswith("__index_level_"))
+    )
     return _table(frame, frame.is_empty(), source, "Parquet", options)
 
 

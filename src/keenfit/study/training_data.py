@@ -16,7 +16,7 @@ from keenfit.prepare.coding import Coded, code_table
 from keenfit.prepare.column import CATEGORY, NUMBER, Column, reasons
 from keenfit.prepare.kinds import find_columns, given_kinds
 from keenfit.prepare.samples import Samples, as_pixels, image_shape_of
-from keenfit.prepare.schema import Schema, find_column
+from keenfit.prepare.schema import Schema, find_column, listed
 from keenfit.prepare.spelling import respelt, stray_spellings
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.sources import as_dataset, open_table
@@ -90,7 +90,7 @@ def read_training_data(
             f"{source} has only the column {names[0]!r}, but a model needs an input and a "
             "target. Add a column, or give --delimiter if the file has more."
         )
-    target = names[-1] if target is None else find_column(target, names, source)
+    target = names[-1] if target is None else _find_target(target, table)
     target_kind = given_kinds(kinds, names, source).get(target, "")
     task = task or _TASKS.get(target_kind) or task_of_column(table, target)
     if task == CLASSIFICATION and not target_kind:
@@ -125,6 +125,17 @@ def read_inputs(
     columns = find_columns(table, names, kinds)
     _inputs(columns, table.source)
     return columns, code_table(table, [column for column in columns if column.used]), None
+
+
+def _find_target(target: str | int, table: "Table") -> str:
+    try:
+        return find_column(target, table.frame.columns, table.source)
+    except InputError as error:
+        if not table.other_sheets:
+            raise
+        others = listed(table.other_sheets)
+        hint = f"Only the sheet {table.how['sheet']!r} was read: --sheet names another of {others}."
+        raise InputError(f"{error} {hint}") from None
 
 
 def _inputs(columns: Sequence[Column], source: str) -> tuple[str, ...]:
