@@ -78,7 +78,58 @@ def _answer(answer: Any, X: np.ndarray, y: np.ndarray) -> str:
     return f"answer {np.ravel(answer)[0]:.6g}"
 
 
-BENCHMARKS = [
+def _our_encoder(X: np.ndarray, y: np.ndarray) -> Call:
+    return partial(keenfit.TableEncoder().fit_transform, X)
+
+
+def _their_encoder(X: np.ndarray, y: np.ndarray) -> Call:
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return partial(
+        make_pipeline(SimpleImputer(strategy="median"), StandardScaler()).fit_transform, X
+    )
+
+
+def _our_autoencoder(X: np.ndarray, y: np.ndarray) -> Call:
+    model = keenfit.Autoencoder(2, hidden_layer_sizes=(64,), random_state=0)
+    return lambda: model.inverse_transform(model.fit_transform(X))
+
+
+def _their_autoencoder(X: np.ndarray, y: np.ndarray) -> Call:
+    from sklearn.neural_network import MLPRegressor
+
+    model = MLPRegressor(hidden_layer_sizes=(64, 2, 64), random_state=0)
+    return lambda: model.fit(X, X).predict(X)
+
+
+def _mean_square(values: np.ndarray, X: np.ndarray, y: np.ndarray) -> str:
+    return f"mean square {np.mean(values**2):.6f}"
+
+
+def _rebuilding_error(rebuilt: np.ndarray, X: np.ndarray, y: np.ndarray) -> str:
+    return f"mean squared error {np.mean((rebuilt - X) ** 2):.6f}"
+
+
+_TRANSFORMERS = [
+    Benchmark(
+        17,
+        f"{name}.fit",
+        f"{name}.fit_transform on 150 x 4",
+        floor=1,
+        goal=3,
+        data=_iris,
+        contenders={OURS: ours, "scikit-learn": theirs},
+        quality=quality,
+    )
+    for name, ours, theirs, quality in (
+        ("Autoencoder", _our_autoencoder, _their_autoencoder, _rebuilding_error),
+        ("TableEncoder", _our_encoder, _their_encoder, _mean_square),
+    )
+]
+
+BENCHMARKS = _TRANSFORMERS + [
     Benchmark(
         17,
         f"{name}.{method}",
@@ -90,7 +141,6 @@ BENCHMARKS = [
         quality=quality,
     )
     for name in _COUNTERPARTS
-    if name in keenfit.__all__
     for method, rows, call, quality in (
         ("fit", "150 x 4", _fit, _score),
         ("predict", "one row", _predict, _answer),

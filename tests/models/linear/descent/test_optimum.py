@@ -98,6 +98,7 @@ def test_separable_classes_warn():
 
 
 @pytest.mark.parametrize(("columns", "batch"), [(100, None), (100, 16), (3000, None), (3000, 4)])
+@pytest.mark.filterwarnings("ignore:The cost was still changing")  # in batches of four
 def test_sparse_columns_beside_a_unix_time(columns, batch):
     rng = np.random.default_rng(0)
     words = sparse.random_array((1000, columns), density=5 / columns, rng=0)
