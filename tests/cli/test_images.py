@@ -35,6 +35,7 @@ def test_augment_goes_to_the_models_that_take_it_and_deskew_to_all(keenfit):
     [
         ("plane.csv --deskew", "are for images"),
         ("digits --augment shift --model centroid", "does nothing for centroid"),
+        ("digits --augment shift --model logistic", "--model mlp"),
         ("digits --augment twirl", "no augmentation 'twirl'"),
         ("digits --set deskew.blur=1", "with --deskew"),
         ("digits --deskew --set deskew.blur=-1", "blur must be"),
@@ -42,6 +43,14 @@ def test_augment_goes_to_the_models_that_take_it_and_deskew_to_all(keenfit):
 )
 def test_options_that_cannot_apply(keenfit, plane, words, message):
     assert message in keenfit.refusal("fit", *words.split())
+
+
+def test_an_autoencoder_gives_the_codes_of_a_picture(keenfit):
+    keenfit("compress", "digits", "--codes", "2", "--set", "max_iter=2", "--out", "m")
+    drawn(6).save("six.png")
+    header, row = keenfit("predict", "m", "six.png").splitlines()
+    assert header == "file,prediction_1,prediction_2"
+    assert np.isfinite(np.array(row.split(",")[1:], float)).all()
 
 
 def test_a_folder_gives_a_row_for_each_picture(keenfit, digits_model):

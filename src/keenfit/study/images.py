@@ -40,7 +40,9 @@ def prepare_images(
         takers = [each for each in candidates if "augment" in each.model.estimator.get_params()]
         if not takers:
             names = " or ".join(each.name for each in candidates)
-            raise InputError(f"--augment does nothing for {names}. Omit it, or add --model knn.")
+            raise InputError(
+                f"--augment does nothing for {names}. Omit it, or add --model knn or --model mlp."
+            )
         for each in takers:
             each.model.estimator.set_params(augment=as_augmentation(augment, shape))
             each.settings["augment"] = augment if isinstance(augment, str) else repr(augment)

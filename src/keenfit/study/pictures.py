@@ -12,7 +12,7 @@ from keenfit.errors import InputError
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.samples import as_pixels
 from keenfit.report.predictions import Predictions
-from keenfit.study.saved import open_model
+from keenfit.study.saved import is_autoencoder, open_model
 from keenfit.study.sources import as_dataset
 
 
@@ -38,7 +38,8 @@ def predict_pictures(model_path: Path, files: list[Path]) -> Predictions:
             rows.append(_as_row(file, model.look))
             advance(1)
     names = [os.fsencode(file).decode(errors="backslashreplace") for file in files]
-    return Predictions({"file": np.array(names, object)}, model.predict(np.array(rows)))
+    answer = model.transform if is_autoencoder(model) else model.predict
+    return Predictions({"file": np.array(names, object)}, answer(np.array(rows)))
 
 
 def _as_row(file: Path, look: Look) -> np.ndarray:
