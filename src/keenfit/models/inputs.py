@@ -170,6 +170,11 @@ def as_targets(y: Any, rows: int, *, several: bool = True) -> np.ndarray:
 def as_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes of one column of labels, and each row's index among them."""
     array = _given(y, rows)
+    if array.ndim > 1 and array.shape[1:] != (1,):
+        raise InputError(
+            f"y should be a 1d array of labels, but has the shape {array.shape}. For one-hot rows "
+            "give y.argmax(axis=1), and for several labels a row fit a model to each column."
+        )
     classes, codes = distinct(array if array.ndim == 1 else column_or_1d(array, warn=True), "y")
     if classes.dtype.kind == "f" and (fractional := classes != np.floor(classes)).any():
         raise InputError(

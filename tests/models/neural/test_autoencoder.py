@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_breast_cancer, load_digits, load_iris, load_wine
 
 from keenfit import Autoencoder, InputError, load_dataset
 
@@ -13,10 +13,24 @@ def pca_error(training, rows, components):
 
 
 @pytest.mark.parametrize(("load", "components"), [(load_iris, 2), (load_digits, 8)])
-def test_a_linear_one_matches_pca(load, components):
+def test_steps_alone_bring_a_linear_one_to_pca(load, components):
     X = load().data
-    error = Autoencoder(components, activation="identity").fit(X).reconstruction_error(X).mean()
-    assert 1 <= error / pca_error(X, X, components) < 1.02
+    model = Autoencoder(components, activation="identity").fit(X, X_val=X)  # so it is not refined
+    assert 1 <= -model.score(X) / pca_error(X, X, components) < 1.02
+
+
+@pytest.mark.parametrize("components", [3, 8])
+@pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
+def test_a_linear_one_matches_pca_on_columns_of_very_different_sizes(load, components):
+    X = load().data
+    model = Autoencoder(components, activation="identity").fit(X)
+    assert -model.score(X) == pytest.approx(pca_error(X, X, components), rel=1e-3)
+
+
+def test_a_linear_one_may_have_more_codes_than_the_rows_have_directions():
+    X = np.random.default_rng(0).normal(size=(50, 1)) * [1, 2, 0, 1e3] + 7
+    model = Autoencoder(3, activation="identity").fit(X)
+    assert_allclose(model.inverse_transform(model.transform(X)), X, atol=1e-8)
 
 
 @pytest.mark.slow

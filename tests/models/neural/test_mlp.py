@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn import linear_model, neural_network
-from sklearn.datasets import load_diabetes, load_digits, make_moons
+from sklearn.datasets import load_diabetes, load_digits, load_iris, make_moons
 from sklearn.metrics import log_loss
 
 import keenfit
@@ -196,3 +196,35 @@ def test_targets_must_keep_their_shape():
         MLPRegressor().fit(X, np.c_[y, y], X_val=X, y_val=y)
     with pytest.raises(InputError, match="Start again"):
         MLPRegressor().partial_fit(X, y).partial_fit(X, np.c_[y, y])
+
+
+def test_with_no_hidden_layer_correlated_columns_reach_the_optimum():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1)) + 0.01 * rng.normal(size=(500, 3))
+    y = 100 * (X[:, 0] - X[:, 1]) + rng.logistic(size=500)
+    line = linear_model.LinearRegression().fit(X, y).predict(X)
+    odds = linear_model.LogisticRegression(C=1e12, tol=1e-10).fit(X, y > 0).predict_proba(X)
+    X = np.c_[X, X[:, 0], np.ones(500)]
+    net = MLPRegressor((), warm_start=True).fit(X, y)
+    assert_allclose(net.predict(X), line, atol=0.02)
+    assert_allclose(MLPClassifier(()).fit(X, y > 0).predict_proba(X), odds, atol=0.01)
+    net.set_params(max_iter=1, learning_rate_init=1e-9).fit(X, y)
+    assert_allclose(net.predict(X), line, atol=0.02)
+
+
+def test_with_no_hidden_layer_nearly_separable_classes_reach_the_optimum():
+    X, y = (part[50:] for part in load_iris(return_X_y=True))
+    exact = linear_model.LogisticRegression(C=1e12, solver="newton-cholesky").fit(X, y)
+    assert_allclose(MLPClassifier(()).fit(X, y).predict_proba(X), exact.predict_proba(X), atol=0.03)
+
+
+@pytest.mark.parametrize("name", ["MLPClassifier", "MLPRegressor"])
+def test_every_argument_of_scikit_learn_is_accepted(name):
+    arguments = getattr(neural_network, name)(max_iter=3, random_state=0).get_params()
+    net = getattr(keenfit, name)(**arguments).fit(*make_moons(50, random_state=0))
+    assert net.best_loss_ == min(net.loss_curve_)
+
+
+def test_one_hot_labels_are_refused_with_the_way_out():
+    with pytest.raises(InputError, match="argmax"):
+        MLPClassifier().fit(np.eye(3), np.eye(3))

@@ -12,8 +12,9 @@ from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix, as_weights
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
-from keenfit.models.neural.examples import Examples
-from keenfit.models.neural.scaling import Scaling, by_column, dense
+from keenfit.models.neural.correlations import Moments, refined_coder
+from keenfit.models.neural.examples import Examples, Feed
+from keenfit.models.neural.scaling import Scaling, by_column, dense, in_given_units
 from keenfit.models.neural.settings import (
     THOROUGH_STEPS,
     WIDE,
@@ -162,6 +163,14 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
 
     def _noise(self) -> float:
         return check_number("noise", self.noise)
+
+    def _refine(self, feed: Feed) -> None:
+        """Steps cannot find a direction with a millionth of the largest one's variance."""
+        if self._depth == 1 and self.n_components_ <= self.n_features_in_:
+            examples, scaling = feed.examples, feed.targets
+            moments = Moments.of(examples.X, examples.weights, examples.picks, scaling)
+            layers = refined_coder(self.coefs_[1] * scaling.gain, moments)
+            self._keep_layers(in_given_units(layers, scaling, scaling), [IDENTITY, IDENTITY])
 
     def _target_scaling(self, examples: Examples) -> Scaling:
         own = by_column(examples.X, examples.weights, examples.picks, keep_floors=False)

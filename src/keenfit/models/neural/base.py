@@ -14,6 +14,7 @@ from keenfit.models.base import afresh
 from keenfit.models.inputs import as_matrix
 from keenfit.models.neural import pilot
 from keenfit.models.neural.activations import IDENTITY
+from keenfit.models.neural.correlations import Moments, Whitening
 from keenfit.models.neural.examples import Examples, Feed
 from keenfit.models.neural.fitted import FittedLayers
 from keenfit.models.neural.fitting import Design, Run
@@ -45,6 +46,7 @@ from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.samples import image_shape_of
 
 _SAMPLE = 1000  # rows, from which images are recognised
+_LOG_ODDS = 4  # times the usual rate: they grow far larger than a scaled target, in as many steps
 
 
 class NeuralNet(FittedLayers, Stepwise):
@@ -90,6 +92,9 @@ class NeuralNet(FittedLayers, Stepwise):
     def _noise(self) -> float:
         return 0.0
 
+    def _refine(self, feed: Feed) -> None:
+        """Improve the fitted layers of a net that nothing holds back, if there is a direct way."""
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, *validation: Any) -> None:
         if check_flag("warm_start", self.warm_start) and hasattr(self, "progress_"):
             self._learn(X, y, sample_weight, validation, online=False)
@@ -126,10 +131,18 @@ class NeuralNet(FittedLayers, Stepwise):
                 settings = replace(settings, alpha=self.alpha_)
             elif validation is None and self._chooses_alpha(design, settings, examples):
                 settings = pilot.piloted(design, settings, feed, rng)
+            free = not online and validation is None and self._is_free(design, settings)
+            if free and each and len(design.sizes) == 2:
+                moments = Moments.of(examples.X, examples.weights, examples.picks, inputs)
+                feed = replace(feed, whitening=Whitening.of(moments))
+                if self._classifies and settings.own_rate:
+                    settings = settings.faster(_LOG_ODDS)
             run = Run(design, settings, feed, rng)
             if earlier is not None:
                 earlier.carry_on(run, self._layers(), online)
             self._train(run, design, validation)
+            if free:
+                self._refine(feed)
         self.alpha_, self.progress_ = settings.alpha, Progress.of(run, each, online)
 
     def _train(self, run: Run, design: Design, validation: Examples | None) -> None:
@@ -142,8 +155,10 @@ class NeuralNet(FittedLayers, Stepwise):
         except BaseException:
             history.truncate(records)
             raise
-        layers = in_given_units(run.net.layers(run.net.parameters), inputs, targets)
-        self._keep_layers(layers, design.activations[1:])
+        layers = run.net.layers(run.net.parameters)
+        if run.feed.whitening is not None:
+            layers = run.feed.whitening.for_scaled_rows(layers)
+        self._keep_layers(in_given_units(layers, inputs, targets), design.activations[1:])
         self._keep_outcome(history, outcome)
 
     def _validation_examples(self, training: Examples, given: Sequence[Any]) -> Examples:
@@ -178,6 +193,11 @@ class NeuralNet(FittedLayers, Stepwise):
                 f"{sizes[1:]}. Start again, with fit and warm_start=False."
             )
         return Design(list(sizes), list(kinds), self._dropout(len(hidden)), loss)
+
+    def _is_free(self, design: Design, settings: Settings) -> bool:
+        """Whether only the loss shapes the net, on inputs few enough for their covariance."""
+        held = settings.alpha or any(design.dropout) or self._noise() or self.augment is not None
+        return not held and self.n_features_in_ < WIDE
 
     def _chooses_alpha(self, design: Design, settings: Settings, examples: Examples) -> bool:
         """Only if nothing else holds the net back, and the run is long enough to overfit."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.threads import ordered_map, spans, thread_count
+from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece
 from keenfit.models.neural.scaling import Scaling, dense
 from keenfit.prepare.images.augmentation import Augmenter
@@ -61,6 +62,7 @@ class Feed:
     n_jobs: int | None
     augmenter: Augmenter | None = None
     noise: float = 0.0  # a standard deviation, added to the scaled inputs
+    whitening: Whitening | None = None  # of the scaled inputs
 
     def __post_init__(self) -> None:
         examples, self._whole = self.examples, None
@@ -71,7 +73,8 @@ class Feed:
 
     def mostly_zero(self) -> bool:
         sample = self.inputs.apply(self.examples.X, self.examples.picks[:64])
-        return not self.noise and bool(np.count_nonzero(sample) < 0.3 * sample.size)
+        filled = self.noise or self.whitening is not None
+        return not filled and bool(np.count_nonzero(sample) < 0.3 * sample.size)
 
     def pieces(self, order: np.ndarray, batch: int, steps: int, seed: int) -> Iterator[Piece]:
         """Up to `steps` batches at a time. Other threads make them ready, ahead of their turn."""
@@ -89,6 +92,8 @@ class Feed:
         else:
             distorted = self.augmenter.draw(picks, np.random.default_rng([seed, 0]), n_jobs=1)
             X = self.inputs.apply(distorted, in_order)
+        if self.whitening is not None:
+            X = self.whitening.apply(X)
         if self.noise:
             X += self.noise * np.random.default_rng([seed, 1]).standard_normal(X.shape, np.float32)
         weights = (examples.weights[picks] / self._mean_weight).astype(np.float32)

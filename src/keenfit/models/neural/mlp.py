@@ -41,6 +41,10 @@ class Perceptron(NeuralNet):
         outputs = self.n_outputs_
         return "identity" if not self._classifies else "logistic" if outputs == 1 else "softmax"
 
+    @property
+    def best_loss_(self) -> float:
+        return min(self.loss_curve_)
+
     def _scores(self, X: Any) -> np.ndarray:
         return self._through(as_matrix(self, X, sparse=True))
 
@@ -51,7 +55,8 @@ class MLPRegressor(Perceptron, Regressor):
     `hidden_layer_sizes` lists the units of each hidden layer, and `activation` is "relu", "tanh",
     "logistic" or "identity". `dropout` is one rate, or one for each hidden layer. The options of
     training are those of `GradientDescentRegressor`, and each "auto" is chosen from the data.
-    `coefs_` and `intercepts_` are in the units of X and y.
+    `coefs_` and `intercepts_` are in the units of X and y. `nesterovs_momentum` and `max_fun` are
+    accepted for scikit-learn code, and change nothing.
 
     >>> x = np.linspace(0, 2 * np.pi, 200)[:, None]
     >>> model = MLPRegressor().fit(x, 1000 * np.sin(x[:, 0]))
@@ -81,11 +86,13 @@ class MLPRegressor(Perceptron, Regressor):
         learning_rate_init: float | None = None,
         power_t: float = 0.5,
         momentum: float = 0.9,
+        nesterovs_momentum: bool = False,
         rho: float = 0.99,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
         epsilon: float = 1e-8,
         max_iter: int | str = "auto",
+        max_fun: int = 15000,
         tol: float | None = 1e-4,
         n_iter_no_change: int | str = "auto",
         early_stopping: bool = False,
@@ -161,11 +168,13 @@ class MLPClassifier(Perceptron, StepwiseClassifier, ScoringClassifier):
         learning_rate_init: float | None = None,
         power_t: float = 0.5,
         momentum: float = 0.9,
+        nesterovs_momentum: bool = False,
         rho: float = 0.99,
         beta_1: float = 0.9,
         beta_2: float = 0.999,
         epsilon: float = 1e-8,
         max_iter: int | str = "auto",
+        max_fun: int = 15000,
         tol: float | None = 1e-4,
         n_iter_no_change: int | str = "auto",
         early_stopping: bool = False,

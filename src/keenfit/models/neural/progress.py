@@ -37,6 +37,8 @@ class Progress(NamedTuple):
         unseen = inputs.gain == 0
         layers[0][0][unseen] = fresh[0][0][unseen]
         layers[-1] = np.where(targets.gain == 0, fresh[-1][0], layers[-1][0]), layers[-1][1]
+        if run.feed.whitening is not None:
+            layers = run.feed.whitening.for_whitened_rows(layers)
         net.put(net.parameters, layers)
         if online and self.memory and self.rule == run.settings.rule.kind:
             run.learner.steps = self.steps
