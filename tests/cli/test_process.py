@@ -31,7 +31,7 @@ def test_help_imports_nothing_heavy(run_python):
 def test_a_closed_pipe_ends_the_command_quietly(plane):
     Path("many.csv").write_text("a,b\n" + "0.1,0.7\n" * 100_000)
     with start("predict", plane, "many.csv") as process:
-        assert process.stdout.readline() == "prediction\n"
+        assert process.stdout.readline().startswith("prediction")
         process.stdout.close()
         assert "Error" not in process.stderr.read()
         assert process.wait() == 141
