@@ -42,9 +42,12 @@ def piloted(design: Design, settings: Settings, feed: Feed, rng: np.random.Gener
         verbose=False,
     )
     losses = Run(design, short, training, rng).train(History(), held_out, 1, 0).validation_losses
-    least = _LEAST_CROSS_ENTROPY if design.loss.kind in (BINARY, CATEGORICAL) else 0.0
+    classifies = design.loss.kind in (BINARY, CATEGORICAL)
+    least = _LEAST_CROSS_ENTROPY if classifies else 0.0
     noise = float(np.clip(min(losses) / len(feed.targets.centre), least, 1))
     prior = float(np.clip(np.sqrt(rows), *_PRIORS)) * feed.examples.mean_weight
+    if not classifies:  # the more of a target's spread is noise, the less the weights must explain
+        prior *= 1 + noise
     alpha = prior * noise * settings.rows_penalised / rows
     needed = 2 * int(np.argmin(losses)) if settings.own_length else 0
     return replace(settings.lasting(max(settings.max_iter, needed)), alpha=alpha)
