@@ -30,8 +30,11 @@ class History:
     def add(
         self, epoch: int, step: int, rate: float, cost: float, weights: np.ndarray | None
     ) -> None:
-        for column, value in zip(self._columns(), (epoch, step, rate, cost, np.nan), strict=True):
-            column.append(value)
+        self.epoch.append(epoch)
+        self.step.append(step)
+        self.rate.append(rate)
+        self.cost.append(cost)
+        self.validation_loss.append(np.nan)
         if weights is not None:
             self.weights.append(weights)
         size = 16 * self.by_batch + (0 if weights is None else 16 + weights.size)

@@ -54,8 +54,11 @@ class Watch:
     @property
     def flat(self) -> bool:
         """Has nothing changed, up or down, for `patience` epochs?"""
-        low, high = min(self._latest), max(self._latest)
-        return len(self._latest) > self.patience and high - low <= self._margin(low)
+        latest = self._latest
+        if len(latest) <= self.patience or latest[0] - latest[-1] > self.tol * self.typical:
+            return False  # no margin is that wide
+        low = min(latest)
+        return max(latest) - low <= self._margin(low)
 
     def _margin(self, value: float) -> float:
         return self.tol * min(max(value, self.tol * self.typical), self.typical)

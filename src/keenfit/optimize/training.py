@@ -122,7 +122,7 @@ class Training:
         for _ in range(_RETRIES):
             start, cost = learner.parameters.copy(), self._epoch(epoch)
             self._least_span = 1 if learner.steps - steps >= _MANY_STEPS else 3
-            if cost <= limit and np.isfinite(learner.parameters).all():
+            if cost <= limit and _all_finite(learner.parameters):
                 self._safe = start  # an epoch's cost cannot vouch for its last step
                 return cost
             if not plan.own_rate:
@@ -133,22 +133,20 @@ class Training:
         raise too_high(self.schedule.rate, plan.first_cost, cost, plan)
 
     def _epoch(self, epoch: int) -> float:
-        learner, history = self.learner, self.history
-
-        def record(rate: float, cost: float) -> None:
-            weights = learner.weights() if history.weights else None
-            history.add(epoch, learner.steps, rate, cost * self.plan.cost_unit, weights)
-
-        cost = 0.0
-        for stint in learner.run_epoch(self.schedule, history.by_batch):
+        by_batch, cost = self.history.by_batch, 0.0
+        for stint in self.learner.run_epoch(self.schedule, by_batch):
             cost += stint.share * stint.cost
-            if history.by_batch:
-                record(stint.rate, stint.cost)
+            if by_batch:
+                self._record(epoch, stint.rate, stint.cost)
             self._advance(stint.share)
             checkpoint()
-        if not history.by_batch:
-            record(stint.rate, cost)
+        if not by_batch:
+            self._record(epoch, stint.rate, cost)
         return cost
+
+    def _record(self, epoch: int, rate: float, cost: float) -> None:
+        weights = self.learner.weights() if self.history.weights else None
+        self.history.add(epoch, self.learner.steps, rate, cost * self.plan.cost_unit, weights)
 
     def _after_a_rise(self, before: float, cost: float) -> None:
         plan = self.plan
@@ -184,6 +182,10 @@ class Training:
         self.schedule.rate /= factor
         self._highest = 0.0
         self._watch.start_again()
+
+
+def _all_finite(values: np.ndarray) -> bool:
+    return bool(np.count_nonzero(np.isfinite(values)) == len(values))  # on few, quicker than all()
 
 
 def _report(epoch: int, outcome: Outcome) -> None:

@@ -64,18 +64,19 @@ class Objective:
         if self._whole is None:
             value, gradient = self.loss_and_gradient(w, self.rows.picks)
         else:
-            (piece, scratch), n, gradient = self._whole, len(self.rows), np.zeros(len(w))
-            share = 1 / (self.mean_weight * n)
+            (piece, n, share, scratch), gradient = self._whole, np.zeros(len(w))
             value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
         if self.penalty.has_l1 or self.penalty.has_l2:  # on few rows even the call counts
             value += penalise(self.penalty, w, gradient)
         return value, gradient
 
     @cached_property
-    def _whole(self) -> tuple[Piece, Scratch] | None:
+    def _whole(self) -> tuple[Piece, int, float, Scratch] | None:
         """A single block is set up once: on few rows that takes longer than the arithmetic."""
-        small = self.rows.in_place and len(self.rows) <= self.block
-        return (self.rows.piece(self.rows.picks), self.scratch()) if small else None
+        rows, n = self.rows, len(self.rows)
+        if not (rows.in_place and n <= self.block):
+            return None
+        return rows.piece(rows.picks), n, 1 / (self.mean_weight * n), self.scratch()
 
     def _rows_in_piece(self, scratch: Scratch) -> int:
         tile = len(scratch.weights)
