@@ -1,7 +1,7 @@
 """A study as one HTML file that needs no network."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -14,6 +14,7 @@ from keenfit.report import details, wording
 from keenfit.report.figures import Exhibit, exhibits
 from keenfit.report.results import FitResult
 
+_PIECE = 2**16  # characters
 _TEMPLATES = Environment(
     loader=PackageLoader("keenfit.report"),
     autoescape=True,
@@ -46,10 +47,17 @@ def render(template: str, shown: Iterable[Exhibit], file: BinaryIO, **values: An
     page = _TEMPLATES.get_template(template).stream(
         **values,
         figures=figures,
-        plotly=get_plotlyjs() if figures else "",
+        plotly=_plotly_pieces() if figures else None,
         version=__version__,
     )
     page.dump(file, "utf-8", errors="replace")  # a file's name need not be valid Unicode
+
+
+def _plotly_pieces() -> Iterator[str]:
+    """Whole, the script would be copied twice on its way to the file, at 20 MB a copy."""
+    script = get_plotlyjs()
+    for start in range(0, len(script), _PIECE):
+        yield script[start : start + _PIECE]
 
 
 def _draw(exhibit: Exhibit) -> Any:

@@ -89,10 +89,11 @@ def about_shift(
     train: Samples, X: np.ndarray, schema: Schema, time: str | None
 ) -> Iterator[Finding]:
     """X has the test rows. A distance is the greatest share of rows by which the two differ."""
-    old, new = _thinned(train.X), _thinned(X)
     if schema.image_shape:
-        tests = {"brightness": _between_numbers(old.mean(axis=1), new.mean(axis=1))}
+        old, new = _thinned(train.X.mean(axis=1)), _thinned(X.mean(axis=1))
+        tests = {"brightness": _between_numbers(old, new)}
     else:
+        old, new = _thinned(train.X), _thinned(X)
         tests = {
             c.name: (_between_labels if c.kind == CATEGORY else _between_numbers)(one, other)
             for c, one, other in zip(schema.used, old.T, new.T, strict=True)
