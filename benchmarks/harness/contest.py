@@ -54,6 +54,8 @@ def run(
             result.seconds = dict(zip(result.first_calls, medians, strict=True))
             result.cold = _cold_times(benchmark) if cold else None
             yield result
+        for process in processes.values():
+            process.submit(worker.dismiss_children).result()
 
 
 def _warm_up(result: Result, name: str, process: ProcessPoolExecutor) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from multiprocessing import active_children
 from time import perf_counter, process_time, sleep
 from typing import NamedTuple
 
@@ -26,9 +27,7 @@ def first_call(name: str, contender: str, kernel_cache: str | None = None) -> Fi
     data = benchmark.data()
     if kernel_cache:  # only after the data, which may lie in the usual cache
         os.environ["KEENFIT_CACHE"] = kernel_cache
-    warnings.simplefilter(
-        "ignore"
-    )  # printing them would be timed, and the quality is reported anyway
+    warnings.simplefilter("ignore")  # printing would be timed, and the quality is reported anyway
     start = perf_counter()
     _call = benchmark.contenders[contender](*data)
     answer = _call()
@@ -45,6 +44,12 @@ def warm_call() -> float:
         calls += 1
     _wait_until_idle()
     return seconds / calls
+
+
+def dismiss_children() -> None:
+    """joblib's idle workers would keep this process alive for five minutes."""
+    for child in active_children():
+        child.terminate()
 
 
 def _wait_until_idle() -> None:

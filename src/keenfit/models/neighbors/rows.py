@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.arrays import survey
 from keenfit.compute.search.nearest import LARGEST
-from keenfit.compute.threads import spans
+from keenfit.compute.threads import run_all, spans
 from keenfit.errors import InputError
 from keenfit.models.inputs import require_finite
 
@@ -17,6 +17,7 @@ MOST_SPARSE_CELLS = 2**29
 
 _SMALL = 2**14  # cells; such floats are all searched as float64, so fewer kernels are compiled
 _BLOCK_CELLS = 2**24
+_COPIED_CELLS = 2**22  # in one task
 
 
 def dense(X: Any) -> np.ndarray:
@@ -46,7 +47,13 @@ def rows_to_keep(model: Any, X: Any) -> np.ndarray:
     if rows.dtype.kind == "f" and rows.size <= _SMALL:
         kind = np.float64
     shareable = issparse(X) or (_is_immutable(rows) and rows.flags.aligned)
-    return rows.astype(kind, order="C", copy=not shareable)
+    if shareable or rows.size <= _COPIED_CELLS:
+        return rows.astype(kind, order="C", copy=not shareable)
+    # Most of a large copy's time is the first touch of new memory, which threads can share.
+    kept = np.empty(rows.shape, kind)
+    parts = spans(len(rows), _COPIED_CELLS // rows.shape[1])
+    run_all(lambda part: np.copyto(kept[part], rows[part], "unsafe"), parts, model.n_jobs)
+    return kept
 
 
 def matched(model: Any, rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
