@@ -50,7 +50,7 @@ def rows_to_keep(model: Any, X: Any) -> np.ndarray:
     if shareable or rows.size <= _COPIED_CELLS:
         return rows.astype(kind, order="C", copy=not shareable)
     # Most of a large copy's time is the first touch of new memory, which threads can share.
-    kept = np.empty(rows.shape, kind)
+    kept: np.ndarray = np.empty(rows.shape, kind)
     parts = spans(len(rows), _COPIED_CELLS // rows.shape[1])
     run_all(lambda part: np.copyto(kept[part], rows[part], "unsafe"), parts, model.n_jobs)
     return kept

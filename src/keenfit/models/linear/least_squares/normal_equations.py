@@ -71,7 +71,7 @@ class NormalEquations:
         """A row for each column that was set aside: its coefficients on the kept ones."""
         aside = np.flatnonzero(~elimination.kept)
         rows = elimination.express(aside).pairs
-        # A share that is no longer than the noise is rounding, not dependence.
+        # A share within the noise is rounding, not dependence.
         noise = self.noise[aside] + np.abs(rows.real) @ self.noise
         lengths = np.sqrt(np.abs(self.gram.pairs.diagonal().real[: self.inputs]))
         return Extended(np.where(np.abs(rows.real) * lengths <= noise[:, None], 0, rows))
