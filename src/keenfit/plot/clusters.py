@@ -73,9 +73,9 @@ def cluster_count(model: Any) -> Figure:
     """The silhouette and the inertia (the "elbow") of each number that `KMeans("auto")` tried.
 
     >>> from keenfit import KMeans
-    >>> model = KMeans("auto").fit([[0], [1], [2], [10], [11], [12]])
+    >>> model = KMeans("auto", random_state=0).fit([[0], [1], [2], [90], [91], [92]])
     >>> cluster_count(model).to_frame()["inertia"].to_list()[:2]
-    [154.0, 4.0]
+    [12154.0, 4.0]
     """
     curves = require(model, "curves_", 'a fitted KMeans("auto")')
     traces = [
