@@ -4,7 +4,7 @@ from benchmarks.harness.benchmark import OURS
 from benchmarks.harness.contest import Result
 
 
-def _time(seconds: float) -> str:
+def as_time(seconds: float) -> str:
     for unit, size in (("us", 1e-6), ("ms", 1e-3)):
         if seconds < 999 * size:
             return f"{seconds / size:.3g} {unit}"
@@ -17,7 +17,7 @@ def describe(result: Result) -> str:
     lines = [f"{benchmark.number}. {benchmark.title} [{benchmark.name}]"]
     for name in sorted(seconds, key=seconds.__getitem__):
         quality = result.first_calls[name].quality
-        lines.append(f"{name:<{width}}  {_time(seconds[name]):>8}  {quality}")
+        lines.append(f"{name:<{width}}  {as_time(seconds[name]):>8}  {quality}")
     lines += [f"{name:<{width}}  skipped: {why}" for name, why in result.skipped.items()]
     if peers := seconds.keys() - {OURS}:
         fastest = min(peers, key=seconds.__getitem__)
@@ -26,7 +26,7 @@ def describe(result: Result) -> str:
         targets = f"floor {benchmark.floor:g}x, goal {benchmark.goal:g}x"
         lines.append(f"{ratio:.2f}x {fastest} ({targets}){verdict}")
     if result.cold:
-        first, later = map(_time, result.cold)
+        first, later = map(as_time, result.cold)
         lines.append(f"{OURS} with imports: {first} first ever, {later} in a new process")
     return "\n    ".join(lines)
 

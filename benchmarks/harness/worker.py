@@ -38,9 +38,13 @@ def first_call(name: str, contender: str, kernel_cache: str | None = None) -> Fi
 
 
 def warm_call() -> float:
+    return seconds_of(_call)
+
+
+def seconds_of(call: Call) -> float:
     start, calls = perf_counter(), 0
     while (seconds := perf_counter() - start) < _SHORTEST or not calls:
-        _call()
+        call()
         calls += 1
     _wait_until_idle()
     return seconds / calls
