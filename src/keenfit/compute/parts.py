@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from keenfit.compute.blocks import ArrayBlocks, Block, Summary
 from keenfit.compute.progress import progress
@@ -37,8 +37,11 @@ class Parts(ABC):
         """Bring one part here."""
 
     @abstractmethod
-    def each(self, function: Callable[[Block], Result]) -> Iterator[Result]:
-        """One pass: the function of each part, in order, worked out where the part is."""
+    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+        """One pass: the function of each part, in order, worked out where the part is.
+
+        As in `map`, each sequence `beside` has one more argument for each part.
+        """
 
     @abstractmethod
     def changed(self, change: Callable[[Block], Block], n_columns: int | None = None) -> Self:
@@ -78,9 +81,12 @@ class LocalParts(Parts):
     def load(self, number: int) -> Block:
         return self.loaders[number]()
 
-    def each(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+        def run(number: int) -> Result:
+            return function(self.load(number), *(values[number] for values in beside))
+
         with progress("Reading", len(self)) as advance:
-            for result in ordered_map(lambda load: function(load()), self.loaders, self.n_jobs):
+            for result in ordered_map(run, range(len(self)), self.n_jobs):
                 advance(1)
                 yield result
 

@@ -77,7 +77,8 @@ def check_rows(rows: int, values: np.ndarray, name: str) -> None:
         raise InputError(f"{name} has {len(values)} rows, where {rows} were expected.")
 
 
-def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
+def as_weights(sample_weight: Any, rows: int, *, some: bool = True) -> np.ndarray | None:
+    """Finite weights, none negative. Unless `some` is False, they may not all be 0."""
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
@@ -86,7 +87,7 @@ def as_weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     check_rows(rows, weights, "sample_weight")
     if weights.min() < 0:
         raise InputError(f"sample_weight is negative in row {weights.argmin()}. Use 0 or more.")
-    if (largest := float(weights.max())) == 0:
+    if (largest := float(weights.max())) == 0 and some:
         raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
     if largest > 1e290 and largest * float((weights / largest).sum()) == np.inf:
         raise InputError("The sample weights are too large to sum. Divide them by the largest.")
