@@ -17,7 +17,7 @@ X = random.uniform([40, 0], [160, 50], size=(40, 2))  # synthetic houses: area a
 y = 60 + 2.5 * X[:, 0] - 1.5 * X[:, 1] + random.normal(0, 15, 40)
 
 
-def by_hand(X, y):
+def by_hand(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     A = np.column_stack([np.ones(len(X)), X])
     return np.linalg.solve(A.T @ A, A.T @ y)
 

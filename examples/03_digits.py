@@ -50,15 +50,15 @@ plot.mistakes(neighbour, X_test, y_test).show()
 queries, floats = X_test[:20], X.astype(float)
 
 
-def direct():
+def direct() -> list:
     return [((floats - query) ** 2).sum(axis=1).argmin() for query in queries]
 
 
-def norm_identity():  # |q|² is the same for every x, so it cannot change which is nearest
+def norm_identity() -> np.ndarray:  # |q|² is the same for every x, so it is left out
     return (np.einsum("ij,ij->i", floats, floats) - 2.0 * queries @ floats.T).argmin(axis=1)
 
 
-def with_keenfit():
+def with_keenfit() -> np.ndarray:
     return neighbour.kneighbors(queries, return_distance=False)[:, 0]
 
 

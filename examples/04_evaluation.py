@@ -12,7 +12,7 @@ import keenfit
 from keenfit import PolynomialRegression, metrics, plot
 
 
-def truth(X):
+def truth(X: np.ndarray) -> np.ndarray:
     return np.sin(3 * X[:, 0])
 
 

@@ -19,7 +19,7 @@ X = random.normal(size=(200, 2)) * [1, 3]  # synthetic; unequal scales make a lo
 y = X @ [4, 1] + random.normal(size=200)
 
 
-def descend(rate, epochs=30, **settings):
+def descend(rate: float, epochs: int = 30, **settings: object) -> keenfit.GradientDescentRegressor:
     plain = {"standardize": False, "tol": None, "keep_weights": True, "history": "batch"}
     model = keenfit.GradientDescentRegressor(
         learning_rate_init=rate, max_iter=epochs, random_state=0, **plain, **settings

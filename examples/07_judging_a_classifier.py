@@ -34,7 +34,10 @@ chance = model.predict_proba(X_test)[:, 1]
 print("threshold  precision  recall    F1")
 for threshold in (0.05, 0.1, 0.3, 0.5, 0.7):
     called = (chance >= threshold).astype(int)
-    precision, recall = metrics.precision_score(y_test, called), metrics.recall_score(y_test, called)
+    precision, recall = (
+        metrics.precision_score(y_test, called),
+        metrics.recall_score(y_test, called),
+    )
     print(f"{threshold:9}{precision:11.2f}{recall:8.2f}{metrics.f1_score(y_test, called):6.2f}")
 plot.precision_recall(y_test, chance, class_names=["well", "ill"]).show()
 

@@ -12,7 +12,6 @@ from keenfit.cli import cluster, compress, evaluate, fit, inspect, predict, rule
 from keenfit.cli.process import run
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -24,7 +24,11 @@ def fit(
     ] = None,
     model: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help=f"Try only this; repeatable. {', '.join(FAMILIES)}."),
+        Option(
+            metavar="NAME",
+            help=f"Try only this; repeatable. {', '.join(FAMILIES)}.",
+            autocompletion=lambda: list(FAMILIES),
+        ),
     ] = None,
     settings: Annotated[
         list[str] | None,

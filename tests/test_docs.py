@@ -1,0 +1,80 @@
+"""The manual's examples run, its commands exist, and its links lead somewhere."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from keenfit.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+_BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page, *languages):
+    found = _BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [code for language, code in found if language in languages]
+
+
+def commands(page):
+    """The arguments of each `keenfit` command. A line of usage, with DATA in it, is none."""
+    text = "\n".join(blocks(page, "sh", "console", "")).replace("\\\n", " ")
+    lines = re.findall(r"^(?:\$ )?keenfit (\w.*)", text, re.MULTILINE)
+    typed = [line for line in lines if not re.search(r"\b(DATA|MODEL|BASKETS)\b", line)]
+    return [shlex.split(re.split(r" [|>]", line)[0], comments=True) for line in typed]
+
+
+def prose(page):
+    return _BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_lead_to_files_and_headings(page):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+@each_page
+def test_commands_have_the_options_that_they_are_given(page):
+    for name, *arguments in commands(page):
+        get_command(app).commands[name].make_context(name, arguments)
+
+
+@pytest.mark.slow
+@each_page
+def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "example"}
+    for code in blocks(page, "python"):
+        exec(compile(code, page.name, "exec"), names)
+        printed = capsys.readouterr().out.splitlines()
+        for promised in re.findall(r"^print\(.*\)  # (.*)", code, re.MULTILINE):
+            assert promised in printed
+    session = "\n".join(blocks(page, "pycon"))
+    examples = doctest.DocTestParser().get_doctest(session, names, page.name, None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed
+
+
+@pytest.mark.slow
+def test_commands_on_the_bundled_digits_run(tmp_path):
+    runnable = [words for page in PAGES for words in commands(page) if words[1:2] == ["digits"]]
+    assert runnable
+    for words in runnable:
+        command = [sys.executable, "-m", "keenfit", *words]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
