@@ -1,32 +1,47 @@
 """A date's place in the year, the week and the day, from its days since 1970."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 _PERIODS = {"year": 365.2425, "week": 7.0, "day": 1.0}  # in days
 
 
-def useful_features(days: np.ndarray) -> list[str]:
-    """The cycles that these dates go round at least once, and stand at several places of."""
-    days = days[~np.isnan(days)]
-    span = np.ptp(days) if len(days) else 0.0
-    moments = (days * 86_400).astype(np.int64).astype("datetime64[s]")
-    places = {
-        "year": moments.astype("datetime64[M]").astype(np.int64) % 12,
-        "week": _weekdays(days),
-        "day": (days % 1 * 24).astype(np.int64),
-    }
-    cycles = [
-        name
-        for name, period in _PERIODS.items()
-        if span >= 0.9 * period and np.count_nonzero(np.bincount(places[name])) > 2
-    ]
-    is_monthly = (moments == moments.astype("datetime64[M]")).all()
-    cycles = [name for name in cycles if not (is_monthly and name == "week")]
-    has_weekends = "week" in cycles and (places["week"] >= 5).any()
-    waves = [f"{wave}_{name}" for name in cycles for wave in ("sin", "cos")]
-    return waves + ["weekend"] * bool(has_weekends)
+class Calendar(NamedTuple):
+    """Which months, weekdays and hours some dates fall in, and whether all begin a month."""
+
+    places: dict[str, np.ndarray]
+    is_monthly: bool
+
+    @classmethod
+    def of(cls, days: np.ndarray) -> Self:
+        days = days[~np.isnan(days)]
+        moments = (days * 86_400).astype(np.int64).astype("datetime64[s]")
+        months = moments.astype("datetime64[M]")
+        places = {
+            "year": months.astype(np.int64) % 12,
+            "week": _weekdays(days),
+            "day": (days % 1 * 24).astype(np.int64),
+        }
+        seen = {name: np.bincount(each, minlength=25) > 0 for name, each in places.items()}
+        return cls(seen, bool((moments == months).all()))
+
+    def merge(self, later: "Calendar") -> Self:
+        places = {name: seen | later.places[name] for name, seen in self.places.items()}
+        return type(self)(places, self.is_monthly and later.is_monthly)
+
+    def useful_features(self, span: float) -> list[str]:
+        """The cycles that fit in `span` days, and that the dates stand at several places of."""
+        cycles = [
+            name
+            for name, period in _PERIODS.items()
+            if span >= 0.9 * period and self.places[name].sum() > 2
+            if not (self.is_monthly and name == "week")
+        ]
+        has_weekends = "week" in cycles and self.places["week"][5:].any()
+        waves = [f"{wave}_{name}" for name in cycles for wave in ("sin", "cos")]
+        return waves + ["weekend"] * bool(has_weekends)
 
 
 def date_features(days: np.ndarray, names: Sequence[str]) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from keenfit.prepare.calendar import date_features, useful_features
-from keenfit.prepare.column import CATEGORY, DATE, Column
+from keenfit.prepare.calendar import date_features
+from keenfit.prepare.column import Column
 from keenfit.prepare.levels import Levels
 from keenfit.prepare.standardizer import Standardizer
+from keenfit.prepare.statistics import Statistics
 
 _MEDIAN_ROWS = 2_000  # enough for a column with no gap, whose fill only new rows will need
 
@@ -43,22 +44,33 @@ class CodeEncoder(BaseEstimator):
         self.max_categories = max_categories
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
-        kinds = np.array([column.kind for column in self.columns])
-        self.numeric_ = np.flatnonzero(kinds != CATEGORY)
-        numbers = self._numbers(X)
-        self.low_, self.high_ = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-        self.gaps_ = np.flatnonzero(np.isnan(numbers.min(axis=0)))
+        return self.learn(Statistics.of(X, self.columns, self.scale), X)
+
+    def learn(self, statistics: Statistics, X: np.ndarray) -> Self:
+        """Fit to the rows of these `statistics`. X has them, or a sample, for their medians."""
+        rows, counts = statistics.rows, statistics.counts
+        self.numeric_ = np.array([j for j in range(X.shape[1]) if j not in counts], np.intp)
+        numbers, spread = self._numbers(X), statistics.spread.take(self.numeric_)
+        self.low_, self.high_ = spread.low, spread.high
+        self.gaps_ = np.flatnonzero(spread.filled < rows)
         self.fill_ = _medians(numbers[:: len(X) // _MEDIAN_ROWS + 1])
         if len(X) >= _MEDIAN_ROWS:
             self.fill_[self.gaps_] = _medians(numbers[:, self.gaps_])
-        dates = np.flatnonzero(kinds[self.numeric_] == DATE).tolist()
-        self.calendar_ = {j: useful_features(numbers[:, j]) for j in dates}
-        self.scaler_ = Standardizer().fit(self._filled(numbers)) if self.scale else None
-        fewest = self.min_frequency or min(5, 1 + len(X) // 100)
-        are_constant = not len(self.numeric_) and np.array_equal(X[1:], X[:-1], equal_nan=True)
+        # A sample may lack all the values of a column that has few.
+        self.fill_ = np.nan_to_num(np.where(np.isnan(self.fill_), self.low_, self.fill_))
+        self.calendar_ = {
+            i: statistics.calendars[j].useful_features(self.high_[i] - self.low_[i])
+            for i, j in enumerate(self.numeric_.tolist())
+            if j in statistics.calendars
+        }
+        self.scaler_ = None
+        if self.scale:
+            self.scaler_ = Standardizer().learn(spread.filled_with(self.fill_, rows))
+        fewest = self.min_frequency or min(5, 1 + rows // 100)
+        are_constant = not len(self.numeric_) and all(len(c.values) == 1 for c in counts.values())
         self.levels_ = {
-            j: Levels.learn(X[:, j], fewest, self.max_categories, self.drop_commonest, are_constant)
-            for j in np.flatnonzero(kinds == CATEGORY).tolist()
+            j: Levels.learn(seen, fewest, self.max_categories, self.drop_commonest, are_constant)
+            for j, seen in counts.items()
         }
         self.n_features_in_ = X.shape[1]
         return self
@@ -130,8 +142,8 @@ class CodeEncoder(BaseEstimator):
 
 
 def _medians(numbers: np.ndarray) -> np.ndarray:
-    """Of the values that each column has, or else 0. A sort is quicker than `np.nanmedian`."""
+    """Of the values that each column has, or else NaN. A sort is quicker than `np.nanmedian`."""
     ordered = np.array(numbers.T, np.float64, order="C")
     ordered.sort()  # which puts NaN last
     counts, each = np.count_nonzero(~np.isnan(ordered), axis=1), np.arange(len(ordered))
-    return np.nan_to_num(ordered[each, (counts - 1) // 2] / 2 + ordered[each, counts // 2] / 2)
+    return ordered[each, (counts - 1) // 2] / 2 + ordered[each, counts // 2] / 2

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keenfit.prepare.column import Column
+from keenfit.prepare.statistics import Counts
 
 _NONE = -1
 
@@ -21,13 +22,13 @@ class Levels(NamedTuple):
 
     @classmethod
     def learn(
-        cls, values: np.ndarray, fewest: int, most: int, drop_commonest: bool, needed: bool
+        cls, seen: Counts, fewest: int, most: int, drop_commonest: bool, needed: bool
     ) -> Self:
         """A level is rare if it has fewer than `fewest` rows, or finds no room in `most` slots.
 
         An only level gets no slot, unless that is `needed` for there to be any feature.
         """
-        codes, counts = np.unique(values, return_counts=True)
+        codes, counts = seen
         ranked = np.argsort(-counts, kind="stable")
         common = ranked[: max(1, np.count_nonzero(counts >= fewest))]
         common = common[: most if len(common) == len(codes) <= most else most - 1]

@@ -7,6 +7,8 @@ from typing import Self
 
 import numpy as np
 
+DIGESTED_ROWS = 1_000
+
 
 @dataclass(frozen=True, eq=False)
 class Samples:
@@ -23,8 +25,13 @@ class Samples:
         return replace(self, X=self.X[rows], y=self.y[rows])
 
     def digest(self) -> str:
-        """A fingerprint of the inputs, by which a model knows the rows that it was fitted on."""
-        return hashlib.sha256(np.ascontiguousarray(self.X).data).hexdigest()
+        return digest(self.X, len(self))
+
+
+def digest(first_rows: np.ndarray, rows: int) -> str:
+    """A fingerprint by which a model knows the rows that it was fitted on, from the first few."""
+    first = np.ascontiguousarray(first_rows[:DIGESTED_ROWS], np.float64)
+    return hashlib.sha256(first.tobytes() + b"%d" % rows).hexdigest()
 
 
 def image_shape_of(X: np.ndarray) -> tuple[int, int] | None:
