@@ -12,8 +12,7 @@ are those of plain float64 Lloyd, on any CPU and any number of threads.
     assignment  each row's nearest centre
     bounds      how long that is sure to last
     measure     the nearest centre by measuring them all
-    grid        rows and centres rounded to bytes
-    screen      the nearest centre from those bytes
+    screen      the nearest centre from rows and centres rounded to bytes
     sums        each cluster's sum, changed only by the rows that move
     batches     `partial_fit`
     choice      `n_clusters="auto"`

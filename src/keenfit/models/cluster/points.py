@@ -8,9 +8,9 @@ import numpy as np
 from keenfit.compute.arrays import survey
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.search.distances import EUCLIDEAN, direct
+from keenfit.compute.search.grid import MOST_COLUMNS, Coded, Grid, encode, grid_for
 from keenfit.compute.threads import run_all, spans, thread_count
 from keenfit.errors import InputError
-from keenfit.models.cluster.grid import MOST_COLUMNS, Coded, Grid, encode, grid_for
 from keenfit.models.inputs import require_finite
 
 LARGEST = 1e130  # sums of such values' squares are still finite

@@ -14,10 +14,10 @@ from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.picked_tile import WORDS, picked_tile
 from keenfit.compute.search.distances import EUCLIDEAN, direct
+from keenfit.compute.search.grid import Coded, Grid, encode
 from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
 from keenfit.compute.vector import prefetch
 from keenfit.models.cluster.bounds import Bounds, expired_rows, settle
-from keenfit.models.cluster.grid import Coded, Grid, encode
 
 _FAR = np.int32(2**31 - 1)
 _WORDS_A_LINE = 16
