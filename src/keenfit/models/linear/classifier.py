@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
 from keenfit.models.linear.base import LinearModel
 from keenfit.models.linear.equation import target_names
@@ -46,20 +47,35 @@ def with_class_weights(
     """
     if class_weight is None:
         return weights
+    factors = class_factors(class_weight, classes, np.bincount(codes, weights, len(classes)))
+    return factors[codes] if weights is None else weights * factors[codes]
+
+
+def class_factors(class_weight: Any, classes: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """What each class's weights are multiplied by, given their `totals`."""
+    if class_weight is None:
+        return np.ones(len(classes))
     if isinstance(class_weight, Mapping):
         factors = _listed_weights(class_weight, classes.tolist())
     elif isinstance(class_weight, str) and class_weight == "balanced":
-        totals = np.bincount(codes, weights, len(classes))
         each = totals.sum() / np.count_nonzero(totals)
         factors = np.divide(each, totals, out=np.zeros(len(classes)), where=totals > 0)
     else:
         raise InputError(
             f"class_weight must be None, 'balanced' or a dict of labels, not {class_weight!r}."
         )
-    weights = factors[codes] if weights is None else weights * factors[codes]
-    if not weights.any():
+    if not (factors * totals).any():
         raise InputError("class_weight leaves every row with a weight of 0. Raise one.")
-    return weights
+    return factors
+
+
+def times_factors(factors: np.ndarray, part: Block) -> Block:
+    """A part whose y is class numbers, with each weight times its class's factor."""
+    if not part.X.shape[0]:
+        return part
+    return part._replace(
+        weights=factors.take(part.y) * (1 if part.weights is None else part.weights)
+    )
 
 
 def _listed_weights(class_weight: Mapping[Any, Any], labels: list[Any]) -> np.ndarray:

@@ -3,18 +3,27 @@
 Easy problems end before a costly model is built, and hard ones get ever better models, at a cost
 in proportion to the work already done. Costs are counted in multiplications, never by a clock, so
 a fit is the same on every run.
+
+A pass over parts is a read of a file or a round trip to a cluster. It is dear, so it pays for more,
+and it brings back the next model together with the gradient.
 """
+
+from functools import partial
 
 import numpy as np
 
-from keenfit.models.linear.logistic.hessians import class_curvature, whole_curvature
+from keenfit.models.linear.logistic.hessians import ask_by_class, ask_whole
 from keenfit.models.linear.logistic.objective import Objective
+from keenfit.models.linear.logistic.rows import Question, Spread, answer, answers
 from keenfit.optimize.curvature import Curvature, Diagonal, Factored
 
 _CALL = 1e7  # the overhead of a pass
 _COPY = 100  # to gather and scale an element
 _OVERSHOT = 5  # passes in one line search
 _LARGEST = 1 << 24  # elements in a model
+_LARGEST_SENT = 1 << 22  # in one that each part sends back
+_LOAD, _PART = 100, 5e7  # to load an element of a part, and to ask a part for anything
+GLANCE = 1 / 8  # the share of the rows in a first look at those still in doubt
 
 
 class Budgeted:
@@ -27,7 +36,12 @@ class Budgeted:
         self._pass = _CALL + each * rows.entries + scores * (200 * rows.count + 300 * size)
         if self.l1 is not None:  # a step by coordinate descent costs as much as many passes
             self._pass += 2 * _CALL + 20_000 * size * scores
+        if rows.parts:
+            self._pass += _LOAD * rows.entries + _PART * rows.parts
         self._model: Curvature | None = None
+        self._ready: Curvature | None = None  # a model that came with the last gradient
+        self.doubtful: Spread | None = None  # likewise a glance at the rows in doubt
+        self._fast, self._whole, self._steepness = False, False, 0.0
         self._due, self._asked, self._damped = 0.0, passes, False
 
     @property
@@ -37,40 +51,56 @@ class Budgeted:
 
     def evaluate(self, x: np.ndarray) -> tuple[float, np.ndarray]:
         self.passes += 1
-        return self.objective.evaluate(x)
+        objective = self.objective
+        if not objective.rows.parts:
+            return objective.evaluate(x)
+        questions = [objective.ask_value(x), objective.ask_spread(x, np.asarray, GLANCE)]
+        if self._wants_model():
+            questions.append(self._best(x))
+        self._ready = None
+        value, self.doubtful, *model = answers(objective.rows, *questions)
+        self._ready = model[0] if model else None
+        return value
 
     def curvature(self, x: np.ndarray, gradient: np.ndarray, fast: bool) -> Curvature:
         # When nearly all rows are sure of their class, a model can promise steps far too long.
         overshot, self._asked = self.passes - self._asked > _OVERSHOT, self.passes
         if overshot and self.l1 is None and not self._damped:
-            self._damped, self._model = True, None
-        if self._model is None or self._model.exact or (self.passes >= self._due and not fast):
-            allowed = 2 + self.passes / 4
-            damping = self._damped * float(np.linalg.norm(gradient) / (1 + np.linalg.norm(x)))
+            self._damped, self._model, self._ready = True, None, None
+        if self._damped:
+            self._steepness = float(np.linalg.norm(gradient) / (1 + np.linalg.norm(x)))
+        self._fast, parts = fast, self.objective.rows.parts
+        if self._model is None or (self._ready is not None if parts else self._wants_model()):
             self._model = None  # its successor needs the room
-            self._model = self._best(x, allowed, damping)
-            self._due = self.passes + min(2 * allowed, 50)
+            self._model = self._ready or answer(self.objective.rows, self._best(x))
+            self._ready, self._due = None, self.passes + min(4 + self.passes / 2, 50)
         return self._model
 
-    def _best(self, x: np.ndarray, passes: float, damping: float) -> Curvature:
-        count, (size, scores) = self.objective.rows.count, self.objective.shape
-        budget = passes * self._pass
+    def _wants_model(self) -> bool:
+        if self._model is None or self._model.exact or (self.objective.rows.parts and self._whole):
+            return True
+        return self.passes >= self._due and not self._fast
+
+    def _best(self, x: np.ndarray) -> Question:
+        objective, (size, scores) = self.objective, self.objective.shape
+        count, parts, passes = objective.rows.count, objective.rows.parts, 2 + self.passes / 4
+        budget, largest = passes * self._pass, _LARGEST_SENT if parts else _LARGEST
         sample = int((budget - x.size**3 / 6) / (x.size * (x.size / 2 + _COPY)))
-        if x.size**2 <= _LARGEST and sample >= min(count, 8 * x.size):
-            ample = int(16 * passes**2 * max(x.size, 50))
+        self._whole = x.size**2 <= largest and sample >= min(count, 8 * x.size)
+        if self._whole:
             if sample >= count:  # Newton's own steps do better undamped
-                return whole_curvature(self.objective, x, count, 0.0)
-            return whole_curvature(self.objective, x, min(sample, ample), damping)
+                return ask_whole(objective, x, count, 0.0)
+            ample = count if parts else int(16 * passes**2 * max(x.size, 50))
+            return ask_whole(objective, x, min(sample, ample), self._steepness)
         sample = int((budget / scores - size**3 / 12) / (size * (size / 4 + _COPY)))
-        if scores > 1 and scores * size**2 <= 2 * _LARGEST and sample >= min(count, 1.5 * size):
-            return class_curvature(self.objective, x, sample, damping)
-        return _diagonal(self.objective, x)
+        if scores > 1 and scores * size**2 <= 2 * largest and sample >= min(count, 1.5 * size):
+            return ask_by_class(objective, x, sample, self._steepness)
+        return objective.ask_spread(x, np.asarray)._replace(read=partial(_diagonal, objective))
 
 
-def _diagonal(objective: Objective, x: np.ndarray) -> Diagonal:
+def _diagonal(objective: Objective, spread: Spread) -> Diagonal:
     """The Hessian's diagonal, averaged over the classes."""
     rows, (origin, unit), l2 = objective.rows, objective.frame, objective.l2
-    spread = objective.spread(x, np.asarray)
     squares = spread.squares + spread.weight * (spread.mean - origin) ** 2
     bends = np.append(squares, spread.weight) * unit * unit / rows.scores
     bends += 1e-12 * spread.weight + 1e-100

@@ -17,6 +17,7 @@ from keenfit.evaluate.rows import as_rows, take
 from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
 from keenfit.models.linear.logistic.base import LogisticModel, shortfall
+from keenfit.models.linear.logistic.intake import from_arrays
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
@@ -91,15 +92,14 @@ class LogisticRegressionCV(LogisticModel):
         folds = make_folds(self.cv, matrix, labels, groups, classifier=True)
         shape = len(folds), *grid.shape[:2]
         with serial_blas(), progress("Cross-validating", prod(shape) + 1) as advance:
-            whole = Training(self, matrix, codes, weights)
+            whole = Training(self, from_arrays(self, matrix, codes, weights))
             outputs = 1 if len(self.classes_) == 2 else len(self.classes_)
             paths = np.empty((*shape, outputs, matrix.shape[1] + 1))
             scores, steps, short = np.empty(shape), np.empty(shape, int), []
             for fold, (train, validation) in enumerate(folds):
                 counts = np.bincount(train, minlength=len(codes))  # as weights, so X is not copied
-                training = Training(
-                    self, matrix, codes, counts * (1.0 if weights is None else weights)
-                )
+                counted = counts * (1.0 if weights is None else weights)
+                training = Training(self, from_arrays(self, matrix, codes, counted))
                 held_out = (
                     take(as_rows(X), validation),
                     labels[validation],

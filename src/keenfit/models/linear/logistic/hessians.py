@@ -1,6 +1,7 @@
 """The Hessian, from all rows or from a sample, whole or as a block for each class."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,22 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import checkpoint, ordered_map
 from keenfit.models.linear.logistic.objective import Frame, Objective
-from keenfit.models.linear.logistic.rows import Pieces, Sums, as_scipy, passes_over, weights_of
+from keenfit.models.linear.logistic.rows import (
+    Pieces,
+    Question,
+    Sums,
+    answer,
+    as_scipy,
+    passes_over,
+    weights_of,
+)
 from keenfit.models.linear.logistic.slopes import as_odds, bend_of_rows, bends_of
 from keenfit.optimize.curvature import Curvature, Factor, Factored, Unfactored, factorise
 
 _CHUNK = 1 << 16  # elements multiplied at a time
 
 Drawn = tuple[Any, np.ndarray, np.ndarray]  # a block's X, row numbers in it, and their roots
+Gram = Callable[[Any], np.ndarray]  # a fresh one, in the precision asked for
 Soften = Callable[[np.ndarray], np.ndarray]
 
 
@@ -25,24 +35,34 @@ def loss_hessian(
     objective: Objective, x: np.ndarray, sample: int, soften: Soften = np.asarray
 ) -> np.ndarray:
     """Of the loss alone, from about `sample` rows. `soften` may replace the rows' odds."""
-    theta, (size, scores) = objective.coefficients(x), objective.shape
-    frame, share = objective.frame, sample / objective.rows.count
+    return answer(objective.rows, _ask_hessian(objective, x, sample, soften))
 
-    def summarise(block: Block) -> Sums:
-        passes, weights = passes_over(block, frame.origin), weights_of(block)
-        raw, lengths = passes.scores_and_lengths(theta, frame.unit[: -1 if share < 1 else 0])
-        odds = soften(as_odds(raw))
-        if share < 1:
-            picked, factors = _draw(weights * bend_of_rows(odds), lengths, share)
-            odds, weights = odds[picked], weights[picked] * factors
-        else:
-            picked = np.arange(len(odds))
-        roots = (
-            np.sqrt(weights[:, None] * odds) if scores == 1 else np.sqrt(weights)[:, None] * odds
-        )
-        return Sums(0, _gram([(as_scipy(block.X), picked, roots)], frame, x.size, np.float64))
 
-    gram = objective.rows.map_merge(summarise, int(min(x.size / share, 4096))).array
+def _ask_hessian(objective: Objective, x: np.ndarray, sample: int, soften: Soften) -> Question:
+    share = sample / objective.rows.count
+    summarise = partial(_whole_gram, objective.coefficients(x), objective.frame, share, soften)
+    read = partial(_as_hessian, *objective.shape)
+    return Question(summarise, read, int(min(x.size / share, 4096)))
+
+
+def _whole_gram(
+    theta: np.ndarray, frame: Frame, share: float, soften: Soften, block: Block
+) -> Sums:
+    passes, weights = passes_over(block, frame.origin), weights_of(block)
+    raw, lengths = passes.scores_and_lengths(theta, frame.unit[: -1 if share < 1 else 0])
+    odds = soften(as_odds(raw))
+    if share < 1:
+        picked, factors = _draw(weights * bend_of_rows(odds), lengths, share)
+        odds, weights = odds[picked], weights[picked] * factors
+    else:
+        picked = np.arange(len(odds))
+    binary = theta.shape[1] == 1
+    roots = np.sqrt(weights[:, None] * odds) if binary else np.sqrt(weights)[:, None] * odds
+    return Sums(0, _gram([(as_scipy(block.X), picked, roots)], frame, theta.size, np.float64))
+
+
+def _as_hessian(size: int, scores: int, sums: Sums) -> np.ndarray:
+    gram = np.require(sums.array, requirements="W")  # it may have come from a worker
     if scores == 1:
         return gram
     # diag(p) - p p' has rows that sum to 0, and its diagonal keeps its digits when found so.
@@ -52,11 +72,17 @@ def loss_hessian(
     return hessian.reshape(gram.shape)
 
 
-def whole_curvature(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Curvature:
-    hessian, (size, scores) = loss_hessian(objective, x, sample), objective.shape
+def ask_whole(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Question:
+    """For the Hessian as one block, from about `sample` rows."""
+    asked = _ask_hessian(objective, x, sample, np.asarray)
+    return asked._replace(read=lambda sums: _whole(objective, asked.read(sums), sample, damping))
+
+
+def _whole(objective: Objective, hessian: np.ndarray, sample: int, damping: float) -> Curvature:
+    size, scores = objective.shape
     if sample < objective.rows.count:
         _raise_rare(hessian, sample)
-    hessian.flat[:: x.size + 1] += np.repeat(objective.l2, scores) + damping
+    hessian.flat[:: len(hessian) + 1] += np.repeat(objective.l2, scores) + damping
     if scores > 1:
         # Adding one number to every class's coefficient changes no probability. No step need
         # do so unless an L1 penalty gains by it, so those directions are made stiff.
@@ -71,36 +97,55 @@ def whole_curvature(objective: Objective, x: np.ndarray, sample: int, damping: f
     return Unfactored(hessian[None], slack)
 
 
-def class_curvature(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Curvature:
-    """A block for each class, from about `sample` of the rows that the class is unsure of."""
-    theta, frame = objective.coefficients(x), objective.frame
+def ask_by_class(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Question:
+    """For a block for each class, from about `sample` of the rows that the class is unsure of."""
+    rows, frame = objective.rows, objective.frame
+    draw = partial(_draw_by_class, objective.coefficients(x), frame, sample / rows.count)
 
-    def take(block: Block) -> Pieces:
-        raw, lengths = passes_over(block, frame.origin).scores_and_lengths(theta, frame.unit[:-1])
-        X, drawn = as_scipy(block.X), []
-        for bends in bends_of(as_odds(raw)).T:
-            bends = bends * weights_of(block)
-            picked, factors = _draw(bends, lengths, sample / objective.rows.count)
-            drawn.append((X, picked, np.sqrt(bends[picked] * factors)[:, None]))
-        return Pieces([tuple(drawn)])
+    def model(grams: Sequence[Gram]) -> Curvature:
+        if objective.l1 is None:
+            slack = 10 * _hidden_by(damping, objective)
+            return Factored(list(ordered_map(factor_of, grams, rows.n_jobs)), slack, balanced=True)
+        return Unfactored(np.stack(list(ordered_map(block_of, grams, rows.n_jobs))), 10)
 
-    by_class = list(zip(*objective.rows.map_merge(take).pieces, strict=True))
-
-    def block_of(drawn: Sequence[Drawn], dtype: type = np.float64) -> np.ndarray:
-        gram = _gram(drawn, frame, len(frame.unit), dtype)
+    def block_of(gram_in: Gram, dtype: type = np.float64) -> np.ndarray:
+        gram = gram_in(dtype)
         _raise_rare(gram, sample)
         gram.flat[:: len(gram) + 1] += objective.l2 + damping
         return gram
 
-    def factor_of(drawn: Sequence[Drawn]) -> Factor:
-        quick = factorise(block_of(drawn, np.float32))
-        return factorise(block_of(drawn)) if quick.singular else quick
+    def factor_of(gram_in: Gram) -> Factor:
+        quick = factorise(block_of(gram_in, np.float32))
+        return factorise(block_of(gram_in)) if quick.singular else quick
 
-    n_jobs = objective.rows.n_jobs
-    if objective.l1 is None:
-        slack = 10 * _hidden_by(damping, objective)
-        return Factored(list(ordered_map(factor_of, by_class, n_jobs)), slack, balanced=True)
-    return Unfactored(np.stack(list(ordered_map(block_of, by_class, n_jobs))), 10)
+    def from_sums(sums: Sums) -> Curvature:
+        return model([gram.astype for gram in sums.array])
+
+    def from_rows(drawn: Pieces) -> Curvature:
+        by_class = zip(*drawn.pieces, strict=True)
+        return model([partial(_gram, own, frame, len(frame.unit)) for own in by_class])
+
+    if rows.parts:  # their rows cannot be kept, so each part is multiplied where it is
+        return Question(partial(_class_grams, draw, frame), from_sums, 1 << 16)
+    return Question(draw, from_rows)
+
+
+def _draw_by_class(theta: np.ndarray, frame: Frame, share: float, block: Block) -> Pieces:
+    raw, lengths = passes_over(block, frame.origin).scores_and_lengths(theta, frame.unit[:-1])
+    X, drawn = as_scipy(block.X), []
+    for bends in bends_of(as_odds(raw)).T:
+        bends = bends * weights_of(block)
+        picked, factors = _draw(bends, lengths, share)
+        drawn.append((X, picked, np.sqrt(bends[picked] * factors)[:, None]))
+    return Pieces([tuple(drawn)])
+
+
+def _class_grams(draw: Callable[[Block], Pieces], frame: Frame, block: Block) -> Sums:
+    (by_class,), size = draw(block).pieces, len(frame.unit)
+    grams = np.empty((len(by_class), size, size))
+    for gram, drawn in zip(grams, by_class, strict=True):
+        gram[:] = _gram([drawn], frame, size, np.float64)
+    return Sums(0, grams)
 
 
 def _hidden_by(damping: float, objective: Objective) -> float:

@@ -5,6 +5,7 @@ The variables x are a table (columns + 1, scores), flattened. A score is
 """
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
 from typing import NamedTuple, Self
 
@@ -12,8 +13,18 @@ import numpy as np
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.jit import frozen
-from keenfit.models.linear.logistic.rows import Rows, Spread, Sums, passes_over, weights_of
+from keenfit.models.linear.logistic.rows import (
+    Question,
+    Rows,
+    Spread,
+    Sums,
+    answer,
+    passes_over,
+    weights_of,
+)
 from keenfit.models.linear.logistic.slopes import as_odds, bend_of_rows
+
+Weigh = Callable[[np.ndarray], np.ndarray]
 
 
 class Terms(NamedTuple):
@@ -81,30 +92,41 @@ class Objective:
         return theta
 
     def evaluate(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        return answer(self.rows, self.ask_value(x))
+
+    def ask_value(self, x: np.ndarray) -> Question:
+        """For the smooth part and its gradient."""
         theta, (origin, unit) = self.coefficients(x), self.frame
 
-        def summarise(block: Block) -> Sums:
-            passes = passes_over(block, origin)
-            return Sums(*passes.loss_and_gradient(theta, frozen(block.y), weights_of(block)))
+        def read(sums: Sums) -> tuple[float, np.ndarray]:
+            loss, gradient = sums
+            gradient = np.require(gradient, requirements="W")  # it may have come from a worker
+            if self.rows.sparse:
+                gradient[:-1] -= np.multiply(origin[:, None], gradient[-1], out=theta[:-1])
+            gradient *= unit[:, None]
+            shrinkage = np.multiply(x.reshape(self.shape), self.l2[:, None], out=theta)
+            gradient += shrinkage
+            return loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
 
-        loss, gradient = self.rows.map_merge(summarise)
-        if self.rows.sparse:
-            gradient[:-1] -= np.multiply(origin[:, None], gradient[-1], out=theta[:-1])
-        gradient *= unit[:, None]
-        shrinkage = np.multiply(x.reshape(self.shape), self.l2[:, None], out=theta)
-        gradient += shrinkage
-        return loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
+        return Question(partial(_loss_and_gradient, theta, origin), read)
 
-    def spread(
-        self, x: np.ndarray, weigh: Callable[[np.ndarray], np.ndarray], share: float = 1.0
-    ) -> Spread:
+    def spread(self, x: np.ndarray, weigh: Weigh, share: float = 1.0) -> Spread:
         """Of the columns in a `share` of the rows, each weighted also by `weigh(its curvature)`."""
-        theta = self.coefficients(x)
+        return answer(self.rows, self.ask_spread(x, weigh, share))
 
-        def summarise(block: Block) -> Spread:
-            span = slice(0, ceil(share * len(block.y)))
-            part = Block(block.X[span], block.y[span], weights_of(block)[span])
-            odds = as_odds(passes_over(part, self.frame.origin).scores(theta))
-            return Spread.of(part, weights_of(part) * weigh(bend_of_rows(odds)))
+    def ask_spread(self, x: np.ndarray, weigh: Weigh, share: float = 1.0) -> Question:
+        return Question(partial(_spread, self.coefficients(x), self.frame.origin, weigh, share))
 
-        return self.rows.map_merge(summarise)
+
+def _loss_and_gradient(theta: np.ndarray, origin: np.ndarray, block: Block) -> Sums:
+    passes = passes_over(block, origin)
+    return Sums(*passes.loss_and_gradient(theta, frozen(block.y), weights_of(block)))
+
+
+def _spread(
+    theta: np.ndarray, origin: np.ndarray, weigh: Weigh, share: float, block: Block
+) -> Spread:
+    span = slice(0, ceil(share * len(block.y)))
+    part = Block(block.X[span], block.y[span], weights_of(block)[span])
+    odds = as_odds(passes_over(part, origin).scores(theta))
+    return Spread.of(part, weights_of(part) * weigh(bend_of_rows(odds)))

@@ -8,9 +8,11 @@ from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
 from keenfit.models.base import afresh
 from keenfit.models.linear.logistic.base import LogisticModel
+from keenfit.models.linear.logistic.intake import from_arrays, from_parts
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.training import Training
 from keenfit.models.parameters import check_flag
+from keenfit.models.sources import as_parts
 
 
 class LogisticRegression(LogisticModel):
@@ -73,8 +75,8 @@ class LogisticRegression(LogisticModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """X is an array, a frame or a sparse matrix, and y holds each row's label."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """X is an array, a frame or a sparse matrix, and y holds the labels; or X is `Parts`."""
         start = None
         if check_flag("warm_start", self.warm_start) and hasattr(self, "coef_"):
             start = Plane(self.coef_.T, np.zeros(self.coef_.shape[1]), self.intercept_)
@@ -89,7 +91,10 @@ class LogisticRegression(LogisticModel):
                 "model a class, wrap this one in sklearn.multiclass.OneVsRestClassifier."
             )
         with serial_blas():
-            training = Training(self, *self._inputs(X, y, sample_weight))
+            if (parts := as_parts(self, X, y, sample_weight)) is not None:
+                training = Training(self, from_parts(self, parts))
+            else:
+                training = Training(self, from_arrays(self, *self._inputs(X, y, sample_weight)))
             found = training.solve(penalty, limits, start and training.as_start(start))
             self.n_iter_ = np.array([found.steps])
             self._keep(training, penalty, found)

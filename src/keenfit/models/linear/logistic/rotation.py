@@ -7,6 +7,7 @@ penalty is still a sum of squares, so the same solver serves there.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,10 +42,9 @@ class Rotation:
         return self.basis.shape[1]
 
     def map_merge(self, summarise: Callable[[Block], Summary], size: int) -> Summary:
-        def rotated(block: Block) -> Summary:
-            return summarise(block._replace(X=_centred(block, self.origin) @ self.basis))
-
-        return self.source.blocks.map_merge(rotated, size)
+        return self.source.blocks.map_merge(
+            partial(_rotated, summarise, self.origin, self.basis), size
+        )
 
     def restored(self, plane: Plane) -> Plane:
         """A plane over the new columns, as one over the old."""
@@ -56,10 +56,7 @@ def rotation(rows: Rows, spread: Spread, terms: Terms) -> Rotation | None:
     origin, unit = Frame.of(spread, terms)
     unit, used = unit[:-1], np.flatnonzero(unit[:-1])
 
-    def triangle(block: Block) -> _Triangle:
-        roots = np.sqrt(weights_of(block) / spread.weight)[:, None]
-        return _Triangle.of((_centred(block, origin) * unit * roots)[:, used])
-
+    triangle = partial(_triangle, origin, unit, spread.weight)
     data = rows.blocks.map_merge(triangle, max(2**18 // rows.columns, 4 * rows.columns))
     penalty = np.diag((np.sqrt(terms.l2 / spread.weight) * unit)[used])
     _, spreads, directions = np.linalg.svd(data.merge(_Triangle(penalty)).upper)
@@ -87,6 +84,17 @@ class _Triangle(NamedTuple):
 
     def merge(self, later: "_Triangle") -> "_Triangle":
         return self.of(np.vstack([self.upper, later.upper]))
+
+
+def _triangle(origin: np.ndarray, unit: np.ndarray, weight: float, block: Block) -> _Triangle:
+    roots = np.sqrt(weights_of(block) / weight)[:, None]
+    return _Triangle.of((_centred(block, origin) * unit * roots)[:, unit > 0])
+
+
+def _rotated(
+    summarise: Callable[[Block], Summary], origin: np.ndarray, basis: np.ndarray, block: Block
+) -> Summary:
+    return summarise(block._replace(X=_centred(block, origin) @ basis))
 
 
 def _centred(block: Block, origin: np.ndarray) -> np.ndarray:

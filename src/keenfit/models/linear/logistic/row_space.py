@@ -22,7 +22,8 @@ _COLUMNS = 1024  # multiplied at a time
 
 
 def is_wide(rows: Rows) -> bool:
-    return not rows.sparse and rows.count <= _MOST_ROWS and rows.columns >= max(2 * rows.count, 100)
+    dense = not (rows.sparse or rows.parts)
+    return dense and rows.count <= _MOST_ROWS and rows.columns >= max(2 * rows.count, 100)
 
 
 class RowSpace:

@@ -1,7 +1,8 @@
 """The rows of a fit, dense or sparse, and the passes that need no model of curvature."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,6 +24,7 @@ class Rows:
     sparse: bool
     scores: int  # for each row: 1 if the model is binary, else one for each class
     n_jobs: int | None
+    parts: int = 0  # if the rows are not in memory: then a pass is dear, and no row may be kept
 
     @classmethod
     def of(cls, whole: Block, scores: int, n_jobs: int | None) -> Self:
@@ -41,9 +43,9 @@ class Rows:
         each = max(self.entries, 1) / self.count
         rows = min(min(max(self.entries // 16, large), 8 * large) / each, (1 << 16) / self.scores)
         rows = max(rows, least, 128, 8 * self.columns / each)
-        parts = max(int(self.count / rows), 1)
-        parts += parts % 2 if parts > 1 else 0  # cores come in pairs
-        return self.blocks.map_merge(summarise, -(-self.count // parts))
+        blocks = max(int(self.count / rows), 1)
+        blocks += blocks % 2 if blocks > 1 else 0  # cores come in pairs
+        return self.blocks.map_merge(summarise, -(-self.count // blocks))
 
     def part(self, every: int = 1, columns: np.ndarray | None = None) -> "Rows":
         """A copy of one row in `every`, in the `columns` given."""
@@ -109,8 +111,8 @@ class Spread(NamedTuple):
             return cls(weight, *passes_over(block, zeros).moments(frozen(weights)))
 
     def merge(self, later: "Spread") -> "Spread":
-        if self.weight == 0:
-            return later
+        if self.weight == 0 or later.weight == 0:
+            return self if self.weight else later
         weight, gap = self.weight + later.weight, later.mean - self.mean
         share = later.weight / weight
         squares = self.squares + later.squares + self.weight * share * gap * gap
@@ -119,4 +121,41 @@ class Spread(NamedTuple):
 
 def spread_of(rows: Rows) -> Spread:
     with np.errstate(invalid="ignore", over="ignore"):
-        return rows.map_merge(lambda block: Spread.of(block, weights_of(block)))
+        return rows.map_merge(_block_spread)
+
+
+def _block_spread(block: Block) -> Spread:
+    return Spread.of(block, weights_of(block))
+
+
+class Together(NamedTuple):
+    """Several summaries from one pass."""
+
+    summaries: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, summarisers: Sequence[Callable[[Block], Any]], block: Block) -> Self:
+        return cls(tuple(summarise(block) for summarise in summarisers))
+
+    def merge(self, later: "Together") -> "Together":
+        pairs = zip(self.summaries, later.summaries, strict=True)
+        return Together(tuple(first.merge(second) for first, second in pairs))
+
+
+class Question(NamedTuple):
+    """What to ask of each block of `least` rows or more, and how to `read` the merged answers."""
+
+    summarise: Callable[[Block], Any]
+    read: Callable[[Any], Any] = lambda summary: summary
+    least: int = 1
+
+
+def answers(rows: Rows, *questions: Question) -> list[Any]:
+    """All from one pass."""
+    summarise = partial(Together.of, [question.summarise for question in questions])
+    merged = rows.map_merge(summarise, max(question.least for question in questions))
+    return [ask.read(summary) for ask, summary in zip(questions, merged.summaries, strict=True)]
+
+
+def answer(rows: Rows, question: Question) -> Any:
+    return question.read(rows.map_merge(question.summarise, question.least))

@@ -17,7 +17,7 @@ _MOST_VARIABLES = 2048  # past this, only single columns are looked at
 def separation(objective: Objective, x: np.ndarray, weight: float) -> str:
     """Either "in part" or "", for rows of this total `weight`."""
     rows, terms = objective.rows, objective.terms
-    doubtful = objective.spread(x, lambda bends: bends > _SURE)
+    doubtful = objective.spread(x, _unsure)
     if rows.scores == 1 and doubtful.weight == weight:
         return ""
     if doubtful.weight == 0:
@@ -34,6 +34,10 @@ def separation(objective: Objective, x: np.ndarray, weight: float) -> str:
         if pinned == np.count_nonzero(frame.unit) * max(rows.scores - 1, 1):
             return ""
     return "in part" if pinned < _rank(loss_hessian(objective, x, rows.count, np.ones_like)) else ""
+
+
+def _unsure(bends: np.ndarray) -> np.ndarray:
+    return bends > _SURE
 
 
 def _in_doubt(odds: np.ndarray) -> np.ndarray:

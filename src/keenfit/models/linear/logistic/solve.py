@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.models.linear.logistic.budget import Budgeted
+from keenfit.models.linear.logistic.budget import GLANCE, Budgeted
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rotation import rotation
 from keenfit.models.linear.logistic.rows import Rows, Spread, spread_of
@@ -59,14 +59,14 @@ def _solve(
     if not terms.penalised:  # rows that can be separated must be seen to be
         tol = min(tol, 1e-7 / weight)
     for frames in range(1, _FRAMES + 1):
-        found, singular = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
+        found, singular, glance = _minimum(objective, x, Limits(tol, max_steps - steps), enough)
         plane, steps, separable = objective.plane(found.x), steps + found.steps, ""
         if not terms.penalised:
             complete = found.value < lightest * np.log(2)
             separable = "completely" if complete else separation(objective, found.x, weight)
         if separable or steps >= max_steps or frames == _FRAMES:
             break
-        unsure = _narrower_spread(objective, found, spread)
+        unsure = _narrower_spread(objective, found, spread, glance)
         if unsure is None:
             break
         objective, spread = Objective(rows, terms, Frame.of(unsure, terms)), unsure
@@ -78,7 +78,9 @@ def _solve(
     )
 
 
-def _narrower_spread(objective: Objective, found: Minimum, spread: Spread) -> Spread | None:
+def _narrower_spread(
+    objective: Objective, found: Minimum, spread: Spread, glance: Spread | None
+) -> Spread | None:
     """The spread of the rows still in doubt, if some column's is far less than it was.
 
     Far-out rows that are already well classified can hold nearly all of a column's curvature, and
@@ -87,8 +89,9 @@ def _narrower_spread(objective: Objective, found: Minimum, spread: Spread) -> Sp
     variance, floor = spread.squares / spread.weight, 1000 * objective.terms.l2
     if (variance * found.value <= 20 * floor).all():  # the loss is above the total curvature
         return None
-    for share in (1 / 8, 1) if objective.rows.entries > 1 << 18 else (1,):
-        unsure = objective.spread(found.x, np.asarray, share)  # a part's squares are a lower bound
+    for share in (GLANCE, 1) if glance or objective.rows.entries > 1 << 18 else (1,):
+        # Some rows' squares are a lower bound.
+        unsure = glance if glance and share < 1 else objective.spread(found.x, np.asarray, share)
         if (
             unsure.weight
             and (variance * unsure.weight / share <= 20 * (unsure.squares + floor)).all()
@@ -100,7 +103,7 @@ def _narrower_spread(objective: Objective, found: Minimum, spread: Spread) -> Sp
 def _rehearsed(objective: Objective, x: np.ndarray) -> np.ndarray:
     """On tall data, the rough optimum of a sample of the rows. A light ridge keeps it finite."""
     rows, terms, frame = objective.rows, objective.terms, objective.frame
-    if rows.count < _REHEARSAL * max(20 * x.size, 2000):
+    if rows.parts or rows.count < _REHEARSAL * max(20 * x.size, 2000):
         return x
     ridge = np.divide(
         1, frame.unit[:-1] ** 2, out=np.zeros(rows.columns), where=frame.unit[:-1] > 0
@@ -112,11 +115,11 @@ def _rehearsed(objective: Objective, x: np.ndarray) -> np.ndarray:
 
 def _minimum(
     objective: Objective, x: np.ndarray, limits: Limits, enough: float
-) -> tuple[Minimum, bool]:
-    """Also whether the Hessian was singular there."""
+) -> tuple[Minimum, bool, Spread | None]:
+    """Also whether the Hessian was singular there, and any glance at the rows in doubt."""
     rows = objective.rows
     wide = rows.sparse or rows.count < 10 * rows.columns
-    if objective.l1 is not None and rows.columns > 100 and wide:
-        return minimise_by_working_sets(objective, x, *limits), False
+    if objective.l1 is not None and rows.columns > 100 and wide and not rows.parts:
+        return minimise_by_working_sets(objective, x, *limits), False, None
     problem = Budgeted(objective)
-    return minimise(problem, x, *limits, enough), problem.singular
+    return minimise(problem, x, *limits, enough), problem.singular, problem.doubtful

@@ -4,15 +4,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.blocks import Block
-from keenfit.errors import InputError
-from keenfit.models.inputs import require_finite
-from keenfit.models.linear.classifier import require_two_classes, with_class_weights
+from keenfit.models.linear.logistic.intake import Intake
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.row_space import RowSpace, is_wide
-from keenfit.models.linear.logistic.rows import Rows, spread_of
+from keenfit.models.linear.logistic.rows import answers
 from keenfit.models.linear.logistic.solve import Limits, Solution, solve
 
 _NEVER = 800.0  # a score this far below the others is a probability of 0
@@ -24,32 +20,10 @@ class Penalty(NamedTuple):
 
 
 class Training:
-    """The solver sees only the classes that have weight, and weights whose mean is 1."""
-
-    def __init__(self, model: Any, X: Any, codes: np.ndarray, weights: np.ndarray | None) -> None:
-        classes = model.classes_
-        weights = with_class_weights(model.class_weight, classes, codes, weights)
-        self.intercept = bool(model.fit_intercept)
-        self.totals = np.bincount(codes, weights, len(classes))
-        self.present = self.totals > 0
-        require_two_classes(classes[self.present])
-        if not self.present.all():
-            codes = (np.cumsum(self.present) - 1).clip(0)[codes]
-        self.weight, self._lightest = 1.0, 1.0
-        if weights is not None:
-            require_finite(model, X)  # rows without weight may be passed over below
-            self.weight = float(weights.sum() / np.count_nonzero(weights))
-            weights = weights / self.weight
-            self._lightest = float(weights.min(where=weights > 0, initial=1))
-        self._shift = np.zeros(X.shape[1])
-        stored = _near_zero(X.tocsr(), self._shift) if issparse(X) and self.intercept else X
-        scores = 1 if len(classes) == 2 else int(self.present.sum())
-        self.rows = Rows.of(Block(stored, codes, weights), scores, model.n_jobs)
-        self.spread = spread_of(self.rows)
-        if not ((np.abs(self.spread.mean) < 1e150) & (self.spread.squares < 1e300)).all():
-            require_finite(model, X)
-            raise InputError("X has values too large to square (over 1e140). Rescale them.")
-        self._scale = np.ones(X.shape[1])  # of each column, as the penalty sees it
+    def __init__(self, model: Any, intake: Intake) -> None:
+        self.rows, self.spread, self.totals, self.weight, self._lightest, self._shift = intake
+        self.intercept, self.present = bool(model.fit_intercept), self.totals > 0
+        self._scale = np.ones(self.rows.columns)  # of each column, as the penalty sees it
         if model.standardize:
             variance = self.spread.squares / self.spread.weight
             np.sqrt(variance, out=self._scale, where=variance > 0)
@@ -98,19 +72,6 @@ class Training:
         start = Plane(plane.slopes, plane.origin - self._shift, plane.level)
         terms = self.terms(Penalty(np.inf, 0))
         objective = Objective(self.rows, terms, Frame.of(self.spread, terms))
-        new, null = (objective.evaluate(objective.variables(p))[0] for p in (start, self._null()))
+        asked = (objective.ask_value(objective.variables(p)) for p in (start, self._null()))
+        (new, _), (null, _) = answers(self.rows, *asked)
         return start if new < null else None
-
-
-def _near_zero(X: Any, shift: np.ndarray) -> Any:
-    """X with its full columns of large values, such as times, less the `shift` written for them.
-
-    Sparse rows are centred only after they are multiplied, which would cancel those digits.
-    """
-    shortest = X[[np.diff(X.indptr).argmin()]]
-    large = np.abs(shortest.data) > 100
-    if not large.any():
-        return X
-    full = np.bincount(X.indices, minlength=X.shape[1])[shortest.indices] == X.shape[0]
-    shift[shortest.indices[large & full]] = shortest.data[large & full]
-    return csr_array((X.data - shift[X.indices], X.indices, X.indptr), X.shape)
