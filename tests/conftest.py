@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 # Workers and subprocesses inherit this, so each kernel compiles once, outside the user's cache.
 os.environ.setdefault("KEENFIT_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "keenfit"))
+os.environ["KEENFIT_MIRROR"] = "offline:"  # no address, so that no test can download
 
 # Seeded, and with no deadline: an example may have to compile a kernel.
 settings.register_profile(

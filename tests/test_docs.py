@@ -1,6 +1,7 @@
 """The manual's examples run, its commands exist, and its links lead somewhere."""
 
 import doctest
+import gzip
 import re
 import shlex
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from typer.main import get_command
 
 from keenfit.cli import app
+from keenfit.compute.files import cache_folder, replacing
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])
@@ -55,10 +57,23 @@ def test_commands_have_the_options_that_they_are_given(page):
         get_command(app).commands[name].make_context(name, arguments)
 
 
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch, public_data):
+    """An empty folder but for the manual's `sales.csv`, on a machine that has MNIST."""
+    for packed in public_data.glob("mnist/*.gz"):
+        cached = cache_folder() / "datasets" / "mnist" / packed.stem
+        if not cached.exists():
+            cached.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(cached) as file:
+                file.write(gzip.decompress(packed.read_bytes()))
+    rows = "".join(f"{temp},{30 * temp - 150 + temp % 7}\n" for temp in range(12, 32))
+    (tmp_path / "sales.csv").write_text(f"temp,sales\n{rows}")
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.mark.slow
 @each_page
-def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def test_python_examples_run_and_print_what_they_say(page, readers_folder, capsys):
     names = {"__name__": "example"}
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), names)
@@ -71,10 +86,11 @@ def test_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch
 
 
 @pytest.mark.slow
-def test_commands_on_the_bundled_digits_run(tmp_path):
-    runnable = [words for page in PAGES for words in commands(page) if words[1:2] == ["digits"]]
+def test_commands_on_the_files_at_hand_run(readers_folder):
+    at_hand = {"digits", "sales.csv"}
+    runnable = [words for page in PAGES for words in commands(page) if at_hand & set(words[1:2])]
     assert runnable
     for words in runnable:
         command = [sys.executable, "-m", "keenfit", *words]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
