@@ -14,6 +14,8 @@ are those of plain float64 Lloyd, on any CPU and any number of threads.
     measure     the nearest centre by measuring them all
     screen      the nearest centre from rows and centres rounded to bytes
     sums        each cluster's sum, changed only by the rows that move
+    sample      rows in parts: one pass checks them, and draws those on which the start is chosen
+    passes      rows in parts: Lloyd's steps, many to a pass
     batches     `partial_fit`
     choice      `n_clusters="auto"`
 """

@@ -37,6 +37,10 @@ class Assignment:
     def costs(self) -> np.ndarray:
         return self.points.costs(self.centres, self.labels)
 
+    def leads(self) -> np.ndarray:
+        """At least how much nearer each row's centre is than any other."""
+        return self._bounds.expiry - self._bounds.drift.take(self.labels)
+
     def _relabel(self) -> None:
         points, rows = self.points, len(self.labels)
         label: Callable[[int, int], int]

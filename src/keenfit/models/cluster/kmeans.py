@@ -13,23 +13,27 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.blocks import Block
 from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh
+from keenfit.models.checked_parts import checked
 from keenfit.models.cluster import batches
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.choice import ALWAYS_TRIED, choose
-from keenfit.models.cluster.lloyd import Clustering, lloyd
+from keenfit.models.cluster.lloyd import Clustering, HeldMembers, lloyd
+from keenfit.models.cluster.passes import SpreadMembers
 from keenfit.models.cluster.points import LARGEST, Points
+from keenfit.models.cluster.sample import Spread, column_sums
 from keenfit.models.cluster.seeding import CLEARLY
-from keenfit.models.cluster.starts import check_init, run_count, start
+from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
 from keenfit.models.inputs import as_matrix, as_weights
-from keenfit.models.neighbors.class_sums import class_sums
 from keenfit.models.neighbors.rows import dense, dense_blocks
 from keenfit.models.parameters import check_number, check_option, check_whole
+from keenfit.models.sources import as_parts
 
 
 class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
@@ -66,17 +70,30 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
 
     @afresh
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        points, k = self._first_points(X, sample_weight)
-        if k is not None and (rows := len(points.X)) < k:
-            raise InputError(f"n_samples={rows} should be >= n_clusters={k}. Ask for fewer.")
-        found = self._search(points, k)
+        """Rows that are not in memory, as `Parts` or a Dask array, leave no `labels_`."""
+        if (parts := as_parts(self, X, None, sample_weight)) is not None:
+            found = self._search_parts(parts)
+        else:
+            points, k = self._first_points(X, sample_weight)
+            _require_rows(len(points.X), k)
+            found = self._search(points, k, generator(self.random_state))
         if not found.weights.all():
             warn(
                 f"X has only {np.count_nonzero(found.weights)} distinct rows, so some of the "
-                f"{k} clusters are empty. Ask for fewer."
+                f"{len(found.centres)} clusters are empty. Ask for fewer."
             )
         self._keep(found, (found.centres.copy(), found.weights))
+        if parts is not None:
+            del self.labels_
         return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
+        """Each row's cluster. For rows that are not in memory, that takes one more pass."""
+        self.fit(X, y, sample_weight)
+        if (parts := as_parts(self, X, None, sample_weight)) is None:
+            return self.labels_
+        parts = checked(parts, sparse=True, finite=False)
+        return np.concatenate(list(parts.each(partial(_labels, self.cluster_centers_))))
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch of any size. `labels_` and `inertia_` are then the batch's.
@@ -151,10 +168,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
     def _lloyd(self, points: Points, centres: np.ndarray) -> Clustering:
         least_shift = 0.0
         if self.tol > 0:
-            everything = Block(points.X, np.zeros(len(points.X), np.intp))
-            scatter = class_sums(ArrayBlocks(everything, self.n_jobs), 1).scatter
+            scatter = column_sums(points.X, self.n_jobs).scatter
             least_shift = self.tol * scatter.mean() / len(points.X)
-        return lloyd(points, centres, self.max_iter, least_shift)
+        return lloyd(HeldMembers(points, centres), self.max_iter, least_shift)
 
     def _best_run(self, points: Points, k: int, rng: np.random.Generator) -> Clustering:
         runs = range(run_count(self.init, self.n_init, points, k))
@@ -163,8 +179,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
             lambda best, run: run if run.inertia < best.inertia * CLEARLY else best, found
         )
 
-    def _search(self, points: Points, k: int | None) -> Clustering:
-        rng = generator(self.random_state)
+    def _search(self, points: Points, k: int | None, rng: np.random.Generator) -> Clustering:
         if k is not None:
             return self._best_run(points, k, rng)
         fit = partial(self._best_run, rng=rng)
@@ -173,10 +188,25 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
             warn("The rows form no distinct clusters, so the labels only divide up one cloud.")
         return self._lloyd(points, centres)
 
+    def _search_parts(self, parts: Parts) -> Clustering:
+        """Every start is tried on a sample, and only the best is taken to all the rows."""
+        k, rng = self._checked_count(), generator(self.random_state)
+        spread, clusters = Spread.of(parts, with_variance=self.tol > 0), k or ALWAYS_TRIED
+        _require_rows(spread.rows, k)
+        if spread.rows <= spread.sample_size(clusters):
+            return self._search(spread.gathered(clusters, self.n_jobs), k, rng)
+        if isinstance(self.init, str) or callable(self.init):
+            sample = spread.sample(clusters, rng, self.n_jobs)
+            members = mended(spread, sample, self._search(sample, k, rng), self._lloyd, rng)
+        else:
+            centres = given_centres(self.init, (clusters, parts.n_columns))
+            members = SpreadMembers(spread, centres, self.n_jobs)
+        return lloyd(members, self.max_iter, self.tol * spread.variance)
+
     @afresh
     def _first_batch(self, X: Any, sample_weight: Any) -> Self:
         points, k = self._first_points(X, sample_weight)
-        found = self._search(points, k)
+        found = self._search(points, k, generator(self.random_state))
         self._keep(found, batches.summary(points, found))
         return self
 
@@ -193,3 +223,14 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _require_rows(rows: int, k: int | None) -> None:
+    if k is not None and rows < k:
+        raise InputError(f"n_samples={rows} should be >= n_clusters={k}. Ask for fewer.")
+
+
+def _labels(centres: np.ndarray, part: Block) -> np.ndarray:
+    if not part.X.shape[0]:
+        return np.zeros(0, np.int32)
+    return Assignment(Points(dense(part.X), None, len(centres), 1), centres).labels

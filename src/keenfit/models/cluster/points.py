@@ -55,8 +55,7 @@ class Points:
 
     def check(self, model: Any, least: float = 0.0) -> None:
         """Refuse values that are not finite, too large to square, or all below `least`."""
-        if not 1 / _HEAVIEST < (heaviest := self.weights.max()) < _HEAVIEST:
-            raise InputError(f"The largest sample_weight is {heaviest:.3g}. Divide them all by it.")
+        check_heaviest(self.weights.max())
         if self.screened:  # coding has met every value, which spares a pass
             origin, step = self.grid
             reach = float(abs(origin).max()) + step * (255 + float(self.coded.error.max()))
@@ -65,10 +64,7 @@ class Points:
         peak = abs(self.X).max() if self.X.size <= _SMALL else survey(self.X)[0]
         if not peak < LARGEST or 0 < peak < least:
             require_finite(model, self.X)
-            size = "small" if peak < 1 else "large"
-            raise InputError(
-                f"The values of X are too {size} to square ({peak:.3g}). Rescale them."
-            )
+            check_peak(peak, least)
 
     def costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Each row's weight times its squared distance from its centre."""
@@ -80,6 +76,17 @@ class Points:
         step = _TASK_CELLS // (self.X.shape[1] + PAIR_OVERHEAD)
         run_all(measure, spans(len(squares), step), self.threads)
         return np.multiply(squares, self.weights, out=squares)
+
+
+def check_heaviest(weight: float) -> None:
+    if not 1 / _HEAVIEST < weight < _HEAVIEST:
+        raise InputError(f"The largest sample_weight is {weight:.3g}. Divide them all by it.")
+
+
+def check_peak(peak: float, least: float) -> None:
+    if peak >= LARGEST or 0 < peak < least:
+        size = "small" if peak < 1 else "large"
+        raise InputError(f"The values of X are too {size} to square ({peak:.3g}). Rescale them.")
 
 
 @jit

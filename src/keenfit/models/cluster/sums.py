@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.exact.extended import add, divide, exact_sum
+from keenfit.compute.exact.extended import Extended, add, divide, exact_sum
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.threads import checkpoint, run_all, spans
 from keenfit.compute.vector import LANES, fma, load, load_first, prefetch, splat, store
@@ -26,6 +26,23 @@ class Sums(NamedTuple):
     weights: np.ndarray  # (clusters,), double-double
     sizes: np.ndarray  # rows that weigh anything
 
+    def means(self, centres: np.ndarray) -> np.ndarray:
+        """Each cluster's mean, or its present centre if it is empty."""
+        means = centres.copy()
+        _average(self, means)
+        return means
+
+    def rounded_weights(self) -> np.ndarray:
+        return np.where(self.sizes > 0, self.weights.real, 0.0)
+
+    def merge(self, later: "Sums") -> "Sums":
+        total = (Extended.of(self.high) + later.high + (self.low + later.low)).pairs
+        weights = (Extended(self.weights) + Extended(later.weights)).pairs
+        return Sums(total.real.copy(), total.imag.copy(), weights, self.sizes + later.sizes)
+
+    def __neg__(self) -> "Sums":
+        return Sums(*(-part for part in self))
+
 
 class Tally:
     """The `sums` of the clusters, under the labels that it was last given."""
@@ -35,8 +52,8 @@ class Tally:
         self.sums = Sums(high, low, np.zeros(clusters, complex), np.zeros(clusters, np.intp))
         self._points, self._counted = points, np.full(len(points.X), -1, np.int32)
 
-    def update(self, labels: np.ndarray) -> int:
-        """Count the rows under these labels. Gives how many of them moved."""
+    def update(self, labels: np.ndarray) -> None:
+        """Count the rows under these labels."""
         points, moved = self._points, (labels != self._counted).nonzero()[0]
         row_work = points.X.shape[1] + PAIR_OVERHEAD
         rows = points.X, points.weights, self._counted, labels
@@ -53,13 +70,6 @@ class Tally:
             threads, clusters = points.threads if row_work > 64 else 1, len(self.sums.sizes)
             run_all(transfer, spans(clusters, -(-clusters // threads)), threads)
         self._counted[moved] = labels[moved]
-        return len(moved)
-
-    def means(self, centres: np.ndarray) -> np.ndarray:
-        """Each cluster's mean, or its present centre if it is empty."""
-        means = centres.copy()
-        _average(self.sums, means)
-        return means
 
 
 @jit_leaf
