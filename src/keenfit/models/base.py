@@ -1,6 +1,7 @@
 """What every estimator shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -25,22 +26,27 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
 
 
+@contextmanager
+def undone_on_error(model: Any) -> Iterator[None]:
+    """Bring back the model's attributes if the block fails. It must not change them in place."""
+    before = dict(vars(model))
+    try:
+        yield
+    except BaseException:
+        vars(model).clear()
+        vars(model).update(before)
+        raise
+
+
 def afresh(fit: Method) -> Method:
     """Make `fit` forget any earlier fit, and bring that one back if it fails or is interrupted."""
 
     @wraps(fit)
     def guarded(model: Any, *arguments: Any, **options: Any) -> Any:
-        state = vars(model)
-        before = dict(state)
-        for name in before:
-            if name.endswith("_"):
-                del state[name]
-        try:
+        with undone_on_error(model):
+            for name in [name for name in vars(model) if name.endswith("_")]:
+                del vars(model)[name]
             return fit(model, *arguments, **options)
-        except BaseException:
-            state.clear()
-            state.update(before)
-            raise
 
     return cast(Method, guarded)
 

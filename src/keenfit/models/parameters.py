@@ -9,13 +9,18 @@ import numpy as np
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import check_option, check_whole
 
-__all__ = ["check_flag", "check_number", "check_option", "check_whole"]
+__all__ = ["check_flag", "check_forgetting", "check_number", "check_option", "check_whole"]
 
 
 def check_flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def check_forgetting(forgetting: Any) -> float:
+    """The factor by which `partial_fit` multiplies the weight of all that it learned before."""
+    return check_number("forgetting", forgetting, 0, 1, above=True)
 
 
 def check_number(

@@ -8,13 +8,32 @@ from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 
 
-def as_parts(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Parts | None:
-    """The rows as `Parts`, with their columns noted in the model; None if they are in memory."""
+def as_parts(
+    model: Any, X: Any, y: Any = None, sample_weight: Any = None, *, fitting: bool = True
+) -> Parts | None:
+    """The rows as `Parts`, with their columns noted in the model; None if they are in memory.
+
+    Unless `fitting`, the columns must be those that the model noted before.
+    """
     if not isinstance(X, Parts):
         return None
     if y is not None or sample_weight is not None:
         raise InputError("Parts hold their own targets and weights. Pass them alone.")
+    if not fitting:
+        _require_noted_columns(model, X)
+        return X
     model.n_features_in_ = X.n_columns
     if X.names is not None:
         model.feature_names_in_ = np.array(X.names, object)
     return X
+
+
+def _require_noted_columns(model: Any, parts: Parts) -> None:
+    if parts.n_columns != model.n_features_in_:
+        raise InputError(
+            f"X has {parts.n_columns} columns, but the model has {model.n_features_in_}. "
+            "Give those that it was fitted on."
+        )
+    names = tuple(getattr(model, "feature_names_in_", ()))
+    if names and parts.names not in (None, names):
+        raise InputError(f"The columns of X must be {', '.join(names)}, in that order.")

@@ -28,6 +28,7 @@ OURS = {
     "Ridge": "keenfit.models.linear.penalised.ridge:Ridge",
     "RidgeCV": "keenfit.models.linear.penalised.ridge_cv:RidgeCV",
     "NearestCentroid": "keenfit.models.neighbors.centroid:NearestCentroid",
+    "ClassSums": "keenfit.models.neighbors.class_sums:ClassSums",
     "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
     "GradientDescentClassifier": (
         "keenfit.models.linear.descent.classifier:GradientDescentClassifier"

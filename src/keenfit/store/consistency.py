@@ -83,6 +83,9 @@ def _centroids(model: Any) -> None:
     _require(model, "classes_", len(model.classes_) > 0)
     shape = len(model.classes_), model.n_features_in_
     _array(model, "centroids_", shape, np.float64, np.float32)
+    sums = _part(model, "class_sums_", "ClassSums")
+    _array(sums, "counts", shape[:1], np.float64)
+    _require(sums, "sums", _part(sums, "sums", "Extended").pairs.shape == shape)
 
 
 def _clusters(model: Any) -> None:

@@ -157,3 +157,9 @@ def test_bad_values(value, message, either_way):
     for method in (model.fit, model.predict, model.transform, model.score):
         with pytest.raises(InputError, match=message):
             method(X)
+
+
+def test_forgetting_weighs_the_earlier_rows():
+    model = KMeans(2, random_state=0).fit([[0], [2], [100], [102]])
+    model.partial_fit([[4]], forgetting=0.5)
+    assert sorted(model.cluster_centers_.ravel()) == [2.5, 101]

@@ -1,7 +1,9 @@
+import pickle
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from rows_in_parts import in_parts
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 from sklearn import neighbors as peer
@@ -114,3 +116,66 @@ def test_priors_are_normalised_with_a_warning():
 def test_refusals_name_the_cause(options, value, message):
     with pytest.raises(InputError, match=message):
         NearestCentroid(**options).fit([[0], [value], [0]], [0, 1, 1])
+
+
+def assert_same_fit(model, whole):
+    np.testing.assert_array_equal(model.classes_, whole.classes_)
+    np.testing.assert_array_equal(model.centroids_, whole.centroids_)
+    np.testing.assert_allclose(model.within_class_std_dev_, whole.within_class_std_dev_, rtol=1e-6)
+    np.testing.assert_array_equal(model.class_prior_, whole.class_prior_)
+
+
+def sorted_classes():
+    """The last class in the alphabet comes first. One column is far from 0, and one has ties."""
+    X = R(0).standard_cauchy((401, 3)) + np.array([0, 1.7e9, 0])
+    X[:, 2] = X[:, 2].round()
+    return X, np.array(["zebra", "cat", "ox"]).repeat([200, 200, 1])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_parts_give_the_fit_in_memory(metric):
+    (X, y), loads = sorted_classes(), []
+    model = NearestCentroid(metric).fit(in_parts(X, y, size=70, loads=loads))
+    assert_same_fit(model, NearestCentroid(metric).fit(X, y))
+    assert loads.count(0) <= (1 if metric == "euclidean" else 7)
+
+
+def test_batches_give_the_fit_on_all_rows():
+    (X, y), model = sorted_classes(), NearestCentroid(priors="empirical")
+    for start in range(0, 300, 30):
+        model.partial_fit(X[start : start + 30], y[start : start + 30])
+    model.partial_fit(in_parts(X[300:], y[300:], size=40))
+    assert_same_fit(model, NearestCentroid(priors="empirical").fit(X, y))
+    assert not hasattr(NearestCentroid("manhattan"), "partial_fit")
+
+
+def test_forgetting_weighs_the_earlier_rows():
+    X, y = R(0).normal(size=(30, 2)), np.arange(30) % 3
+    model = NearestCentroid().fit(X[:20], y[:20]).partial_fit(X[20:], y[20:], forgetting=0.25)
+    weights = np.where(np.arange(30) < 20, 0.25, 1)
+    means = np.array([np.average(X[y == c], 0, weights[y == c]) for c in range(3)])
+    np.testing.assert_allclose(model.centroids_, means)
+    variances = weights @ (X - means[y]) ** 2 / (weights.sum() - 3)
+    np.testing.assert_allclose(model.within_class_std_dev_**2, variances)
+    for _ in range(5):  # a class that is never seen again keeps its place
+        model.partial_fit(X[:2], y[:2], forgetting=1e-100)
+    np.testing.assert_allclose(model.centroids_, [X[0], X[1], means[2]])
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "options", "message"),
+    [
+        ([[np.nan]], [7], {}, "NaN"),
+        ([[1, 2]], [0], {}, "features"),
+        ([[1]], ["a"], {}, "text"),
+        ([[1]], [7], {}, "priors must be 3"),
+        ([[1]], [0], {"classes": [0]}, "not in classes"),
+        ([[1]], [0], {"forgetting": 0}, "forgetting"),
+    ],
+)
+def test_a_failed_batch_changes_nothing(X, y, options, message):
+    model = NearestCentroid(priors=[0.5, 0.5]).fit([[0], [4]], [0, 1])
+    before = pickle.dumps(model)
+    with pytest.raises(InputError, match=message):
+        model.partial_fit(X, y, **options)
+    assert pickle.dumps(model) == before

@@ -13,6 +13,7 @@ from keenfit.models.cluster.points import Points
 from keenfit.models.cluster.seeding import drawn, swapped
 
 _LEAST_KEPT, _KEPT_A_CLUSTER = 256, 4
+_LEAST_WEIGHT = 1e-100
 
 
 def summary(points: Points, found: Clustering) -> tuple[np.ndarray, np.ndarray]:
@@ -20,6 +21,11 @@ def summary(points: Points, found: Clustering) -> tuple[np.ndarray, np.ndarray]:
     if len(points.X) <= max(_LEAST_KEPT, _KEPT_A_CLUSTER * len(found.centres)):
         return points.X.astype(np.float64), points.weights
     return found.centres.copy(), found.weights
+
+
+def faded(weights: np.ndarray, forgetting: float) -> np.ndarray:
+    """The summary's weights, multiplied; but never so small that a mean would lose its digits."""
+    return np.maximum(weights * forgetting, np.minimum(weights, _LEAST_WEIGHT))
 
 
 def restart(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:

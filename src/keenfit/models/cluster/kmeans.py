@@ -32,7 +32,7 @@ from keenfit.models.cluster.seeding import CLEARLY
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
 from keenfit.models.inputs import as_matrix, as_weights
 from keenfit.models.neighbors.rows import dense, dense_blocks
-from keenfit.models.parameters import check_number, check_option, check_whole
+from keenfit.models.parameters import check_forgetting, check_number, check_option, check_whole
 from keenfit.models.sources import as_parts
 
 
@@ -95,8 +95,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         parts = checked(parts, sparse=True, finite=False)
         return np.concatenate(list(parts.each(partial(_labels, self.cluster_centers_))))
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
         """Learn from one more batch of any size. `labels_` and `inertia_` are then the batch's.
+
+        `forgetting` first multiplies the weight of all the earlier rows.
 
         >>> model = KMeans(2, random_state=0)
         >>> for batch in ([[0]], [[1], [2]], [[10], [12]]):
@@ -104,15 +108,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         >>> sorted(model.cluster_centers_.ravel().tolist())
         [1.0, 11.0]
         """
+        forgetting = check_forgetting(forgetting)
         if not hasattr(self, "summary_"):
             return self._first_batch(X, sample_weight)
         if self._checked_count() not in (None, self.n_clusters_):
             raise InputError(f"n_clusters was {self.n_clusters_}. To change it, call fit.")
         X = dense(as_matrix(self, X, sparse=True, finite=False))
         batch = self._points(X, as_weights(sample_weight, len(X)), 1)
-        rows, weights = map(
-            np.concatenate, zip((batch.X, batch.weights), self.summary_, strict=True)
-        )
+        rows = np.concatenate([batch.X, self.summary_[0]])
+        weights = np.concatenate([batch.weights, batches.faded(self.summary_[1], forgetting)])
         points = Points(rows, weights, self.n_clusters_, self.n_jobs)
         rng = generator(self.random_state)
         found = self._lloyd(points, batches.restart(points, self.cluster_centers_, rng))

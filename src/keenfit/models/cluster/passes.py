@@ -91,7 +91,7 @@ class SpreadMembers:
     def inertia(self) -> float:
         """The inner rows kept their clusters, so their cost changed only as their means' did."""
         means = self._inner.means(self._anchors)
-        gains = ((self._anchors - self.centres) * ((means - self._anchors) + (means - self.centres)))
+        gains = (self._anchors - self.centres) * ((means - self._anchors) + (means - self.centres))
         change = self._inner.rounded_weights() @ gains.sum(axis=1)
         change += self._border.inertia() - self._border_inertia
         if -change <= _MOST_CANCELLED * self._count.inertia:
@@ -107,7 +107,9 @@ class SpreadMembers:
             borders.append(border)
         assert total is not None
         rows, weights = map(np.concatenate, zip(*borders, strict=True))
-        self._border = HeldMembers(Points(rows, weights, len(self.centres), self._n_jobs), self.centres)
+        self._border = HeldMembers(
+            Points(rows, weights, len(self.centres), self._n_jobs), self.centres
+        )
         self._anchors, self._count, self.sums = self.centres, total, total.sums
         self._inner = total.sums.merge(-self._border.sums)
         self._border_inertia = self._border.inertia()

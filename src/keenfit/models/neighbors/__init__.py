@@ -5,5 +5,6 @@ rows        matrices in the types that the search takes, with no value changed
 base        the fitted rows and `kneighbors`
 predictor   what the classifier and the regressor share: weights, and the choice of k
 votes       the tally, and how ties are settled
+medians     the centroids under Manhattan distance
 class_sums  the mergeable summary behind `NearestCentroid`
 """

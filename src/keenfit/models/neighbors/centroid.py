@@ -1,5 +1,6 @@
 """Classification by the nearest class centroid."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -12,19 +13,27 @@ from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers, warn
-from keenfit.models.base import Classifier, afresh
+from keenfit.models.base import Classifier, afresh, undone_on_error
+from keenfit.models.checked_parts import checked, name_not_finite, with_codes
 from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
-from keenfit.models.neighbors.class_sums import class_sums
+from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
+from keenfit.models.neighbors.medians import binned_medians, sorted_medians
 from keenfit.models.neighbors.metric import METRICS, metric_name
-from keenfit.models.neighbors.rows import dense, dense_blocks, matched
-from keenfit.models.neighbors.votes import favouring
-from keenfit.models.parameters import check_number, check_option
+from keenfit.models.neighbors.rows import dense, dense_blocks, matched, refuse_weights
+from keenfit.models.neighbors.votes import favouring, require_listed
+from keenfit.models.parameters import check_forgetting, check_number, check_option
+from keenfit.models.sources import as_parts
 
 _SQUARABLE = 1e140
 
 
 def _is_euclidean(model: "NearestCentroid") -> bool:
     return model.metric in ("euclidean", "l2", "minkowski")
+
+
+def _has_means(model: "NearestCentroid") -> bool:
+    """Medians cannot be kept up to date without the rows."""
+    return model.metric not in ("manhattan", "l1", "cityblock")
 
 
 class NearestCentroid(Classifier):
@@ -51,24 +60,61 @@ class NearestCentroid(Classifier):
         self.priors, self.n_jobs = priors, n_jobs
 
     @afresh
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         self.effective_metric_ = metric_name(self.metric)
-        X = dense(as_matrix(self, X, fitting=True, sparse=True, finite=False))
-        self.classes_, codes = as_labels(y, len(X))
+        return self._learn(X, y, None)
+
+    @available_if(_has_means)
+    def partial_fit(
+        self, X: Any, y: Any = None, classes: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
+        """Learn from more rows: the model is that of a `fit` on all the rows so far.
+
+        A class may appear in any batch, so `classes` is not needed. `forgetting` first multiplies
+        the weight of all the earlier rows.
+
+        >>> model = NearestCentroid().partial_fit([[0], [2]], ["a", "a"])
+        >>> model.partial_fit([[4], [9]], ["a", "b"], forgetting=0.5).centroids_.tolist()
+        [[2.5], [9.0]]
+        """
+        forgetting = check_forgetting(forgetting)
+        with undone_on_error(self):
+            self.effective_metric_, earlier = metric_name(self.metric), None
+            if hasattr(self, "class_sums_"):
+                earlier = LabelledSums(self.classes_, self.class_sums_.faded(forgetting))
+            self._learn(X, y, earlier)
+            require_listed(self.classes_, classes)
+        return self
+
+    def _learn(self, X: Any, y: Any, earlier: LabelledSums | None) -> Self:
+        if (parts := as_parts(self, X, y, fitting=earlier is None)) is None:
+            X = dense(as_matrix(self, X, fitting=earlier is None, sparse=True, finite=False))
+            classes, codes = as_labels(y, len(X))
+            found = _labelled(classes, Block(X, codes), self.n_jobs)
+        else:
+            parts = checked(parts, sparse=True, finite=False)
+            found = parts.map_merge(_summarise, sys.maxsize)
         note_target_name(self, y)
-        summary = class_sums(ArrayBlocks(Block(X, codes), self.n_jobs), len(self.classes_))
-        counts, means, scatter = summary.counts, summary.means, summary.scatter
-        peak = max(abs(means).max(), np.sqrt(scatter.max()))
+        self.classes_, self.class_sums_ = found if earlier is None else earlier.merge(found)
+        counts, means, scatter = (
+            self.class_sums_.counts,
+            self.class_sums_.means,
+            self.class_sums_.scatter,
+        )
+        peak = np.maximum(abs(means).max(), np.sqrt(scatter.max()))
         if not (peak == 0 or 1 / _SQUARABLE < peak < _SQUARABLE):
-            require_finite(self, X)
+            require_finite(self, X) if parts is None else name_not_finite(parts)
             raise InputError("The values of X are too large or too small to square. Rescale them.")
-        self.class_prior_ = self._priors(counts)
-        self.centroids_ = means
-        if self.effective_metric_ == "manhattan":
-            self.centroids_ = _medians(X, codes, counts)
+        self.class_prior_, self.centroids_, rows = self._priors(counts), means, counts.sum()
+        if not _has_means(self):
+            self.centroids_ = (
+                sorted_medians(X, codes)
+                if parts is None
+                else binned_medians(with_codes(parts, self.classes_), counts)
+            )
             scatter = scatter + (counts[:, None] * (means - self.centroids_) ** 2).sum(axis=0)
-        self.within_class_std_dev_ = np.sqrt(scatter / max(len(X) - len(counts), 1))
-        self._shrink(counts, means[0] + (counts[:, None] * (means - means[0])).sum(axis=0) / len(X))
+        self.within_class_std_dev_ = np.sqrt(scatter / max(rows - counts.clip(max=1).sum(), 1))
+        self._shrink(counts, means[0] + (counts[:, None] * (means - means[0])).sum(axis=0) / rows)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -159,11 +205,11 @@ class NearestCentroid(Classifier):
         return tags
 
 
-def _medians(X: np.ndarray, codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    medians = np.empty((len(counts), X.shape[1]))
-    for code, members in enumerate(np.split(codes.argsort(), counts.cumsum()[:-1])):
-        columns = np.ascontiguousarray(X[members].T)
-        columns.sort(kind="stable" if X.itemsize == 1 else None)  # for bytes, a radix sort
-        middle = [(len(members) - 1) // 2, len(members) // 2]
-        medians[code] = columns[:, middle].mean(axis=1, dtype=np.float64)
-    return medians
+def _labelled(classes: np.ndarray, coded: Block, n_jobs: int | None) -> LabelledSums:
+    return LabelledSums(classes, class_sums(ArrayBlocks(coded, n_jobs), len(classes)))
+
+
+def _summarise(part: Block) -> LabelledSums:
+    refuse_weights(part)
+    classes, codes = as_labels(part.y if part.y.size else None, len(X := dense(part.X)))
+    return _labelled(classes, Block(X, codes), 1)

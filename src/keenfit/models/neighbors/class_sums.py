@@ -8,12 +8,14 @@ import numpy as np
 from keenfit.compute.blocks import Block, Blocks
 from keenfit.compute.exact.extended import Extended, exact_sum
 from keenfit.compute.jit import frozen, jit
+from keenfit.evaluate.labels import unite
 
 _BLOCK_CELLS = 2**21
+_LEAST_COUNT = 2.0**-200  # a class fades no further, so its mean keeps its digits
 
 
 class ClassSums(NamedTuple):
-    counts: np.ndarray  # (classes,)
+    counts: np.ndarray  # (classes,), float64: a row that is partly forgotten counts for less than 1
     sums: Extended  # (classes, columns)
     scatter: np.ndarray  # (columns,): the squared gaps from each row to its class's mean, summed
 
@@ -23,10 +25,33 @@ class ClassSums(NamedTuple):
 
     def merge(self, later: "ClassSums") -> "ClassSums":
         counts = self.counts + later.counts
-        pull = self.counts * (later.counts / np.maximum(counts, 1))
+        pull = self.counts * (later.counts / np.maximum(counts, _LEAST_COUNT))
         with np.errstate(over="ignore", invalid="ignore"):  # the model checks the final scatter
             between = (pull[:, None] * (self.means - later.means) ** 2).sum(axis=0)
             return ClassSums(counts, self.sums + later.sums, self.scatter + later.scatter + between)
+
+    def faded(self, forgetting: float) -> "ClassSums":
+        counts = np.maximum(self.counts * forgetting, _LEAST_COUNT)
+        sums = self.sums / self.counts[:, None] * counts[:, None]
+        return self if forgetting == 1 else ClassSums(counts, sums, self.scatter * forgetting)
+
+    def among(self, n_classes: int, places: np.ndarray) -> "ClassSums":
+        """The same rows, with their classes at these places among more."""
+        counts, pairs = np.zeros(n_classes), np.zeros((n_classes, len(self.scatter)), complex)
+        counts[places], pairs[places] = self.counts, self.sums.pairs
+        return ClassSums(counts, Extended(pairs), self.scatter)
+
+
+class LabelledSums(NamedTuple):
+    """The sums of rows whose classes were not known beforehand."""
+
+    classes: np.ndarray
+    sums: ClassSums
+
+    def merge(self, later: "LabelledSums") -> "LabelledSums":
+        classes, own, theirs = unite(self.classes, later.classes)
+        sums = self.sums.among(len(classes), own).merge(later.sums.among(len(classes), theirs))
+        return LabelledSums(classes, sums)
 
 
 def class_sums(blocks: Blocks, n_classes: int) -> ClassSums:
@@ -36,7 +61,7 @@ def class_sums(blocks: Blocks, n_classes: int) -> ClassSums:
 
 
 def _means(counts: np.ndarray, sums: Extended) -> np.ndarray:
-    return np.ascontiguousarray((sums / np.maximum(counts, 1.0)[:, None]).rounded)
+    return np.ascontiguousarray((sums / np.maximum(counts, _LEAST_COUNT)[:, None]).rounded)
 
 
 def _summarise(n_classes: int, block: Block) -> ClassSums:
@@ -44,7 +69,7 @@ def _summarise(n_classes: int, block: Block) -> ClassSums:
     X, codes = frozen(np.require(block.X, kind, ["C", "A"])), frozen(np.ascontiguousarray(block.y))
     high, low = np.zeros((2, n_classes, X.shape[1]))
     _add_rows(X, codes, high, low)
-    counts, sums = np.bincount(codes, minlength=n_classes), Extended.of(high) + low
+    counts, sums = np.bincount(codes, minlength=n_classes).astype(float), Extended.of(high) + low
     scatter = np.zeros(X.shape[1])
     _add_squared_gaps(X, codes, _means(counts, sums), scatter)
     return ClassSums(counts, sums, scatter)

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.arrays import survey
+from keenfit.compute.blocks import Block
 from keenfit.compute.search.nearest import LARGEST
 from keenfit.compute.threads import run_all, spans
 from keenfit.errors import InputError
@@ -38,6 +39,11 @@ def dense_blocks(X: Any, cells_a_row: int) -> Iterator[np.ndarray]:
         X, cells_a_row = X.tocsr(), max(cells_a_row, X.shape[1])
     for span in spans(X.shape[0], _BLOCK_CELLS // cells_a_row):
         yield X[span].toarray() if issparse(X) else X[span]
+
+
+def refuse_weights(part: Block) -> None:
+    if part.weights is not None:
+        raise InputError("This model takes no sample weights. Give parts that have none.")
 
 
 def rows_to_keep(model: Any, X: Any) -> np.ndarray:

@@ -1,8 +1,12 @@
 """The neighbours' vote. A tie goes to the class with the nearest member."""
 
+from typing import Any
+
 import numpy as np
 
 from keenfit.compute.jit import jit
+from keenfit.errors import InputError
+from keenfit.evaluate.labels import find
 
 
 @jit
@@ -35,3 +39,10 @@ def favouring(chosen: np.ndarray, scores: np.ndarray) -> np.ndarray:
     tied = np.flatnonzero((scores == top[:, None]).sum(axis=1) > 1)
     scores[tied, chosen[tied]] = np.nextafter(top[tied], np.inf)
     return scores
+
+
+def require_listed(seen: np.ndarray, classes: Any) -> None:
+    """Refuse a class that is not among the `classes` of a `partial_fit`, if it gave them."""
+    if classes is not None and (unlisted := find(seen, np.asarray(classes)) < 0).any():
+        stranger = seen[unlisted].tolist()[0]
+        raise InputError(f"The label {stranger!r} is not in classes. Add it, or leave classes out.")
