@@ -58,6 +58,8 @@ class _Count(NamedTuple):
 class SpreadMembers:
     """`Members` in parts. `far` holds the `far_rows` rows furthest from the first centres."""
 
+    _inner: Sums  # of the rows that are not on the border
+
     def __init__(
         self, spread: Spread, centres: np.ndarray, n_jobs: int | None, far_rows: int = 0
     ) -> None:

@@ -65,7 +65,8 @@ def _histogram(
 ) -> _Histogram:
     bits = np.require(dense(block.X), np.float64, ["C", "A"]).view(np.uint64)
     found = _Histogram(np.zeros((*low.shape, bins), np.int64), high.copy(), low.copy())
-    _count(*map(frozen, (bits, np.ascontiguousarray(block.y), low, high, width)), found)
+    codes = frozen(np.ascontiguousarray(block.y))
+    _count(frozen(bits), codes, frozen(low), frozen(high), frozen(width), found)
     return found
 
 
