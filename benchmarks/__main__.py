@@ -16,6 +16,7 @@ def _parser() -> ArgumentParser:
     add("--peer", action="append", dest="peers", metavar="NAME", help="only this peer; repeatable")
     add("--ours", action="store_const", const=[], dest="peers", help="no peers")
     add("--warm", action="store_true", help="skip our first-ever and new-process times")
+    add("--peaks", action="store_true", help="measure the machine, and give our share of its peak")
     add("--avx2", action="store_true", help="hold keenfit, and peers that allow it, to AVX2")
     return parser
 
@@ -35,9 +36,12 @@ def main() -> None:
         parser.error("--repeats must be 1 or more")
     chosen = [benchmark for benchmark in known if keys[benchmark.name] & set(options.which)]
     print(environment.configure(options.avx2))
+    peaks = contest.peaks() if options.peaks else None
+    if peaks:
+        print(table.describe_peaks(peaks))
     for _, variants in groupby(chosen, lambda benchmark: benchmark.number):
         for result in contest.run(list(variants), options.peers, options.repeats, not options.warm):
-            print(f"\n{table.describe(result)}", flush=True)
+            print(f"\n{table.describe(result, peaks)}", flush=True)
         print(table.describe_pools(result))
 
 

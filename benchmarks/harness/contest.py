@@ -1,5 +1,6 @@
 """Timing: a process for each contender, taking turns."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
@@ -10,6 +11,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.harness import worker
 from benchmarks.harness.benchmark import OURS, Benchmark
+from benchmarks.harness.roofline import Rates, measure_peaks
+
+_HAS_PROC = sys.platform == "linux"
 
 
 @dataclass
@@ -19,10 +23,20 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)  # warm medians
     skipped: dict[str, str] = field(default_factory=dict)  # and why
     cold: tuple[float, float] | None = None  # ours: first ever, and in a new process
+    memory: dict[str, int] = field(default_factory=dict)  # ours and the fastest peer's
+
+    @property
+    def fastest_peer(self) -> str | None:
+        return min(self.seconds.keys() - {OURS}, key=self.seconds.__getitem__, default=None)
 
 
 def _process() -> ProcessPoolExecutor:
     return ProcessPoolExecutor(1, get_context("spawn"))
+
+
+def peaks() -> Rates:
+    with _process() as process:
+        return process.submit(measure_peaks).result()
 
 
 def _cold_times(benchmark: Benchmark) -> tuple[float, float]:
@@ -52,6 +66,8 @@ def run(
             ]
             medians = map(median, zip(*rounds, strict=True))
             result.seconds = dict(zip(result.first_calls, medians, strict=True))
+            for name in filter(None, (OURS, result.fastest_peer)) if _HAS_PROC else ():
+                result.memory[name] = processes[name].submit(worker.extra_memory).result()
             result.cold = _cold_times(benchmark) if cold else None
             yield result
         for process in processes.values():

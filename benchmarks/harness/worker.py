@@ -1,8 +1,10 @@
 """What runs in a contender's own process."""
 
+import ctypes
 import os
 import warnings
 from multiprocessing import active_children
+from pathlib import Path
 from time import perf_counter, process_time, sleep
 from typing import NamedTuple
 
@@ -39,6 +41,19 @@ def first_call(name: str, contender: str, kernel_cache: str | None = None) -> Fi
 
 def warm_call() -> float:
     return seconds_of(_call)
+
+
+def extra_memory() -> int:
+    """How many more bytes the process holds at the peak of a call than before it. Linux only."""
+    ctypes.CDLL(None).malloc_trim(0)  # or the call would reuse freed memory unseen
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
+    before = _peak_bytes()
+    _call()
+    return _peak_bytes() - before
+
+
+def _peak_bytes() -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def seconds_of(call: Call) -> float:
