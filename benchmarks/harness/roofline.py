@@ -21,7 +21,7 @@ class Rates(NamedTuple):
     bytes: float = 0
 
     def share(self, peaks: "Rates", seconds: float) -> float:
-        """How much of the peak this work takes in that time, for the resource that it needs most."""
+        """The share of the peak that this work takes in that time, of what it needs most."""
         return max(amount / peak for amount, peak in zip(self, peaks, strict=True)) / seconds
 
 
