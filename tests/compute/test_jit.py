@@ -36,8 +36,9 @@ print(answer, "compiled" if compilations.buffer else "loaded")
 def package(tmp_path):
     source, copy = Path(keenfit.__file__).parent, tmp_path / "site" / "keenfit"
     (copy / "compute").mkdir(parents=True)
-    for name in ("__init__.py", "compute/__init__.py", "compute/files.py", "compute/jit.py"):
-        shutil.copy(source / name, copy / name)
+    shutil.copy(source / "__init__.py", copy)
+    for name in ("__init__.py", "files.py", "jit.py", "pipeline.py"):
+        shutil.copy(source / "compute" / name, copy / "compute")
     (copy / "callee.py").write_text(CALLEE)
     (copy / "caller.py").write_text(CALLER)
     return copy

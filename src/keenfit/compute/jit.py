@@ -20,8 +20,10 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from keenfit.compute.files import cache_folder, replacing
+from keenfit.compute.pipeline import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,7 +37,7 @@ def jit(function: Function) -> Function:
     A kernel takes its constants only from files that import Numba or this module: those are the
     files that the cache watches.
     """
-    kernel = numba.njit(**_OPTIONS)(function)
+    kernel = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(function)
     if not numba.config.DISABLE_JIT:
         kernel._cache = _KernelCache(f"{function.__module__}.{function.__qualname__}")
     return cast(Function, kernel)
@@ -85,7 +87,6 @@ class _KernelCache(NullCache):
         return _build_folder() / f"{self._name}-{key.hexdigest()[:16]}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         try:
             stored = self._path(signature, context.codegen()).read_bytes()
         except OSError:
@@ -93,6 +94,7 @@ class _KernelCache(NullCache):
         checksum, code = stored[:32], stored[32:]
         if hashlib.sha256(code).digest() != checksum:
             return None
+        rtsys.initialize(context)  # all that a stored kernel needs of `context.refresh()`
         return CompileResult._rebuild(context, *pickle.loads(code))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
