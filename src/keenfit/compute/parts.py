@@ -5,9 +5,10 @@ runs. An estimator that can fit from `Parts` takes them in place of X, and finds
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import groupby
 from typing import Any, Self, TypeVar
 
 from keenfit.compute.blocks import ArrayBlocks, Block, Summary
@@ -16,6 +17,8 @@ from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
 
 Result = TypeVar("Result")
+
+FAN_IN = 16  # summaries merge in runs of this many, round after round, here and on Dask alike
 
 
 class Parts(ABC):
@@ -49,14 +52,29 @@ class Parts(ABC):
 
     def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
         """One pass: summarise at most `rows` rows at a time, and merge the summaries in order."""
-        summaries = self.each(partial(_summary, summarise, rows))
-        present = (summary for summary in summaries if summary is not None)
-        if (first := next(present, None)) is None:
-            raise InputError("There are no rows to learn from.")
-        return reduce(lambda merged, later: merged.merge(later), present, first)
+        summaries, count = self.each(partial(summary_of, summarise, rows)), len(self)
+        while count > FAN_IN:
+            runs = groupby(enumerate(summaries), lambda pair: pair[0] // FAN_IN)
+            summaries = (merged(summary for _, summary in run) for _, run in runs)
+            count = -(-count // FAN_IN)
+        return require_rows(merged(summaries))
 
 
-def _summary(summarise: Callable[[Block], Summary], rows: int, part: Block) -> Summary | None:
+def merged(summaries: Iterable[Summary | None]) -> Summary | None:
+    """In order. None is the summary of no rows."""
+    present = (summary for summary in summaries if summary is not None)
+    if (first := next(present, None)) is None:
+        return None
+    return reduce(lambda earlier, later: earlier.merge(later), present, first)
+
+
+def require_rows(summary: Summary | None) -> Summary:
+    if summary is None:
+        raise InputError("There are no rows to learn from.")
+    return summary
+
+
+def summary_of(summarise: Callable[[Block], Summary], rows: int, part: Block) -> Summary | None:
     return ArrayBlocks(part, 1).map_merge(summarise, rows) if part.X.shape[0] else None
 
 

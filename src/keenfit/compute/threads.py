@@ -59,6 +59,19 @@ def usual_threads(n_jobs: int | None) -> Iterator[None]:
         _usual.reset(token)
 
 
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Count this thread as a worker: it is one of another library's, which has the other cores."""
+    state = vars(_worker)
+    before = dict(state)
+    state.setdefault("stop", threading.Event())
+    try:
+        yield
+    finally:
+        state.clear()
+        state.update(before)
+
+
 def checkpoint() -> None:
     """End this worker's task if its caller has failed or been interrupted."""
     if hasattr(_worker, "stop") and _worker.stop.is_set():

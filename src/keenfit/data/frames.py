@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from keenfit.compute.dask import computed
 from keenfit.data.options import ReadOptions
 from keenfit.data.table import Table
 from keenfit.errors import InputError
@@ -19,6 +20,7 @@ def frame_table(
 
     Columns with no names of their own get `unnamed`, with their `number` from 1 or `index` from 0.
     """
+    data = computed(data, "The data")
     data = data.collect() if isinstance(data, pl.LazyFrame) else data
     columns, named = _plain_columns(data)
     if not named:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.blocks import ArrayBlocks, Block, Summary
+from keenfit.compute.dask import computed
 from keenfit.errors import InputError, KeenfitWarning
 
 BLOCK_ROWS = 1 << 17  # a block and its temporaries stay in the cache
@@ -35,6 +36,7 @@ def check_whole(name: str, value: Any, least: int) -> int:
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array with at least one row."""
+    values = computed(values, name)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise InputError(f"{name} has masked values. Drop or fill their rows.")
     try:

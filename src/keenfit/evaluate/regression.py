@@ -64,16 +64,27 @@ def r2_score(
     """
     block, _ = in_safe_units(number_block(y_true, y_pred, sample_weight))
     errors, spread = total(squared_errors, block).sum, summarise(Spread.of, block).squares
+    return r2_of(errors, spread, len(block.y), multioutput, force_finite)
+
+
+def r2_of(
+    errors: np.ndarray,
+    spread: np.ndarray,
+    rows: int,
+    multioutput: Any = "uniform_average",
+    force_finite: bool = False,
+) -> Any:
+    """From each output's sum of squared errors, and its sum of squares about the mean."""
     constant = spread == 0
     scores = 1 - errors / np.where(constant, np.nan, spread)
     if isinstance(multioutput, str) and multioutput == "variance_weighted":
         multioutput = "uniform_average" if constant.all() else spread
-    if force_finite and len(block.y) > 1:
+    if force_finite and rows > 1:
         scores[constant] = errors[constant] == 0
     score = _over_outputs(scores, multioutput)
     if constant.any() and np.isnan(score).any():
         where = f" in column {constant.argmax()}" if len(constant) > 1 else ""
-        why = "there is only one row" if len(block.y) == 1 else f"y_true is constant{where}"
+        why = "there is only one row" if rows == 1 else f"y_true is constant{where}"
         warn(f"R² is undefined, as {why}: there is no variance to explain. Use RMSE or MAE.")
     return score
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.dask import computed
 from keenfit.errors import InputError
 
 
 def as_rows(data: Any) -> Any:
     """`data` in a form that `take` can index."""
+    data = computed(data, "The data")
     if hasattr(data, "tocsr"):
         return data if data.format in ("csr", "csc") else data.tocsr()
     if isinstance(data, list | tuple) or hasattr(data, "shape"):

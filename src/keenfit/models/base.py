@@ -8,7 +8,9 @@ from typing import Any, TypeVar, cast
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from keenfit.compute.dask import is_dask
 from keenfit.evaluate.classification import accuracy_score
+from keenfit.evaluate.merged import merged_accuracy, merged_r2
 from keenfit.evaluate.regression import r2_score
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -17,13 +19,15 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 class Regressor(RegressorMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the outputs."""
-        return r2_score(y, self.predict(X), sample_weight=sample_weight)
+        r2 = merged_r2 if is_dask(X) else r2_score
+        return r2(y, self.predict(X), sample_weight=sample_weight)
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted."""
-        return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+        accuracy = merged_accuracy if is_dask(X) else accuracy_score
+        return accuracy(y, self.predict(X), sample_weight=sample_weight)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from scipy.sparse import issparse
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from keenfit.compute.arrays import survey
+from keenfit.compute.dask import computed
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights, check_rows
 from keenfit.evaluate.labels import distinct
@@ -77,6 +78,7 @@ def _column_name(model: Any, column: Any) -> str:
 
 def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
     _refuse_masked(X, "X")
+    X = computed(X, "X")
     formats = ("csr", "csc") if sparse else False
     try:
         matrix = validate_data(

@@ -4,20 +4,32 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.dask import is_dask
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 
 
 def as_parts(
-    model: Any, X: Any, y: Any = None, sample_weight: Any = None, *, fitting: bool = True
+    model: Any,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    fitting: bool = True,
+    once: bool = False,
 ) -> Parts | None:
     """The rows as `Parts`, with their columns noted in the model; None if they are in memory.
 
-    Unless `fitting`, the columns must be those that the model noted before.
+    Unless `fitting`, the columns must be those that the model noted before. A Dask array or frame
+    is computed once and kept while the parts live, unless the caller passes over it only `once`.
     """
-    if not isinstance(X, Parts):
+    if is_dask(X):
+        from keenfit.compute.dask.keeping import dask_parts
+
+        X = dask_parts(X, y, sample_weight, keep=not once, n_jobs=getattr(model, "n_jobs", None))
+    elif not isinstance(X, Parts):
         return None
-    if y is not None or sample_weight is not None:
+    elif y is not None or sample_weight is not None:
         raise InputError("Parts hold their own targets and weights. Pass them alone.")
     if not fitting:
         _require_noted_columns(model, X)

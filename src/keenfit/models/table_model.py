@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
-from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.inputs import as_array, as_numbers
-from keenfit.models.base import afresh, require_fitted
+from keenfit.models.base import Classifier, Regressor, afresh, require_fitted
+from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, write_sum
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import code_table, label_names
@@ -86,6 +86,7 @@ class TableModel(BaseEstimator):
         require_fitted(self)
         return self._encoded(self.codes(X))
 
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         if self.vote_weights is not None:
             return self.predict_with_chances(X)[0]
@@ -93,11 +94,13 @@ class TableModel(BaseEstimator):
         return self.estimator_.predict(rows)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    @lazy
     def predict_proba(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
         return self.estimator_.predict_proba(rows)
 
     @available_if(lambda self: hasattr(self.estimator, "transform"))
+    @lazy
     def transform(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
         return self.estimator_.transform(rows)
@@ -117,6 +120,7 @@ class TableModel(BaseEstimator):
     @available_if(
         lambda self: self.margin is not None or hasattr(self.estimator, "predict_interval")
     )
+    @lazy
     def predict_interval(self, X: Any) -> np.ndarray:
         """95% lower and upper bounds, shape (n, 2): the estimator's own, or else by `margin`."""
         if hasattr(self.estimator, "predict_interval"):
@@ -125,8 +129,10 @@ class TableModel(BaseEstimator):
         return self.predict(X)[:, None] + np.array([-1.0, 1.0]) * float(self.margin or 0)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        if self.vote_weights is not None:
-            return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+        if is_classifier(self):
+            return Classifier.score(self, X, y, sample_weight)
+        if is_regressor(self):
+            return Regressor.score(self, X, y, sample_weight)
         rows = self.encode(X)
         return self.estimator_.score(rows, y, sample_weight)
 

@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from keenfit.compute.dask import computed
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.prepare.code_encoder import CodeEncoder
@@ -134,6 +135,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 def _opened(X: Any, text: tuple[str, ...] = ()) -> "np.ndarray | Table":
     """An array of numbers stays one, so that it needs no Polars, which is unsafe after a fork."""
+    X = computed(X, "X")
     if issparse(X):
         raise InputError("TableEncoder takes no sparse matrix. Pass it straight to the model.")
     if not (hasattr(X, "columns") or isinstance(X, Mapping)):

@@ -14,11 +14,13 @@ from sklearn.base import (
 )
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.dask import is_dask
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
+from keenfit.evaluate.merged import merged_total
 from keenfit.models.base import afresh
 from keenfit.models.checked_parts import checked
 from keenfit.models.cluster import batches
@@ -31,6 +33,7 @@ from keenfit.models.cluster.sample import Spread, column_sums
 from keenfit.models.cluster.seeding import CLEARLY
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
 from keenfit.models.inputs import as_matrix, as_weights
+from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.rows import dense, dense_blocks
 from keenfit.models.parameters import check_forgetting, check_number, check_option, check_whole
 from keenfit.models.sources import as_parts
@@ -90,6 +93,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> np.ndarray:
         """Each row's cluster. For rows that are not in memory, that takes one more pass."""
         self.fit(X, y, sample_weight)
+        if is_dask(X):
+            return self.predict(X)
         if (parts := as_parts(self, X, None, sample_weight)) is None:
             return self.labels_
         parts = checked(parts, sparse=True, finite=False)
@@ -125,11 +130,13 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         self._keep(found._replace(labels=labels, inertia=inertia), batches.summary(points, found))
         return self
 
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre. A tie goes to the lower number."""
         labels = [Assignment(rows, self.cluster_centers_).labels for rows in self._blocks(X)]
         return labels[0] if len(labels) == 1 else np.concatenate(labels)
 
+    @lazy
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each centre."""
         blocks, panels = self._blocks(X, coded=False), as_panels(self.cluster_centers_)
@@ -137,10 +144,15 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the inertia of these rows."""
-        parts = [Assignment(rows, self.cluster_centers_).costs() for rows in self._blocks(X)]
-        costs = np.concatenate(parts)
+        if is_dask(costs := self._costs(X)):
+            return -float(merged_total(costs, sample_weight).sum)
         weights = as_weights(sample_weight, len(costs))
         return -float((costs if weights is None else costs * weights).sum())
+
+    @lazy
+    def _costs(self, X: Any) -> np.ndarray:
+        parts = [Assignment(rows, self.cluster_centers_).costs() for rows in self._blocks(X)]
+        return np.concatenate(parts)
 
     def _checked_count(self) -> int | None:
         """Check the parameters. Gives `n_clusters`, or None if it is to be chosen."""

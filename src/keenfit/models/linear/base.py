@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
+from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, chosen_names, target_names, write_sum
 from keenfit.models.parameters import check_whole
 
@@ -110,6 +111,7 @@ class LinearModel:
 
 
 class LinearRegressor(LinearModel, Regressor):
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X)
 

@@ -25,6 +25,7 @@ from keenfit.models.inputs import (
     note_target_name,
     require_finite,
 )
+from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import Uncertainty
 from keenfit.models.linear.least_squares.model import LeastSquares
@@ -175,6 +176,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         require_fitted(self)
         return self.basis_.terms.powers[1:].astype(np.int64)
 
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         return self._values(as_matrix(self, X))
 

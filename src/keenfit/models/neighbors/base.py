@@ -13,6 +13,7 @@ from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix
+from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.metric import METRICS, metric_name
 from keenfit.models.neighbors.rows import dense_blocks, matched, rows_to_keep
 from keenfit.models.parameters import check_option, check_whole
@@ -45,6 +46,7 @@ class Neighbors(BaseEstimator):
         require_fitted(self)
         return self.rows_.take(indices, axis=0)
 
+    @lazy
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:

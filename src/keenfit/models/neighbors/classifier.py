@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.dask import is_dask
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights
 from keenfit.models.base import Classifier, require_fitted
 from keenfit.models.inputs import as_labels
+from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.predictor import NeighborsPredictor
 from keenfit.models.neighbors.votes import shares, winners
 from keenfit.models.parameters import check_option
@@ -36,6 +38,7 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
 
     classes_: Any  # an array, or with several outputs a list of them
 
+    @lazy
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote; with several outputs, a list of such arrays."""
         blocks = list(self._answers(X, "predict_proba"))
@@ -46,7 +49,7 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows whose class is predicted, in every output if there are several."""
         require_fitted(self)
-        if self.targets_.ndim == 1:
+        if self.targets_.ndim == 1 or is_dask(X):
             return super().score(X, y, sample_weight)
         predicted, true = self.predict(X), _as_table(y)
         if true.shape != predicted.shape:

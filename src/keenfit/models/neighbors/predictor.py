@@ -14,6 +14,7 @@ from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count, make_folds
 from keenfit.models.base import afresh
 from keenfit.models.inputs import note_target_name
+from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.base import Neighbors
 from keenfit.models.neighbors.copies import enlarged, with_copies
 from keenfit.models.neighbors.metric import METRICS
@@ -85,6 +86,7 @@ class NeighborsPredictor(Neighbors):
             self.n_neighbors_ = check_whole("n_neighbors, unless 'auto',", self.n_neighbors, 1)
         return self
 
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         """The answer for each row. With `X=None`, for each training row from the others."""
         return np.concatenate(list(self._answers(X, "predict")))

@@ -5,11 +5,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from keenfit.compute.dask import is_dask
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
+from keenfit.evaluate.merged import merged_total
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix, as_weights
+from keenfit.models.lazy import lazy
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
@@ -102,10 +105,12 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
     def n_components_(self) -> int:
         return len(self.intercepts_[self._depth - 1])
 
+    @lazy
     def transform(self, X: Any) -> np.ndarray:
         """The codes, shape (n, n_components_)."""
         return self._through(as_matrix(self, X, sparse=True), slice(self._depth))
 
+    @lazy
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The rows that these codes stand for, in the original units."""
         require_fitted(self)
@@ -116,6 +121,7 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
             )
         return self._through(codes, slice(self._depth, None))
 
+    @lazy
     def reconstruction_error(self, X: Any) -> np.ndarray:
         """Each row's mean squared error on being rebuilt. It is large for unusual rows."""
         X = as_matrix(self, X, sparse=True)
@@ -126,7 +132,8 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the mean reconstruction error, so that more is better."""
-        return -float(self.reconstruction_error(X).mean())
+        errors = self.reconstruction_error(X)
+        return -float(merged_total(errors).mean if is_dask(errors) else errors.mean())
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         require_fitted(self)

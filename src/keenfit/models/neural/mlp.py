@@ -6,6 +6,7 @@ import numpy as np
 
 from keenfit.models.base import Regressor
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
+from keenfit.models.lazy import lazy
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.examples import Examples
 from keenfit.models.neural.scaling import Scaling, by_column
@@ -111,6 +112,7 @@ class MLPRegressor(Perceptron, Regressor):
         self._partial_fit(X, y, sample_weight)
         return self
 
+    @lazy
     def predict(self, X: Any) -> np.ndarray:
         """(n,) for one target, otherwise (n, targets)."""
         scores = self._scores(X)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from keenfit.compute.dask import computed
 from keenfit.data.basket_columns import (
     are_places,
     order_and_item,
@@ -54,6 +55,7 @@ def as_baskets(data: Any) -> Baskets:
         raise InputError("baskets is a path or text. Read a file with keenfit.read_baskets(path).")
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
+    data = computed(data, "baskets")
     if hasattr(data, "columns") and hasattr(data, "shape"):
         baskets = _from_table(data)
     elif hasattr(data, "tocsc"):

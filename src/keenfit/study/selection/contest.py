@@ -105,9 +105,13 @@ class Contest:
         ]
 
     @property
+    def is_large(self) -> bool:
+        return self.samples.X.size > _LARGE
+
+    @property
     def _threads(self) -> int | None:
         """Large folds take turns: a model then has the cores itself, and needs its memory once."""
-        return 1 if self.samples.X.size > _LARGE else None
+        return 1 if self.is_large else None
 
     def _check_time(self, timed: bool) -> None:
         if timed and perf_counter() > self.deadline:

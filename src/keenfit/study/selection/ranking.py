@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from keenfit.compute.dask import current_workers
 from keenfit.compute.progress import progress
 from keenfit.errors import InputError
 from keenfit.report.results import CANDIDATE, Entry, Ranking
@@ -13,6 +14,7 @@ from keenfit.study.selection import yardsticks
 from keenfit.study.selection.contest import Contest, OutOfTime
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.judge import Judge
+from keenfit.study.selection.spreading import try_on
 from keenfit.study.selection.trial import Trial, try_candidate
 from keenfit.study.training_data import TrainingData
 
@@ -109,6 +111,10 @@ def rank_quickly(data: TrainingData, contest: Contest) -> Outcome:
 
 def _try_all(candidates: list[Candidate], contest: Contest) -> tuple[list[Trial], tuple[str, ...]]:
     """The trials, and the names of those that had no time. One model is always finished."""
+    if (workers := current_workers()) is not None:
+        tried = try_on(workers, candidates, contest)
+        late = (each.name for each, trial in zip(candidates, tried, strict=True) if trial is None)
+        return list(filter(None, tried)), tuple(late)
     trials: list[Trial] = []
     with progress("Comparing models", len(candidates)) as advance, suppress(OutOfTime):
         for candidate in candidates:

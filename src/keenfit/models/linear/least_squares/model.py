@@ -12,6 +12,7 @@ from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
+from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import ROBUST, Uncertainty
 from keenfit.models.linear.least_squares.normal_equations import NormalEquations
@@ -93,6 +94,7 @@ class LeastSquares(ABC):
         statistics = _statistics(uncertainty, with_f=kind is None)
         return Summary(title, texts | columns, statistics, self._notes(uncertainty, terms))
 
+    @lazy
     def predict_interval(self, X: Any, level: float = 0.95, *, mean: bool = False) -> np.ndarray:
         """Lower and upper bounds for a new row's target: shape (n, 2), or (n, outputs, 2).
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.dask import computed
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
@@ -193,6 +194,7 @@ class LogisticRegressionCV(LogisticModel):
         """By `scoring`."""
         if self.scoring is None:
             return super().score(X, y, sample_weight)
+        X = computed(X, "X")
         return _rate(self._scorer(np.asarray(y)), self, X, y, sample_weight)
 
 
