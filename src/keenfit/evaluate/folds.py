@@ -13,6 +13,7 @@ from keenfit.evaluate.rows import as_rows, count_rows
 
 Fold = tuple[np.ndarray, np.ndarray]  # the numbers of the training rows and of the validation rows
 
+MOST_SHUFFLED = 2**16  # rows; more are dealt
 _MANY_FOLDS = 100
 _MOST_ROW_NUMBERS = 500_000_000  # they take 4 GB
 
@@ -61,6 +62,30 @@ def fold_count(rows: int, groups: Any) -> int:
     return min(5, max(parts, 2))
 
 
+def dealt(first: int, rows: int, folds: int) -> np.ndarray:
+    """The folds of these rows, from their numbers alone, so that rows in parts can find theirs.
+
+    Each run of `folds` rows goes round the folds, from a start that is scrambled.
+    """
+    run, place = np.divmod(np.arange(first, first + rows, dtype=np.uint64), np.uint64(folds))
+    for _ in range(2):
+        run *= np.uint64(0x9E3779B97F4A7C15)
+        run ^= run >> np.uint64(32)
+    return (run % np.uint64(folds) + place) % np.uint64(folds)
+
+
+def is_partition(folds: list[Fold], rows: int) -> bool:
+    """Whether each row is validated once, and trained on in every other fold."""
+
+    def cover_once(*parts: np.ndarray) -> bool:
+        seen = np.zeros(rows, bool)
+        for part in parts:
+            seen[part] = True
+        return sum(map(len, parts)) == rows and bool(seen.all())
+
+    return cover_once(*(fold[1] for fold in folds)) and all(cover_once(*fold) for fold in folds)
+
+
 def _counted_folds(
     count: int, rows: int, y: Any, groups: Any, classifier: bool, shuffle: bool
 ) -> list[Fold]:
@@ -78,6 +103,9 @@ def _counted_folds(
         splitter = GroupKFold(count) if labels is None else StratifiedGroupKFold(count)
     else:
         shuffle = shuffle or (labels is None and target is not None and _is_sorted(target))
+        if shuffle and labels is None and rows > MOST_SHUFFLED:
+            own = dealt(0, rows, count)
+            return [(np.flatnonzero(own != k), np.flatnonzero(own == k)) for k in range(count)]
         kind = KFold if labels is None else StratifiedKFold
         splitter = kind(count, shuffle=shuffle, random_state=0 if shuffle else None)
     folds = list(splitter.split(np.empty((rows, 0)), labels, groups))

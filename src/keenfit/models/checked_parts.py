@@ -114,7 +114,7 @@ def _checked(
             reader.feature_names_in_ = names
         if finite or (weights is not None and not weights.all()):  # a pass may skip those rows
             require_finite(reader, X)
-    return Block(X.tocsr() if issparse(X) else X, y, weights)  # type: ignore[attr-defined]
+    return Block(X.tocsr() if issparse(X) else X, y, weights)
 
 
 def _present(y: np.ndarray) -> np.ndarray | None:

@@ -14,6 +14,7 @@ OURS = {
     "Moments": "keenfit.compute.exact.moments:Moments",
     "NormalEquations": "keenfit.models.linear.least_squares.normal_equations:NormalEquations",
     "Monomials": "keenfit.models.linear.monomials.basis:Monomials",
+    "Extent": "keenfit.models.linear.monomials.extent:Extent",
     "LinearRegression": "keenfit.models.linear.regression:LinearRegression",
     "LogisticRegression": "keenfit.models.linear.logistic.regression:LogisticRegression",
     "LogisticRegressionCV": "keenfit.models.linear.logistic.cross_validated:LogisticRegressionCV",

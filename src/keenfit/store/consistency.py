@@ -67,10 +67,18 @@ def _least_squares(model: Any, terms: int) -> None:
         _require(model, "normal_equations_", inputs == terms)
 
 
+def _penalised(model: Any) -> None:
+    if model.moments_ is not None:
+        size = len(_part(model, "moments_", "Moments").scale)
+        _require(model, "moments_", size > model.n_features_in_)
+
+
 def _polynomial(model: Any) -> None:
     basis, inputs = _part(model, "basis_", "Monomials"), model.n_features_in_
     for attribute in ("centre", "scale", "peak"):
         _array(basis, attribute, (inputs,), np.float64)
+    for attribute in ("low", "high", "total"):
+        _array(_part(model, "extent_", "Extent"), attribute, (inputs,), np.float64)
     _require(model, "degree_", model.degree_ == basis.degree)
     terms = comb(inputs + basis.degree, inputs)
     _require(
@@ -139,6 +147,9 @@ _RULES: dict[str, Callable[[Any], None]] = {
     "NormalEquations": _normal_equations,
     "LinearRegression": lambda model: _least_squares(model, model.n_features_in_),
     "PolynomialRegression": _polynomial,
+    **dict.fromkeys(
+        ("Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet", "ElasticNetCV"), _penalised
+    ),
     "KMeans": _clusters,
     "KNeighborsClassifier": _labelled_rows,
     "KNeighborsRegressor": _voting_rows,

@@ -1,6 +1,6 @@
 """Weighted means and scatter of columns: all that least squares needs to know of its rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,11 @@ def block_rows(columns: int) -> int:
     return max(min(2**21 // columns, 2**17), 8192, 8 * columns)
 
 
+def rounding_of(dtype: np.dtype) -> float:
+    """The relative error that numbers of this type may carry."""
+    return 2.0**-23 if dtype == np.float32 else 2.0**-52
+
+
 @dataclass(frozen=True)
 class Moments:
     """The moments of the columns `[X, Y] * scale`. The scale is 1 unless squares could overflow.
@@ -36,11 +41,12 @@ class Moments:
     (array([3.]), array([[14.]]))
     """
 
-    rows: int  # those with weight
+    rows: int | float  # those with weight; a float once some have faded
     weight: complex  # their total, as a pair
     columns: np.ndarray  # (3, size): greatest magnitude, scale, and an origin near the mean
     offset: Extended  # mean - origin
     scatter: Extended  # the sum of weight * (row - mean) (row - mean)'
+    rounding: float = 2.0**-52  # the relative error that the values of X may carry
 
     @classmethod
     def of(
@@ -60,23 +66,51 @@ class Moments:
         if rows == 0:
             return cls.from_products(0, size, None)
         if isinstance(X, np.ndarray):
-            return cls.from_products(rows, size, sum_products(X, Y, weights, X_low, n_jobs))
-        return cls.from_products(rows, size, sum_sparse_products(X, Y, weights))
+            products = sum_products(X, Y, weights, X_low, n_jobs)
+        else:
+            products = sum_sparse_products(X, Y, weights)
+        return cls.from_products(rows, size, products, rounding_of(X.dtype))
 
     @classmethod
-    def from_products(cls, rows: int, size: int, products: Products | None) -> Self:
+    def from_products(
+        cls, rows: int, size: int, products: Products | None, rounding: float = 2.0**-52
+    ) -> Self:
         columns, offset, scatter = _blank(size)
         weight = 0j if products is None else _centre(*products, columns, offset, scatter)
-        return cls(rows, weight, columns, Extended(offset), Extended(scatter))
+        return cls(rows, weight, columns, Extended(offset), Extended(scatter), rounding)
 
     def merge(self, later: Self) -> Self:
         if not (self.rows and later.rows):
             return self if self.rows else later
         columns, offset, scatter = _blank(len(self.scale))
         weight = _merge(*self._parts(), *later._parts(), columns, offset, scatter)
-        return type(self)(
-            self.rows + later.rows, weight, columns, Extended(offset), Extended(scatter)
-        )
+        rows, rounding = self.rows + later.rows, max(self.rounding, later.rounding)
+        return type(self)(rows, weight, columns, Extended(offset), Extended(scatter), rounding)
+
+    def faded(self, factor: float) -> Self:
+        """With each row's weight multiplied by `factor`, and counted as that much of a row."""
+        if factor == 1:
+            return self
+        weight = complex((Extended.of(self.weight) * factor).pairs)
+        return replace(self, rows=self.rows * factor, weight=weight, scatter=self.scatter * factor)
+
+    def combined(self, table: Extended) -> Self:
+        """With the first columns replaced by `table @ [1, *those]`, whose sizes must be near 1."""
+        count, size = len(table.pairs), len(self.scale)
+        change = np.eye(size, dtype=np.complex128)
+        change[:count, :count] = table.pairs[:, 1:] / self.scale[:count]
+        mean = (Extended(change[:count]) @ self.mean[:, None])[:, 0] + table[:, 0]
+        columns, offset = self.columns.copy(), self.offset.pairs.copy()
+        columns[:, :count], offset[:count] = [[1.0], [1.0], [0.0]], mean.pairs
+        scatter = Extended(change) @ (Extended(change) @ self.scatter).T
+        return replace(self, columns=columns, offset=Extended(offset), scatter=scatter)
+
+    def mean_squares(self, functions: Extended) -> np.ndarray:
+        """The weighted mean square of each row of `functions @ [1, *columns]`."""
+        slopes = functions[:, 1:] / self.scale
+        bias = (slopes @ self.mean[:, None])[:, 0] + functions[:, 0]
+        scatter = ((slopes @ self.scatter) * slopes) @ np.ones((len(self.scale), 1))
+        return np.maximum(scatter.rounded[:, 0], 0) / self.weight.real + np.square(bias.rounded)
 
     def _parts(self) -> tuple[complex, np.ndarray, np.ndarray, np.ndarray]:
         return self.weight, self.columns, self.offset.pairs, self.scatter.pairs
@@ -97,7 +131,7 @@ class Moments:
     def of_columns(self, chosen: np.ndarray) -> Self:
         """The moments of those columns alone."""
         columns, scatter = self.columns.take(chosen, 1), self.scatter[np.ix_(chosen, chosen)]
-        return type(self)(self.rows, self.weight, columns, self.offset[chosen], scatter)
+        return replace(self, columns=columns, offset=self.offset[chosen], scatter=scatter)
 
     def about_zero(self) -> Extended:
         """The sum of weight * row row'."""

@@ -9,48 +9,41 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import MultiOutputMixin
 
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments, block_rows
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import fold_count, make_folds
+from keenfit.evaluate.folds import fold_count
 from keenfit.evaluate.inputs import warn
-from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, afresh, require_fitted
+from keenfit.models.checked_parts import require_weight
 from keenfit.models.inputs import (
     as_matrix,
-    as_targets,
-    as_weights,
     input_names,
-    note_target_name,
-    require_finite,
 )
 from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import Uncertainty
 from keenfit.models.linear.least_squares.model import LeastSquares
 from keenfit.models.linear.least_squares.normal_equations import (
-    MOST_COLUMNS,
     NormalEquations,
-    rounding_of,
 )
-from keenfit.models.linear.least_squares.passes import blocks_of, moments_by_fold
+from keenfit.models.linear.least_squares.rows import Rows, training_rows
+from keenfit.models.linear.least_squares.updates import joined
 from keenfit.models.linear.monomials.basis import Monomials, count_terms
 from keenfit.models.linear.monomials.degree import (
-    degrees_to_try,
-    mean_squared_errors,
+    Contest,
+    checked_degree,
+    compare_degrees,
+    equations_of,
     nested_fits,
-    simplest_of_the_best,
 )
 from keenfit.models.linear.monomials.expansion import evaluate, expand, moments_of_monomials
-from keenfit.models.linear.monomials.extent import Extent
+from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
 from keenfit.models.parameters import check_flag, check_whole
 
 if TYPE_CHECKING:
     from keenfit.evaluate.curves import ValidationCurve
-
-MOST_DEGREE = 100
 
 
 class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
@@ -87,30 +80,52 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         self.n_jobs = n_jobs
 
     @afresh
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` keeps related rows in one fold when the degree is "auto"."""
-        X = as_matrix(self, X, fitting=True, finite=False)
-        targets, weights = as_targets(y, len(X)), as_weights(sample_weight, len(X))
-        note_target_name(self, y)
-        blocks = blocks_of(X, targets, weights, self.n_jobs)
-        extent = blocks.map_merge(Extent.of, block_rows(2 * X.shape[1]))
-        if not np.isfinite(extent.total).all():
-            require_finite(self, X)
-            raise InputError("X or the sample weights are too large to sum. Use larger units.")
-        basis = Monomials.over(extent, 1, check_flag("fit_intercept", self.fit_intercept))
+        intercept = check_flag("fit_intercept", self.fit_intercept)
+        rows = training_rows(self, X, y, sample_weight, sparse=False)
+        self.extent_ = self._extent(rows)
+        require_weight(self.extent_.weight)
+        basis, moments = Monomials.over(self.extent_, 1, intercept), None
         if self.degree == "auto":
-            self.degree_ = self._choose_degree(blocks, basis, groups)
+            contest = self._compare_degrees(rows, basis, groups)
+            self.degree_, self.degrees_ = contest.winner, np.array(contest.degrees)
+            (self.train_errors_, self.validation_errors_), moments = contest.errors, contest.moments
         else:
-            self.degree_ = _checked_degree("degree, unless 'auto',", self.degree, 0, X.shape[1])
-        self.basis_ = basis = replace(basis, degree=self.degree_)
-        moments = moments_of_monomials(basis, blocks, self.n_jobs)
-        self.normal_equations_ = _equations(basis, moments, X.dtype)
-        self._solve(flat=targets.ndim == 1)
-        self._check_resolution(X, weights)
+            self.degree_ = checked_degree("degree, unless 'auto',", self.degree, 0, rows.n_columns)
+        self.basis_ = replace(basis, degree=self.degree_)
+        self._solve(moments or moments_of_monomials(self.basis_, rows), rows.flat)
+        self._check_resolution(rows)
         return self
 
-    def _solve(self, flat: bool) -> None:
-        equations = self.normal_equations_
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
+        self.fit(X, y, sample_weight)
+
+    def _update(
+        self, earlier: Moments, X: Any, y: Any, sample_weight: Any, forgetting: float
+    ) -> None:
+        """The terms follow the rows' centre, so that the first few rows do not settle it."""
+        old = self.basis_
+        if self.degree not in ("auto", old.degree) or self.fit_intercept != old.intercept:
+            raise InputError("partial_fit cannot change degree or fit_intercept. Call fit.")
+        rows = training_rows(self, X, y, sample_weight, fitting=False, sparse=False)
+        self.extent_ = self.extent_.faded(forgetting).merge(self._extent(rows))
+        self.basis_ = new = Monomials.over(self.extent_, old.degree, old.intercept)
+        if ((new.centre != old.centre) | (new.scale != old.scale)).any():
+            earlier = earlier.combined(new.in_terms_of(old))
+        moments = joined(self, earlier, moments_of_monomials(new, rows), rows)
+        self._solve(moments, self.coef_.ndim == 1)
+
+    def _extent(self, rows: Rows) -> Extent:
+        extent = rows.map_merge(Extent.of, block_rows(2 * rows.n_columns))
+        if not np.isfinite(extent.total).all():
+            rows.name_not_finite(self)
+            raise InputError("X or the sample weights are too large to sum. Use larger units.")
+        return extent
+
+    def _solve(self, moments: Moments, flat: bool) -> None:
+        equations = equations_of(self.basis_, moments, self.extent_.rounding)
+        self.normal_equations_ = equations
         elimination = equations.eliminate(self.n_jobs)
         self.basis_coef_ = equations.unscaled(elimination.express(equations.targets))
         coef = (self.basis_coef_ @ self.basis_.conversion()).rounded
@@ -123,10 +138,10 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
             terms = self._terms(input_names(self))
             self.dependent_columns_ = [terms[j] for j in np.flatnonzero(~elimination.kept)]
 
-    def _check_resolution(self, X: np.ndarray, weights: np.ndarray | None) -> None:
+    def _check_resolution(self, rows: Rows) -> None:
         """Too few distinct values explain a missing term. Anything else is a loss of precision."""
-        if self.dependent_columns_ and X.shape[1] == 1:
-            values = np.unique(X if weights is None else X[weights > 0])
+        if self.dependent_columns_ and rows.n_columns == 1:
+            values = rows.map_merge(partial(Distinct.of, self.degree_ + 2), block_rows(1)).values
             possible = len(values) - 1 if self.fit_intercept else np.count_nonzero(values)
             if self.rank_ < possible:
                 warn(
@@ -134,31 +149,13 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
                     "powers even in 31 digits, and was left out. Lower the degree."
                 )
 
-    def _choose_degree(self, blocks: ArrayBlocks, basis: Monomials, groups: Any) -> int:
-        X, Y, _ = blocks.whole
-        if len(X) < 2:
+    def _compare_degrees(self, rows: Rows, basis: Monomials, groups: Any) -> Contest:
+        if rows.count < 2:
             raise InputError("degree='auto' needs two rows or more, but X has 1 sample.")
-        cv = fold_count(len(X), groups) if self.cv is None else self.cv
-        folds = make_folds(cv, X, None, groups, shuffle=True)
-        inputs, rows = X.shape[1], min(len(train) for train, _ in folds)
-        degrees = degrees_to_try(inputs, rows, _checked_degree("max_degree", self.max_degree, 1, 1))
-        basis = replace(basis, degree=_checked_degree("degree", degrees[-1], 1, inputs))
-        counts = [count_terms(inputs, degree) for degree in degrees]
-        summarise = partial(moments_of_monomials, basis, n_jobs=self.n_jobs)
-        errors, unit = [], safe_unit(Y)
-        for sides in moments_by_fold(blocks, folds, summarise):
-            if all(side.rows for side in sides):
-                fits = nested_fits(_equations(basis, sides[0], X.dtype), counts, self.n_jobs)
-                errors.append([mean_squared_errors(fits, side, unit) for side in sides])
-        if not errors:
-            raise InputError("degree='auto' needs rows with weight on both sides of some fold.")
-        self.degrees_ = np.array(degrees)
-        train, validation = both = np.transpose(errors, (1, 2, 0))
-        with np.errstate(over="ignore"):
-            self.train_errors_, self.validation_errors_ = both * unit * unit
-        rounding = 4 * rounding_of(np.dtype(float)) * max(Y.max(), -Y.min()) / unit
-        floor = np.square(rounding) + 1e-20 * train[0].mean()
-        return degrees[simplest_of_the_best(validation, floor)]
+        cv = fold_count(rows.count, groups) if self.cv is None else self.cv
+        basis = replace(basis, degree=checked_degree("max_degree", self.max_degree, 1, 1))
+        folds = rows.folds(cv, groups, shuffle=True)
+        return compare_degrees(rows, folds, basis, self.extent_.rounding)
 
     @property
     def cv_curve_(self) -> "ValidationCurve":
@@ -241,18 +238,3 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
             f"These rows cannot tell some terms from lower ones, which leaves out {left_out}. "
             "Lower the degree, or drop a column, to get the missing standard errors."
         ]
-
-
-def _checked_degree(name: str, value: Any, least: int, inputs: int) -> int:
-    degree = check_whole(name, value, least)
-    if degree > MOST_DEGREE or count_terms(inputs, degree) > MOST_COLUMNS:
-        raise InputError(
-            f"Degree {degree} in {inputs} variable(s) is past the limit of degree {MOST_DEGREE} "
-            f"and {MOST_COLUMNS:,} terms. Lower the degree, or use fewer columns."
-        )
-    return degree
-
-
-def _equations(basis: Monomials, moments: Moments, dtype: np.dtype) -> NormalEquations:
-    terms = len(basis.terms.parents) - 1
-    return NormalEquations.of(moments, terms, basis.intercept, basis.rounding(rounding_of(dtype)))

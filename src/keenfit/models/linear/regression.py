@@ -12,15 +12,11 @@ from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
 from keenfit.compute.threads import ordered_map, serial_blas
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold
 from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import (
     as_matrix,
-    as_targets,
-    as_weights,
     input_names,
-    note_target_name,
     require_finite,
 )
 from keenfit.models.linear.base import LinearRegressor
@@ -32,9 +28,15 @@ from keenfit.models.linear.least_squares.normal_equations import (
     Line,
     NormalEquations,
     Solution,
-    rounding_of,
 )
-from keenfit.models.linear.least_squares.passes import blocks_of, moments_by_fold, moments_of
+from keenfit.models.linear.least_squares.passes import moments_by_fold, moments_of
+from keenfit.models.linear.least_squares.rows import (
+    ArrayRows,
+    Rows,
+    require_few_columns,
+    training_rows,
+)
+from keenfit.models.linear.least_squares.updates import joined, sound
 from keenfit.models.parameters import check_flag
 
 _FEW_COLUMNS = 256  # up to here the normal equations are quick, however few the rows
@@ -71,64 +73,68 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         self.positive = positive
 
     @afresh
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        blocks, flat = self._blocks(X, y, sample_weight)
-        self.normal_equations_ = None
-        solution = None if self._suits_moments(blocks.whole.X.shape, X) else self._by_rows(blocks)
-        self._keep(solution or self._by_moments(blocks, moments_of(blocks, self.n_jobs)), flat)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows, solution = self._rows(X, y, sample_weight), None
+        if isinstance(rows, ArrayRows) and not self._suits_moments(rows, rows.count):
+            self.normal_equations_, solution = None, self._by_rows(rows)
+        self._keep(solution or self._by_moments(sound(self, moments_of(rows), rows)), rows.flat)
         return self
 
-    def fit_folds(
-        self, X: Any, y: Any, folds: list[Fold], sample_weight: Any = None
-    ) -> list[Self] | None:
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
+        rows = self._rows(X, y, sample_weight)
+        require_few_columns(rows)
+        self._keep(self._by_moments(sound(self, moments_of(rows), rows)), rows.flat)
+
+    def _update(
+        self, earlier: Moments, X: Any, y: Any, sample_weight: Any, forgetting: float
+    ) -> None:
+        rows = self._rows(X, y, sample_weight, fitting=False)
+        moments = joined(self, earlier, moments_of(rows), rows)
+        self._keep(self._by_moments(moments), self.coef_.ndim == 1)
+
+    def fit_folds(self, X: Any, y: Any, folds: Any, sample_weight: Any = None) -> list[Self] | None:
         """A fitted copy for each fold's training rows, from one pass; None if that is no gain."""
         first = clone(self)
-        blocks, flat = first._blocks(X, y, sample_weight)
-        columns = blocks.n_columns
-        if not self._suits_moments((min(len(fold[0]) for fold in folds), columns), X):
-            return None
-        if 64 * len(folds) * (columns + blocks.whole.y.shape[1]) ** 2 > _FOLD_BYTES:
-            return None
-        training = [moments for moments, _ in moments_by_fold(blocks, folds)]
+        rows = first._rows(X, y, sample_weight)
+        if isinstance(rows, ArrayRows):
+            size = 64 * len(folds) * (rows.n_columns + rows.whole.y.shape[1]) ** 2
+            fewest = min(len(fold[0]) for fold in folds)
+            if size > _FOLD_BYTES or not self._suits_moments(rows, fewest):
+                return None
+        else:
+            folds = rows.folds(folds, None)
+        training = moments_by_fold(rows, folds).training
         if not all(moments.rows for moments in training):
             return None
 
         def fitted(moments: Moments) -> Any:
             model = copy(first)
-            model._keep(model._by_moments(blocks, moments), flat)
+            model._keep(model._by_moments(sound(model, moments, rows)), rows.flat)
             return model
 
-        return list(ordered_map(fitted, training, self.n_jobs if columns > 100 else 1))
+        return list(ordered_map(fitted, training, self.n_jobs if rows.n_columns > 100 else 1))
 
-    def _blocks(self, X: Any, y: Any, sample_weight: Any) -> tuple[ArrayBlocks, bool]:
-        """The checked rows, and whether y has one dimension."""
+    def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = True) -> Rows:
         check_flag("fit_intercept", self.fit_intercept)
         check_flag("positive", self.positive)
-        X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
-        targets, weights = as_targets(y, X.shape[0]), as_weights(sample_weight, X.shape[0])
-        note_target_name(self, y)
-        if weights is not None and not weights.all():  # the moments would not see those rows
-            require_finite(self, X)
-        gram_side = X.shape[1] if self.positive else 0 if issparse(X) else min(X.shape)
-        if max(gram_side, targets.size // len(targets)) > MOST_COLUMNS:
-            raise InputError(
-                f"Least squares takes at most {MOST_COLUMNS:,} columns of y, and of X unless X is "
-                f"sparse or has at most that many rows; X has shape {X.shape}. Drop some columns."
-            )
-        return blocks_of(X, targets, weights, self.n_jobs), targets.ndim == 1
+        rows = training_rows(self, X, y, sample_weight, fitting=fitting)
+        if isinstance(rows, ArrayRows):
+            X, Y, _ = rows.whole
+            gram_side = X.shape[1] if self.positive else 0 if issparse(X) else min(X.shape)
+            if max(gram_side, Y.shape[1]) > MOST_COLUMNS:
+                raise InputError(
+                    f"Least squares takes at most {MOST_COLUMNS:,} columns of y, and of X unless X "
+                    f"is sparse or has at most that many rows; X has shape {X.shape}. Drop some "
+                    "columns."
+                )
+        return rows.by_rows()
 
-    def _suits_moments(self, shape: tuple[int, ...], X: Any) -> bool:
-        most = min(shape[0], _FEW_SPARSE_COLUMNS) if issparse(X) else shape[0]
-        return self.positive or shape[1] <= max(most, _FEW_COLUMNS)
+    def _suits_moments(self, rows: ArrayRows, count: int) -> bool:
+        most = min(count, _FEW_SPARSE_COLUMNS) if issparse(rows.whole.X) else count
+        return self.positive or rows.n_columns <= max(most, _FEW_COLUMNS)
 
-    def _by_moments(self, blocks: ArrayBlocks, moments: Moments) -> Solution:
-        X = blocks.whole.X
-        if not moments.is_finite:
-            require_finite(self, X)
-            raise InputError("The sample weights are too large to sum. Divide them by the largest.")
-        equations = NormalEquations.of(
-            moments, X.shape[1], bool(self.fit_intercept), rounding_of(X.dtype)
-        )
+    def _by_moments(self, moments: Moments) -> Solution:
+        equations = NormalEquations.of(moments, self.n_features_in_, bool(self.fit_intercept))
         self.normal_equations_ = equations
         if not self.positive:
             return equations.solve(self.n_jobs)
@@ -175,7 +181,7 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         root = equations.root(equations.eliminate())[:, :inputs] / moments.scale[:inputs]
         with serial_blas():
             values = np.linalg.svd(root, compute_uv=False)
-        return np.pad(values, (0, min(inputs, moments.rows) - len(values)))
+        return np.pad(values, (0, max(min(inputs, int(moments.rows)) - len(values), 0)))
 
     def _reach(self) -> tuple[np.ndarray, np.ndarray] | None:
         if (equations := self.normal_equations_) is None:

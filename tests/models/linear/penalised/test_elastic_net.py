@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -177,7 +178,7 @@ def test_same_bits_on_any_thread_count(shape, model):
     X, y, _ = problem(shape)
     one, two = (vars(model.set_params(n_jobs=n).fit(X, y)).copy() for n in (1, 2))
     for name in one.keys() - {"n_jobs"}:
-        assert_array_equal(one[name], two[name])
+        assert pickle.dumps(one[name]) == pickle.dumps(two[name])
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ class Uncertainty:
         elimination = equations.eliminate(n_jobs)
         kept, remainders = elimination.kept, elimination.remainders.rounded
         self.rows, self.rank, self.centred = moments.rows, int(kept.sum()), equations.centred
-        self.freedom = self.rows - self.rank - self.centred
+        self.freedom = max(self.rows - self.rank - self.centred, 0)
         self.aside, self.dependencies = np.flatnonzero(~kept), equations.dependencies(elimination)
         self._scale, self._weight = moments.scale[:inputs], moments.weight.real
         self._mean = moments.mean[:inputs] * float(self.centred)

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsmr
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.exact.moments import rounding_of
 from keenfit.compute.threads import serial_blas
-from keenfit.models.linear.least_squares.normal_equations import Line, Solution, rounding_of
+from keenfit.models.linear.least_squares.normal_equations import Line, Solution
 
 _TOLERANCE = 1e-13
 _CONVERGED = (0, 1, 2, 4, 5)  # LSMR's reasons to stop that certify a solution

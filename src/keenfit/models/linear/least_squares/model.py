@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from keenfit.compute.exact.extended import Extended
+from keenfit.compute.exact.moments import Moments
 from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
@@ -16,11 +17,12 @@ from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import ROBUST, Uncertainty
 from keenfit.models.linear.least_squares.normal_equations import NormalEquations
+from keenfit.models.linear.least_squares.updates import Updatable
 from keenfit.models.linear.summary import Summary, critical_value, wald_columns
 from keenfit.models.parameters import check_option
 
 
-class LeastSquares(ABC):
+class LeastSquares(Updatable, ABC):
     coef_: np.ndarray
     intercept_: Any
     n_jobs: int | None
@@ -113,6 +115,9 @@ class LeastSquares(ABC):
         margins = np.outer(np.sqrt(variance), margin).reshape(values.shape)
         return np.stack([values - margins, values + margins], axis=-1)
 
+    def _kept_moments(self) -> Moments | None:
+        return None if self.normal_equations_ is None else self.normal_equations_.moments
+
     def _checked(self, X: Any) -> Any:
         return as_matrix(self, X)
 
@@ -128,6 +133,8 @@ class LeastSquares(ABC):
     def _robust(self, fit: Uncertainty, kind: str, X: Any, y: Any, weights: Any) -> np.ndarray:
         if X is None or y is None:
             raise InputError("Robust errors need the training rows: summary(X, y, robust=True).")
+        if isinstance(fit.rows, float):
+            raise InputError("There are no robust errors after forgetting. Use the ordinary ones.")
         X = self._checked(X)
         rows = X.shape[0]
         y, weights = as_targets(y, rows).reshape(rows, -1), as_weights(weights, rows)
@@ -150,13 +157,18 @@ class LeastSquares(ABC):
         notes = self._dependence(uncertainty, terms) if len(uncertainty.aside) else []
         if uncertainty.freedom == 0:
             notes.append(_NO_FREEDOM)
+        if isinstance(uncertainty.rows, float):
+            notes.append(
+                "Earlier rows were partly forgotten, and each counts as that much of a row. The "
+                "errors allow for drift: without any, they are wider than they need be."
+            )
         if not uncertainty.centred:
             notes.append("With no intercept, r2 compares the fit with 0, not with the mean.")
         return notes
 
 
 _NO_FREEDOM = (
-    "There are only as many rows as coefficients, so the noise cannot be measured. "
+    "There are no more rows than coefficients, so the noise cannot be measured. "
     "Add rows, or fit fewer terms."
 )
 _OTHER_ROWS = "These are not the rows and weights that were fitted. Robust errors need those."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -30,11 +30,6 @@ class Solution(NamedTuple):
     dependent: np.ndarray  # for each input: whether other coefficients would fit as well
 
 
-def rounding_of(dtype: np.dtype) -> float:
-    """The relative error that numbers of this type may carry."""
-    return float(np.finfo(np.float32 if dtype == np.float32 else np.float64).eps)
-
-
 @dataclass(frozen=True)
 class NormalEquations:
     """A least-squares problem. Its coefficients are in the scaled units of its moments."""
@@ -44,8 +39,9 @@ class NormalEquations:
     centred: bool  # whether there is an intercept
 
     @classmethod
-    def of(cls, moments: Moments, inputs: int, centred: bool, rounding: float | np.ndarray) -> Self:
-        """Each input is taken to be right to `rounding` of its size."""
+    def of(cls, moments: Moments, inputs: int, centred: bool, rounding: Any = None) -> Self:
+        """Each input is taken to be right to `rounding` of its size: by default, its type's."""
+        rounding = moments.rounding if rounding is None else rounding
         squares = np.abs(moments.scatter.pairs.diagonal().real[:inputs])
         means = moments.mean.rounded[:inputs]
         about_zero = squares + moments.weight.real * means * means

@@ -2,37 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Blocks
+from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.moments import Moments, block_rows
 from keenfit.compute.threads import ordered_map
-from keenfit.evaluate.folds import Fold
+from keenfit.errors import InputError
+from keenfit.evaluate.folds import Fold, is_partition
+from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
+from keenfit.models.linear.least_squares.rows import PartRows
+from keenfit.models.part_folds import PartFolds
 
 _FILLED = 1 / 6  # past this share of stored entries, the tile is faster on a few rows made dense
 _WORTH_THREADS = 2**18  # values in X
 
 
-def blocks_of(X: Any, y: np.ndarray, weights: np.ndarray | None, n_jobs: int | None) -> ArrayBlocks:
-    """Checked rows as blocks, with a column for each target."""
-    X = X.tocsr() if issparse(X) else X
-    return ArrayBlocks(Block(X, y if y.ndim == 2 else y[:, None], weights), n_jobs)
+class FoldMoments(NamedTuple):
+    training: list[Moments]
+    validation: list[Moments]
+    whole: Moments | None  # of all rows, if the folds are a partition of them
 
 
-def moments_of(blocks: Blocks, n_jobs: int | None = None) -> Moments:
-    """The moments of the inputs and then the targets."""
+def moments_of(blocks: ArrayBlocks | PartRows) -> Moments:
+    """The moments of the inputs and then the targets. A sparse X must be CSR."""
+    return blocks.map_merge(partial(_of_block, blocks.n_jobs), block_rows(blocks.n_columns))
 
-    def summarise(block: Block) -> Moments:
-        X, Y, weights = block
-        if not issparse(X) or X.nnz < _FILLED * X.shape[0] * X.shape[1]:  # type: ignore[attr-defined]
-            return Moments.of(X, Y, weights, n_jobs=n_jobs)
-        return _moments_of_filled(X, Y, weights, n_jobs)
 
-    return blocks.map_merge(summarise, block_rows(blocks.n_columns))
+def _of_block(n_jobs: int | None, block: Block) -> Moments:
+    X, Y, weights = block
+    if not issparse(X) or X.nnz < _FILLED * X.shape[0] * X.shape[1]:  # type: ignore[attr-defined]
+        return Moments.of(X, Y, weights, n_jobs=n_jobs)
+    return _moments_of_filled(X, Y, weights, n_jobs)
 
 
 def _moments_of_filled(
@@ -46,36 +51,31 @@ def _moments_of_filled(
 
 
 def moments_by_fold(
-    blocks: ArrayBlocks,
-    folds: list[Fold],
-    summarise: Callable[[ArrayBlocks], Moments] | None = None,
-) -> list[tuple[Moments, Moments]]:
-    """The moments of each fold's training rows and of its validation rows.
-
-    When each fold trains on the others' validation rows, every row is read once.
-    """
-    rows, columns = blocks.whole.X.shape
-
-    def moments(chosen: np.ndarray) -> Moments:
-        part = replace(blocks, chosen=chosen)
-        return summarise(part) if summarise else moments_of(part, blocks.n_jobs)
-
-    threads = blocks.n_jobs if rows * columns >= _WORTH_THREADS else 1
-    validation = list(ordered_map(moments, (fold[1] for fold in folds), threads))
-    if not _is_partition(folds, rows):
-        training = ordered_map(moments, (fold[0] for fold in folds), threads)
-        return list(zip(training, validation, strict=True))
-    before = list(accumulate(validation[:-1], Moments.merge))
+    blocks: ArrayBlocks | PartRows,
+    folds: list[Fold] | PartFolds,
+    summarise: Callable[[ArrayBlocks], Moments] = moments_of,
+) -> FoldMoments:
+    """When each fold trains on the others' validation rows, every row is summed once."""
+    if isinstance(folds, PartFolds):
+        assert isinstance(blocks, PartRows)
+        if folds.folds * blocks.n_columns**2 > MOST_COLUMNS**2:
+            raise InputError(
+                f"In parts, the folds times the square of the columns may be at most "
+                f"{MOST_COLUMNS**2:,}. Use fewer folds or columns."
+            )
+        found = blocks.summarise(summarise, folds)
+        validation, training = found[: folds.folds], found[folds.folds :]
+    else:
+        assert isinstance(blocks, ArrayBlocks)
+        rows, columns = blocks.whole.X.shape
+        sides = (1,) if is_partition(folds, rows) else (1, 0)
+        sets = (replace(blocks, chosen=fold[side]) for side in sides for fold in folds)
+        threads = blocks.n_jobs if rows * columns >= _WORTH_THREADS else 1
+        found = list(ordered_map(summarise, sets, threads))
+        validation, training = found[: len(folds)], found[len(folds) :]
+    if training:
+        return FoldMoments(training, validation, None)
+    before = list(accumulate(validation, Moments.merge))
     after = list(accumulate(validation[:0:-1], Moments.merge))[::-1]
-    others = [after[0], *map(Moments.merge, before[:-1], after[1:]), before[-1]]
-    return list(zip(others, validation, strict=True))
-
-
-def _is_partition(folds: list[Fold], rows: int) -> bool:
-    def cover_once(*parts: np.ndarray) -> bool:
-        seen = np.zeros(rows, bool)
-        for part in parts:
-            seen[part] = True
-        return sum(map(len, parts)) == rows and bool(seen.all())
-
-    return cover_once(*(fold[1] for fold in folds)) and all(cover_once(*fold) for fold in folds)
+    others = [after[0], *map(Moments.merge, before[:-2], after[1:]), before[-2]]
+    return FoldMoments(others, validation, before[-1])

@@ -7,19 +7,18 @@ first likewise. When D's rows are independent the fitted values are just the tar
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
-from keenfit.compute.exact.moments import Moments
+from keenfit.compute.exact.moments import Moments, rounding_of
 from keenfit.compute.threads import spans
 from keenfit.models.linear.least_squares.normal_equations import (
     RESOLUTION,
     Line,
     NormalEquations,
     Solution,
-    rounding_of,
 )
-from keenfit.models.linear.least_squares.passes import blocks_of, moments_of
+from keenfit.models.linear.least_squares.passes import moments_of
 
 # A column further than this below the widest is counted in larger units when "shortest" is judged.
 # Otherwise its share of D D' would be lost in the rounding of the widest one's.
@@ -64,7 +63,7 @@ def solve_wide(rows: Block, centred: bool, n_jobs: int | None) -> Solution:
 
 
 def _gram(columns: np.ndarray, n_jobs: int | None) -> Extended:
-    moments = moments_of(blocks_of(columns, np.empty((len(columns), 0)), None, n_jobs), n_jobs)
+    moments = moments_of(ArrayBlocks(Block(columns, np.empty((len(columns), 0))), n_jobs))
     return moments.about_zero() / np.outer(moments.scale, moments.scale)
 
 

@@ -87,10 +87,20 @@ class Monomials:
 
     def conversion(self) -> Extended:
         """A row for each term: its coefficients on the same monomials of x itself."""
+        return self._multiplied_out(Extended.of(-self.centre * self.scale), self.scale.copy())
+
+    def in_terms_of(self, other: Self) -> Extended:
+        """A row for each term but the constant: its coefficients on the terms of `other`."""
+        shifts = (Extended.of(other.centre) - self.centre) * self.scale
+        with np.errstate(over="ignore"):
+            table = self._multiplied_out(shifts, self.scale / other.scale).pairs[1:]
+        # Only an input that has been constant has a scale so far off, and then its u is all 0.
+        return Extended(np.where(np.isfinite(table), table, 0))
+
+    def _multiplied_out(self, shifts: Extended, scales: np.ndarray) -> Extended:
         terms = self.terms
         table = np.zeros((len(terms.parents), len(terms.parents)), np.complex128)
-        shifts = -self.centre * self.scale
-        _convert(*terms[1:], shifts, self.scale.copy(), self.intercept, table)
+        _convert(*terms[1:], shifts.pairs, scales, self.intercept, table)
         return Extended(table)
 
 
@@ -113,7 +123,7 @@ def _convert(
     table[0, 0] = 1.0
     for term in range(1, len(parents)):
         parent, variable = parents[term], variables[term]
-        shift = complex(shifts[variable] if parent or intercept else 0.0)
+        shift = shifts[variable] if parent or intercept else 0j
         for low in range(parent + 1):
             share, raised = table[parent, low], products[low, variable]
             table[term, low] = add(table[term, low], multiply(share, shift))

@@ -1,16 +1,18 @@
 """The monomials of some rows, in double-double: rounded to float64, they would lose half the fit's
 digits."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from keenfit.compute.arrays import Strided, strided
-from keenfit.compute.blocks import ArrayBlocks, Block, Blocks
+from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.extended import Extended, add, exact_sum, multiply
 from keenfit.compute.exact.moments import Moments, block_rows
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.threads import run_all, spans
+from keenfit.models.linear.least_squares.rows import PartRows
 from keenfit.models.linear.monomials.basis import Monomials
 from keenfit.models.linear.monomials.power_sums import moments_of_powers
 
@@ -38,22 +40,23 @@ def expand(basis: Monomials, X: np.ndarray) -> np.ndarray:
     return monomials[:, 1:].transpose(0, 2, 1)
 
 
-def moments_of_monomials(basis: Monomials, blocks: Blocks, n_jobs: int | None) -> Moments:
+def moments_of_monomials(basis: Monomials, blocks: ArrayBlocks | PartRows) -> Moments:
     """The moments of the terms, and then the targets."""
-    terms = len(basis.terms.parents)
+    summarise = partial(_moments_of_block, basis, blocks.n_jobs)
+    return blocks.map_merge(summarise, block_rows(len(basis.terms.parents)))
 
-    def summarise_rows(rows: Block) -> Moments:
+
+def _moments_of_block(basis: Monomials, n_jobs: int | None, block: Block) -> Moments:
+    def summarise(rows: Block) -> Moments:
         high, low = expand(basis, rows.X)
         return Moments.of(high, rows.y, rows.weights, low, n_jobs)
 
-    def summarise(block: Block) -> Moments:
-        if block.weights is not None and not block.weights.all():  # their powers could overflow
-            block = Block(*(part[block.weights > 0] for part in block))  # type: ignore[index]
-        if block.X.shape[1] == block.y.shape[1] == 1 and basis.intercept and len(block.X):
-            return moments_of_powers(basis, block)
-        return ArrayBlocks(block, 1).map_merge(summarise_rows, max(_IN_CACHE // terms, 1024))
-
-    return blocks.map_merge(summarise, block_rows(terms))
+    if block.weights is not None and not block.weights.all():  # their powers could overflow
+        block = Block(*(part[block.weights > 0] for part in block))  # type: ignore[index]
+    if block.X.shape[1] == block.y.shape[1] == 1 and basis.intercept and len(block.X):
+        return moments_of_powers(basis, block)
+    rows = max(_IN_CACHE // len(basis.terms.parents), 1024)
+    return ArrayBlocks(block, 1).map_merge(summarise, rows)
 
 
 def evaluate(basis: Monomials, coef: Extended, X: np.ndarray, n_jobs: int | None) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.blocks import Block
+from keenfit.compute.exact.moments import rounding_of
 from keenfit.compute.jit import frozen, jit
 
 
@@ -16,6 +17,7 @@ class Extent(NamedTuple):
     high: np.ndarray
     total: np.ndarray
     weight: float
+    rounding: float  # the relative error that the values may carry
 
     @classmethod
     def of(cls, block: Block) -> Self:
@@ -23,11 +25,31 @@ class Extent(NamedTuple):
         low, high, total = _measure(
             strided(X), frozen(np.empty(0) if weights is None else weights.copy())
         )
-        return cls(low, high, total, len(X) if weights is None else float(weights.sum()))
+        weight = float(len(X) if weights is None else weights.sum())
+        return cls(low, high, total, weight, rounding_of(X.dtype))
 
     def merge(self, later: Self) -> Self:
         low, high = np.minimum(self.low, later.low), np.maximum(self.high, later.high)
-        return type(self)(low, high, self.total + later.total, self.weight + later.weight)
+        total, weight = self.total + later.total, self.weight + later.weight
+        return type(self)(low, high, total, weight, max(self.rounding, later.rounding))
+
+    def faded(self, factor: float) -> Self:
+        return self._replace(total=self.total * factor, weight=self.weight * factor)
+
+
+class Distinct(NamedTuple):
+    """The least few values of a lone column, among the rows with weight."""
+
+    values: np.ndarray
+    most: int
+
+    @classmethod
+    def of(cls, most: int, block: Block) -> Self:
+        X, _, weights = block
+        return cls(np.unique(X if weights is None else X[weights > 0])[:most], most)
+
+    def merge(self, later: Self) -> Self:
+        return self._replace(values=np.union1d(self.values, later.values)[: self.most])
 
 
 @jit

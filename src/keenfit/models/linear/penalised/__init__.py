@@ -7,7 +7,8 @@ and brought to length 1, and column j's penalty is scaled by a factor f[j] to ma
 
     scaling        that change of variables, and the way back
     tall, wide     the two forms of the problem: its moments, or its columns
-    forms          which form suits the data, and the forms of cross-validation's folds
+    forms          which form suits the data
+    splits         cross-validation's folds, in that form
     optimality     the certificates
     gram_descent   coordinate descent on Z'Z, polished by Newton steps through `cholesky`
     column_descent the same on Z itself, where Z'Z would be too large

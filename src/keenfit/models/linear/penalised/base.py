@@ -2,29 +2,34 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Real
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.exact.moments import Moments
 from keenfit.compute.threads import serial_blas, thread_count
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.models.base import afresh
-from keenfit.models.inputs import (
-    as_matrix,
-    as_targets,
-    as_weights,
-    note_target_name,
-    require_finite,
-)
 from keenfit.models.linear.base import LinearRegressor
-from keenfit.models.linear.penalised.forms import Problem, Split, Splits, is_tall, make_problem
+from keenfit.models.linear.least_squares.passes import moments_of
+from keenfit.models.linear.least_squares.rows import (
+    PartRows,
+    Rows,
+    require_few_columns,
+    training_rows,
+)
+from keenfit.models.linear.least_squares.updates import Updatable, joined, sound
+from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
+from keenfit.models.linear.penalised.splits import Split, Splits
+from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import NotFinite
 from keenfit.models.parameters import check_flag, check_number
+
+_ALWAYS_SUMMED = 256  # columns: up to here, even a fit that has no use for moments keeps them
+_MOST_KEPT = 1000  # columns, whose moments take 16 MB
 
 
 def as_alphas(name: str, values: Any, most: float = np.inf, above: bool = False) -> np.ndarray:
@@ -35,27 +40,11 @@ def as_alphas(name: str, values: Any, most: float = np.inf, above: bool = False)
     return np.array([check_number(name, value, 0, most, above=above) for value in listed])
 
 
-def scorable_folds(cv: Any, data: Block, groups: Any) -> list[Fold]:
-    """The folds of `cv`, but for any whose validation rows all have weight 0."""
-    X, Y, weights = data
-    require_two_rows(data)
-    cv = min(5, len(Y)) if cv is None else cv
-    folds = make_folds(cv, X, Y[:, 0] if Y.shape[1] == 1 else Y, groups)
-    folds = [fold for fold in folds if weights is None or weights[fold[1]].any()]
-    if not folds:
-        raise InputError("Every row that cv holds out has weight 0. Change cv.")
-    return folds
-
-
-def require_two_rows(data: Block) -> None:
-    if (len(data.y) if data.weights is None else np.count_nonzero(data.weights)) < 2:
-        raise InputError("Cross-validation needs two rows or more with weight, not 1 sample.")
-
-
-class Penalised(LinearRegressor):
+class Penalised(Updatable, LinearRegressor):
     fit_intercept: bool
     standardize: bool
     n_jobs: int | None
+    moments_: Moments | None
 
     _several_outputs = True
 
@@ -65,28 +54,52 @@ class Penalised(LinearRegressor):
         return tags
 
     @contextmanager
-    def _fitting(self, X: Any, y: Any, sample_weight: Any) -> Iterator[tuple[Block, Setting]]:
-        """The checked inputs, with y as columns. A NaN in X is named when a pass meets it."""
+    def _fitting(
+        self, X: Any, y: Any, sample_weight: Any, fitting: bool = True
+    ) -> Iterator[tuple[Rows, Setting]]:
+        """The checked inputs. A NaN in X is named when a pass meets it."""
         flags = (check_flag(name, getattr(self, name)) for name in ("fit_intercept", "standardize"))
         setting = Setting(next(flags), next(flags), thread_count(self.n_jobs))
-        X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
-        n = X.shape[0]
-        targets = as_targets(y, n, several=self._several_outputs)
-        Y = targets.reshape(n, -1)
-        note_target_name(self, y)
-        if isinstance(sample_weight, Real):
-            sample_weight = np.full(n, sample_weight)
-        weights = as_weights(sample_weight, n)
-        if weights is not None and not weights.all():  # no pass would look at those rows
-            require_finite(self, X)
+        rows = training_rows(
+            self, X, y, sample_weight, fitting=fitting, several=self._several_outputs
+        )
+        was_column = np.ndim(getattr(self, "intercept_", 0.0)) > 0
         try:
             with serial_blas():
-                yield Block(X, Y, weights), setting
+                yield rows, setting
         except NotFinite:
-            require_finite(self, X)
+            rows.name_not_finite(self)
             raise InputError("X or y has values beyond 1e150. Divide that column down.") from None
-        if targets.ndim == 2 and hasattr(self, "intercept_"):  # shaped as in scikit-learn
-            self.intercept_ = np.atleast_1d(self.intercept_)
+        if hasattr(self, "intercept_") and (not rows.flat if fitting else was_column):
+            self.intercept_ = np.atleast_1d(self.intercept_)  # shaped as in scikit-learn
+
+    def _keep_moments(self, problem: Problem, rows: Rows) -> None:
+        """For `partial_fit`, where they cost little time and room."""
+        self.moments_ = None
+        if isinstance(problem, Tall):
+            self.moments_ = problem.moments if rows.n_columns <= _MOST_KEPT else None
+        elif rows.n_columns <= _ALWAYS_SUMMED:
+            self.moments_ = moments_of(rows.by_rows())
+
+    def _kept_moments(self) -> Moments | None:
+        return self.moments_
+
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
+        self.fit(X, y, sample_weight)
+        if self.moments_ is None:
+            with self._fitting(X, y, sample_weight) as (rows, _):
+                self.moments_ = moments_of(require_few_columns(rows).by_rows())
+
+    def _update(
+        self, earlier: Moments, X: Any, y: Any, sample_weight: Any, forgetting: float
+    ) -> None:
+        with self._fitting(X, y, sample_weight, fitting=False) as (rows, setting):
+            self.moments_ = joined(self, earlier, moments_of(rows.by_rows()), rows)
+            self._solve(Tall(self.moments_, rows.n_columns, setting))
+
+    def _solve(self, problem: Problem) -> None:
+        """Fit at the penalty that was given, or that has been chosen."""
+        raise NotImplementedError
 
     def _keep(self, scaling: Scaling, coefs: np.ndarray) -> None:
         """Keep a solver's coefficients (outputs, features). A lone output loses its axis."""
@@ -101,27 +114,30 @@ class FixedPenalty(Penalised):
     _uses_all_columns = False
 
     @afresh
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        with self._fitting(X, y, sample_weight) as (data, setting):
-            self._solve(make_problem(data, setting, is_tall(data.X, self._uses_all_columns)))
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        with self._fitting(X, y, sample_weight) as (rows, setting):
+            problem = make_problem(rows, setting, is_tall(rows, self._uses_all_columns))
+            self._solve(problem)
+            self._keep_moments(problem, rows)
         return self
 
-    def fit_folds(
-        self, X: Any, y: Any, folds: list[Fold], sample_weight: Any = None
-    ) -> list[Self] | None:
+    def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
+        with self._fitting(X, y, sample_weight) as (rows, setting):
+            self.moments_ = sound(self, moments_of(require_few_columns(rows).by_rows()), rows)
+            self._solve(Tall(self.moments_, rows.n_columns, setting))
+
+    def fit_folds(self, X: Any, y: Any, folds: Any, sample_weight: Any = None) -> list[Self] | None:
         """A fitted copy for each fold's training rows, from one pass over tall data."""
         template = clone(self)
 
         def fitted(split: Split) -> Any:
-            model = clone(self)
-            vars(model).update({k: v for k, v in vars(template).items() if k.endswith("_")})
+            model = copy(template)
             model._solve(split.problem)
+            model._keep_moments(split.problem, rows)
             return model
 
-        with template._fitting(X, y, sample_weight) as (data, setting):
-            if not is_tall(data.X, self._uses_all_columns):
+        with template._fitting(X, y, sample_weight) as (rows, setting):
+            if not is_tall(rows, self._uses_all_columns):
                 return None
-            return Splits(data, folds, setting, tall=True).map(fitted)
-
-    def _solve(self, problem: Problem) -> None:
-        raise NotImplementedError
+            folds = rows.folds(folds, None) if isinstance(rows, PartRows) else folds
+            return Splits(rows, folds, setting, tall=True).map(fitted)

@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import input_names
-from keenfit.models.linear.penalised.base import FixedPenalty
+from keenfit.models.linear.penalised.base import FixedPenalty, Penalised
 from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
 from keenfit.models.linear.penalised.optimality import Path
 from keenfit.models.linear.penalised.paths import (
@@ -20,10 +20,27 @@ from keenfit.models.linear.penalised.ridge import ridge_coefs
 from keenfit.models.parameters import check_number
 
 
-class Selects:
+class Selects(Penalised):
     """A model that leaves some features out."""
 
-    coef_: np.ndarray
+    positive: bool
+    max_iter: int
+    tol: float
+
+    def _solve_at(self, problem: Problem, alpha: float, l1_ratio: float) -> None:
+        alphas, limits = np.array([alpha]), check_limits(self.positive, self.max_iter, self.tol)
+        outputs = range(len(problem.scaling.y_lengths))
+        if alpha * l1_ratio == 0 and not limits.positive:  # ridge, which has a direct solution
+            coefs = ridge_coefs(problem, np.repeat(alphas * problem.scaling.weight, len(outputs)))
+            paths = [Path(v[None], np.zeros(1), np.ones(1, int), np.ones(1, bool)) for v in coefs]
+        else:
+            paths = [solve_path(problem, alphas, l1_ratio, limits, output) for output in outputs]
+        coefs, gaps, rounds, converged = map(np.concatenate, zip(*paths, strict=True))
+        report_unfinished(gaps[~converged], limits)
+        self._keep(problem.scaling, coefs)
+        counts = np.maximum(rounds, 1).tolist()
+        output = 0 if len(gaps) == 1 else slice(None)
+        self.dual_gap_, self.n_iter_ = gaps[output], counts[output]
 
     @property
     def selected_features_(self) -> list[str]:
@@ -69,21 +86,8 @@ class ElasticNet(Selects, FixedPenalty):
         self.random_state, self.selection = random_state, selection
 
     def _solve(self, problem: Problem) -> None:
-        alphas = np.array([check_number("alpha", self.alpha)])
-        l1_ratio = check_number("l1_ratio", self.l1_ratio, 0, 1)
-        limits = check_limits(self.positive, self.max_iter, self.tol)
-        outputs = range(len(problem.scaling.y_lengths))
-        if alphas[0] * l1_ratio == 0 and not limits.positive:  # ridge, which has a direct solution
-            coefs = ridge_coefs(problem, np.repeat(alphas * problem.scaling.weight, len(outputs)))
-            paths = [Path(v[None], np.zeros(1), np.ones(1, int), np.ones(1, bool)) for v in coefs]
-        else:
-            paths = [solve_path(problem, alphas, l1_ratio, limits, output) for output in outputs]
-        coefs, gaps, rounds, converged = map(np.concatenate, zip(*paths, strict=True))
-        report_unfinished(gaps[~converged], limits)
-        self._keep(problem.scaling, coefs)
-        counts = np.maximum(rounds, 1).tolist()
-        output = 0 if len(gaps) == 1 else slice(None)
-        self.dual_gap_, self.n_iter_ = gaps[output], counts[output]
+        alpha = check_number("alpha", self.alpha)
+        self._solve_at(problem, alpha, check_number("l1_ratio", self.l1_ratio, 0, 1))
 
 
 class Lasso(ElasticNet):
@@ -125,7 +129,7 @@ _NO_EFFECT = {"precompute", "Xy", "copy_X", "coef_init", "verbose", "random_stat
 
 def lasso_path(
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     eps: float = 1e-3,
     alphas: Any = None,
@@ -153,10 +157,10 @@ def lasso_path(
         raise TypeError(f"lasso_path() got an unexpected keyword argument {min(unknown)!r}")
     limits = check_limits(positive, max_iter, tol)
     model = Lasso(fit_intercept=fit_intercept, standardize=standardize, n_jobs=n_jobs)
-    with model._fitting(X, y, sample_weight) as (data, setting):
-        if data.y.shape[1] > 1:
+    with model._fitting(X, y, sample_weight) as (rows, setting):
+        problem = make_problem(rows, setting, is_tall(rows, all_columns=False))
+        if len(problem.scaling.y_lengths) > 1:
             raise InputError("lasso_path takes one output. Call it for each column of y.")
-        problem = make_problem(data, setting, is_tall(data.X, all_columns=False))
         grid = alpha_grid(problem, n_alphas if alphas is None else alphas, eps, 1.0, limits)
         path = solve_path(problem, grid, 1.0, limits)
     report_unfinished(path.gaps[~path.converged], limits)

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from keenfit.models.base import afresh
-from keenfit.models.linear.penalised.base import Penalised, as_alphas, scorable_folds
+from keenfit.models.linear.penalised.base import as_alphas
 from keenfit.models.linear.penalised.elastic_net import Selects
-from keenfit.models.linear.penalised.forms import Problem, Split, Splits, is_tall
+from keenfit.models.linear.penalised.forms import Problem, is_tall
 from keenfit.models.linear.penalised.optimality import Limits, Path
 from keenfit.models.linear.penalised.paths import (
     alpha_grid,
@@ -17,12 +17,13 @@ from keenfit.models.linear.penalised.paths import (
     report_unfinished,
     solve_path,
 )
+from keenfit.models.linear.penalised.splits import Split, Splits
 
 _EPS = 1e-3
 _EXTENSIONS = 8
 
 
-class ElasticNetCV(Selects, Penalised):
+class ElasticNetCV(Selects):
     """An `ElasticNet` with the alpha, and the `l1_ratio` if given several, of least CV error.
 
     `alphas` is a list, or a count of values from the least that keeps no feature down to `eps`
@@ -64,12 +65,12 @@ class ElasticNetCV(Selects, Penalised):
         self.random_state, self.selection = random_state, selection
 
     @afresh
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         ratios = as_alphas("l1_ratio", self.l1_ratio, most=1).tolist()
         limits = check_limits(self.positive, self.max_iter, self.tol)
-        with self._fitting(X, y, sample_weight) as (data, setting):
-            folds = scorable_folds(self.cv, data, groups)
-            splits = Splits(data, folds, setting, is_tall(data.X, all_columns=False))
+        with self._fitting(X, y, sample_weight) as (rows, setting):
+            tall = is_tall(rows, all_columns=False)
+            splits = Splits.scorable(rows, self.cv, groups, setting, tall)
             grids, paths = self._whole_paths(splits.whole, ratios, limits)
             unfinished = [path.gaps[~path.converged] for path in paths]
 
@@ -84,6 +85,7 @@ class ElasticNetCV(Selects, Penalised):
             errors = np.stack(splits.map(errors_of), axis=-1)  # (ratios, alphas, folds)
         report_unfinished(np.concatenate(unfinished), limits)
         which, level = np.unravel_index(errors.mean(axis=-1).argmin(), grids.shape)
+        self._keep_moments(splits.whole, rows)
         path, scaling = paths[which], splits.whole.scaling
         self._keep(scaling, path.coefs[level, None])
         self.alpha_, self.l1_ratio_ = float(grids[which, level]), ratios[which]
@@ -92,6 +94,9 @@ class ElasticNetCV(Selects, Penalised):
         self.coef_path_ = scaling.to_user(path.coefs[:, None])[:, 0].T
         self.dual_gap_, self.n_iter_ = path.gaps[level], max(int(path.rounds[level]), 1)
         return self
+
+    def _solve(self, problem: Problem) -> None:
+        self._solve_at(problem, self.alpha_, self.l1_ratio_)
 
     def _counts_alphas(self) -> bool:
         return self.alphas is None or isinstance(self.alphas, Integral)
@@ -106,7 +111,7 @@ class ElasticNetCV(Selects, Penalised):
         ]
         grids = np.array(first)
         # A correlation with the residual that is neither slight nor likely to be chance.
-        useful = max(0.03, 3 / np.sqrt(len(problem.data.y)))
+        useful = max(0.03, 3 / np.sqrt(problem.count))
         for extension in range(1, _EXTENSIONS + 2):
             paths = [solve_path(problem, g, r, limits) for g, r in zip(grids, ratios, strict=True)]
             if eps is not None or not self._counts_alphas() or extension > _EXTENSIONS:

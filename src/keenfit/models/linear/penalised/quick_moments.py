@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.extended import Extended
-from keenfit.compute.exact.moments import BASE, PEAK, Moments, block_rows
+from keenfit.compute.exact.moments import BASE, PEAK, Moments, block_rows, rounding_of
 from keenfit.compute.threads import spans
 from keenfit.models.linear.least_squares.passes import moments_of
 
@@ -21,7 +21,7 @@ def quick_moments(blocks: ArrayBlocks) -> Moments:
     """Call it under `serial_blas`."""
     n, p = blocks.whole.X.shape
     if issparse(blocks.whole.X):
-        return moments_of(blocks, blocks.n_jobs)
+        return moments_of(blocks)
 
     def summarise(block: Block) -> Moments:
         rounded = _rounded_moments(block) if p > _NARROW else None
@@ -54,4 +54,6 @@ def _rounded_moments(block: Block) -> Moments | None:
     ordinary = (columns[PEAK] < 2.0**64) & ((columns[PEAK] > 2.0**-64) | (columns[PEAK] == 0))
     if not (ordinary & (squares <= 100 * scatter.diagonal())).all():
         return None
-    return Moments(n, complex(weight), columns, Extended.of(offset), Extended.of(scatter))
+    rows = n if weights is None else int(np.count_nonzero(weights))
+    both = Extended.of(offset), Extended.of(scatter)
+    return Moments(rows, complex(weight), columns, *both, rounding_of(X.dtype))

@@ -9,7 +9,6 @@ from keenfit.models.linear.penalised.base import FixedPenalty, as_alphas
 from keenfit.models.linear.penalised.forms import Problem
 from keenfit.models.linear.penalised.optimality import Limits
 from keenfit.models.linear.penalised.paths import report_unfinished
-from keenfit.models.linear.regression import LinearRegression
 from keenfit.models.parameters import check_flag, check_option
 
 _SOLVERS = ("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
@@ -69,10 +68,7 @@ def ridge_coefs(problem: Problem, alphas: np.ndarray) -> np.ndarray:
 
 
 def _unpenalised(problem: Problem) -> np.ndarray:
-    """Least squares sees columns that are dependent but for rounding, and takes a short fit."""
-    model = LinearRegression(fit_intercept=problem.setting.fit_intercept)
-    coef = model.set_params(n_jobs=problem.setting.n_jobs).fit(*problem.rows()).coef_
-    return coef * problem.scaling.x_lengths / problem.scaling.y_lengths[:, None]
+    return problem.unpenalised() * problem.scaling.x_lengths / problem.scaling.y_lengths[:, None]
 
 
 def _positive(problem: Problem, alphas: np.ndarray) -> np.ndarray:

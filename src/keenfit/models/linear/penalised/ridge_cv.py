@@ -1,32 +1,34 @@
 """Ridge regression, with alpha chosen by cross-validation."""
 
+from functools import partial
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import make_folds
 from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
+from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
 from keenfit.models.linear.penalised.base import (
     Penalised,
     as_alphas,
-    require_two_rows,
-    scorable_folds,
 )
-from keenfit.models.linear.penalised.forms import Problem, Splits, is_tall, make_problem
-from keenfit.models.linear.penalised.leave_one_out import left_out_residuals
+from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
+from keenfit.models.linear.penalised.leave_one_out import left_out_residuals, left_out_squares
 from keenfit.models.linear.penalised.ridge import ridge_coefs
 from keenfit.models.linear.penalised.ridge_scores import (
     Residuals,
     fold_coefs,
     fold_scores,
+    needs_rows,
     pooled_scores,
+    scores_of_squares,
 )
 from keenfit.models.linear.penalised.scaling import Setting
+from keenfit.models.linear.penalised.splits import Split, Splits, require_two_rows, target_variances
+from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.parameters import check_flag
 
 _FEW_ROWS = 100
@@ -64,7 +66,7 @@ class RidgeCV(Penalised):
         self.n_jobs, self.gcv_mode = n_jobs, gcv_mode
 
     @afresh
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         alphas = as_alphas("alphas", self.alphas, above=self.cv is None)
         keep = check_flag("store_cv_results", self.store_cv_results)
         apart = check_flag("alpha_per_target", self.alpha_per_target)
@@ -72,36 +74,44 @@ class RidgeCV(Penalised):
             raise InputError("store_cv_results and alpha_per_target need leave-one-out: cv=None.")
         if self.cv is None and groups is not None:
             raise InputError("Leave-one-out does not keep groups together. Pass cv, such as cv=5.")
-        with self._fitting(X, y, sample_weight) as (data, setting):
-            scorer, kept = self._scorer(data.y), None
+        with self._fitting(X, y, sample_weight) as (rows, setting):
+            scorer, kept = self._scorer(), None
+            if isinstance(rows, PartRows) and (keep or needs_rows(scorer)):
+                raise InputError(
+                    "For rows in parts, scoring must be None, 'mse', 'rmse' or 'r2', and "
+                    "store_cv_results must be False."
+                )
             if self.cv is None:
-                problem, residuals = _left_out(data, setting, alphas)
-                scores, kept = pooled_scores(residuals, data, len(alphas), scorer, apart, keep)
+                problem, scores, kept = _left_out(rows, setting, alphas, scorer, apart, keep)
             else:
-                folds = scorable_folds(self.cv, data, groups)
-                splits = Splits(data, folds, setting, is_tall(data.X, all_columns=True))
+                tall = is_tall(rows, all_columns=True)
+                splits = Splits.scorable(rows, self.cv, groups, setting, tall)
                 problem, scores = splits.whole, fold_scores(splits, alphas, scorer)[:, None]
             best, scaling = _best(scores, scorer), problem.scaling
-            self._keep(
-                scaling, ridge_coefs(problem, np.broadcast_to(alphas[best], data.y.shape[1]))
-            )
+            self.alpha_ = alphas[best] if len(best) > 1 else alphas[best].item()
+            self._solve(problem)
+            self._keep_moments(problem, rows)
             path = scaling.to_user(problem.ridge(alphas / scaling.weight)).transpose(1, 2, 0)
         output = 0 if len(path) == 1 else slice(None)
         self.alphas_, self.coef_path_ = alphas, path[output]
         if len(best) > 1:
-            self.alpha_, self.cv_scores_ = alphas[best], scores
-            self.best_score_ = scores[best, np.arange(len(best))]
+            self.cv_scores_, self.best_score_ = scores, scores[best, np.arange(len(best))]
         else:
-            self.alpha_, self.cv_scores_ = alphas[best].item(), scores[:, 0]
-            self.best_score_ = scores[best].item()
+            self.cv_scores_, self.best_score_ = scores[:, 0], scores[best].item()
         if kept is not None:
             self.cv_results_ = kept.transpose(0, 2, 1)[:, output]
         return self
 
-    def _scorer(self, Y: np.ndarray) -> Scorer | None:
+    def _solve(self, problem: Problem) -> None:
+        alphas = np.broadcast_to(self.alpha_, len(problem.scaling.y_lengths))
+        self._keep(problem.scaling, ridge_coefs(problem, alphas))
+
+    def _scorer(self) -> Scorer | None:
         if is_several(self.scoring):
             raise InputError("scoring must be one metric, by which alpha is chosen.")
-        return None if self.scoring is None else make_scorers(self.scoring, self, Y).popitem()[1]
+        if self.scoring is None:
+            return None
+        return make_scorers(self.scoring, self, np.empty((0, 1))).popitem()[1]
 
 
 def _best(scores: np.ndarray, scorer: Scorer | None) -> np.ndarray:
@@ -110,19 +120,57 @@ def _best(scores: np.ndarray, scorer: Scorer | None) -> np.ndarray:
     return np.nanargmax(scores if not scorer or scorer.greater_is_better else -scores, axis=0)
 
 
-def _left_out(data: Block, setting: Setting, alphas: np.ndarray) -> tuple[Problem, Residuals]:
-    """The problem of all rows, and each row's residual when it is left out."""
-    require_two_rows(data)
-    n, p = data.X.shape
+def _left_out(
+    rows: Rows, setting: Setting, alphas: np.ndarray, scorer: Scorer | None, apart: bool, keep: bool
+) -> tuple[Problem, np.ndarray, np.ndarray | None]:
+    """The problem of all rows, and what `pooled_scores` gives for each row being left out."""
+    p = rows.n_columns
+    # For parts, the pass that sums the rows also counts them.
+    summed = make_problem(rows, setting, True) if _is_summed_first(rows, setting) else None
+    if isinstance(rows, PartRows) and rows.count <= max(p + 1, _FEW_ROWS):
+        rows, summed = rows.gathered(), None
+    n = rows.count
+    require_two_rows(n)
     if setting.standardize:
-        folds = make_folds(n if n <= _FEW_ROWS else 10, data.X, shuffle=True)
-        splits = Splits(data, folds, setting, is_tall(data.X, all_columns=True))
-        parts = splits.map(lambda split: list(split.residuals(fold_coefs(split, alphas))))
-        return splits.whole, chain(*parts)
-    if min(n, p) > MOST_COLUMNS:
+        folds = rows.folds(n if n <= _FEW_ROWS else 10, None, shuffle=True)
+        splits = Splits(rows, folds, setting, is_tall(rows, all_columns=True))
+        problem = splits.whole
+    elif min(n, p) > MOST_COLUMNS:
         raise InputError(
             f"Leave-one-out needs at most {MOST_COLUMNS:,} rows or at most that many columns, and "
             f"X has shape {(n, p)}. Pass cv, such as cv=5."
         )
-    problem = make_problem(data, setting, tall=n > p + 1)
-    return problem, left_out_residuals(problem, alphas / problem.scaling.weight)
+    else:
+        problem = summed or make_problem(rows, setting, tall=n > p + 1)
+    require_two_rows(problem.count)
+    l2s = alphas / problem.scaling.weight
+    if isinstance(rows, ArrayRows):
+        residuals: Residuals = left_out_residuals(problem, rows, l2s)
+        if setting.standardize:
+            residuals = chain(*splits.map(lambda s: list(s.residuals(fold_coefs(s, alphas)))))
+        return problem, *pooled_scores(residuals, rows.whole, len(alphas), scorer, apart, keep)
+    assert isinstance(problem, Tall)
+    if setting.standardize:
+        squares = np.sum(splits.map(partial(_held_squares, alphas)), axis=0)
+    else:
+        squares = left_out_squares(problem, rows, l2s)
+    scores = -squares / n
+    if scorer:
+        variances = target_variances(problem.moments, p)
+        scores = scores_of_squares(scorer, squares / problem.scaling.weight, variances)
+    return problem, scores if apart else scores.mean(axis=1, keepdims=True), None
+
+
+def _is_summed_first(rows: Rows, setting: Setting) -> bool:
+    return isinstance(rows, PartRows) and not setting.standardize
+
+
+def _held_squares(alphas: np.ndarray, split: Split) -> np.ndarray:
+    assert split.moments
+    weight = split.moments.weight.real
+    outputs = len(split.problem.scaling.y_lengths)
+    return (
+        split.errors(fold_coefs(split, alphas)) * weight
+        if weight
+        else np.zeros((len(alphas), outputs))
+    )

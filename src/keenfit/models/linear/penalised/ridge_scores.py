@@ -8,10 +8,12 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from keenfit.compute.blocks import Block
 from keenfit.evaluate.scoring import Scorer
-from keenfit.models.linear.penalised.forms import Split, Splits
 from keenfit.models.linear.penalised.ridge import Ridge
+from keenfit.models.linear.penalised.splits import Split, Splits
 
 Residuals = Iterable[tuple[Any, np.ndarray]]  # some rows, and theirs: (rows, alphas, outputs)
+
+_OF_SQUARES = ("mse", "rmse", "r2")
 
 
 class _Given(RegressorMixin, BaseEstimator):
@@ -32,6 +34,20 @@ def _score(scorer: Scorer, model: Any, rows: Block) -> float:
 
 def _flat(Y: np.ndarray) -> np.ndarray:
     return Y[:, 0] if Y.shape[1] == 1 else Y
+
+
+def needs_rows(scorer: Scorer | None) -> bool:
+    """Whether the score takes more than the mean squared errors and the targets' variances."""
+    return scorer is not None and not (scorer.metric and scorer.metric.name in _OF_SQUARES)
+
+
+def scores_of_squares(scorer: Scorer, errors: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Each output's score."""
+    assert scorer.metric
+    if scorer.metric.name != "r2":
+        return scorer.sign * (np.sqrt(errors) if scorer.metric.name == "rmse" else errors)
+    r2 = np.where(variances > 0, 1 - errors / np.where(variances > 0, variances, 1), errors == 0)
+    return scorer.sign * r2
 
 
 def pooled_scores(
@@ -70,7 +86,7 @@ def fold_scores(splits: Splits, alphas: np.ndarray, scorer: Scorer | None) -> np
     """The mean over the folds. With no scorer: R², or minus the squared error if that has none."""
 
     def scored(split: Split) -> list[float]:
-        assert scorer
+        assert scorer and split.held
         model, rows = Ridge(), split.held.block(slice(None))
         model.n_features_in_, scores = rows.X.shape[1], []
         for model.alpha, coefs in zip(alphas, fold_coefs(split, alphas), strict=True):
@@ -79,15 +95,13 @@ def fold_scores(splits: Splits, alphas: np.ndarray, scorer: Scorer | None) -> np
         return scores
 
     def errors_and_variances(split: Split) -> tuple[np.ndarray, np.ndarray]:
-        (_, Y, weights), rows = split.held.whole, split.held.chosen
-        weights = None if weights is None else weights[rows]
-        shifted = Y[rows] - Y[rows][0 if weights is None else weights.argmax()]
-        variances = np.average((shifted - np.average(shifted, 0, weights)) ** 2, 0, weights)
-        return split.errors(fold_coefs(split, alphas)), variances[None]
+        return split.errors(fold_coefs(split, alphas)), split.variances()[None]
 
-    if scorer:
+    if needs_rows(scorer):
         return np.mean(splits.map(scored), axis=0)
     errors, variances = map(np.array, zip(*splits.map(errors_and_variances), strict=True))
+    if scorer:
+        return scores_of_squares(scorer, errors, variances).mean(axis=(0, 2))
     return (1 - errors / variances if variances.all() else -errors).mean(axis=(0, 2))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import BASE, Moments
+from keenfit.models.linear.least_squares.normal_equations import NormalEquations
 from keenfit.models.linear.least_squares.passes import moments_of
 from keenfit.models.linear.penalised.gram_descent import gram_path
 from keenfit.models.linear.penalised.optimality import Limits, Path
@@ -15,9 +16,17 @@ from keenfit.models.linear.penalised.systems import Spectrum, System, solutions_
 
 
 class Tall:
-    def __init__(self, blocks: ArrayBlocks, moments: Moments, setting: Setting) -> None:
-        self.blocks, self.data, self.setting, p = blocks, blocks.whole, setting, blocks.n_columns
-        self._known: Moments | None = None  # the moments in double-double, once they are needed
+    """If the moments may have been rounded, give the `blocks` to sum again where that matters."""
+
+    def __init__(
+        self, moments: Moments, p: int, setting: Setting, blocks: ArrayBlocks | None = None
+    ) -> None:
+        self.moments, self.setting, self.count, self._blocks = (
+            moments,
+            setting,
+            moments.rows,
+            blocks,
+        )
         self._spectra: dict[bytes, list[Spectrum]] = {}
         weight, scale = moments.weight.real, moments.scale
         origin, offset = moments.columns[BASE] / scale, moments.offset.rounded / scale
@@ -38,9 +47,6 @@ class Tall:
         products += away[:, None] * away
         return products
 
-    def rows(self) -> Block:
-        return self.blocks.block(slice(None))
-
     def slopes(self, coefs: np.ndarray) -> np.ndarray:
         return self.correlations - coefs @ self.gram
 
@@ -60,18 +66,21 @@ class Tall:
             return (solution.rounded if isinstance(solution, Extended) else solution)[None]
         return solutions_of(self.system.spectra(l2s))
 
-    def without(self, row: int) -> "Tall":
+    def unpenalised(self) -> np.ndarray:
+        """Least squares sees columns that are dependent but for rounding, and takes a short fit."""
+        inputs, (intercept, _, n_jobs) = len(self.gram), self.setting
+        return NormalEquations.of(self._exact_moments(), inputs, intercept).solve(n_jobs).line.coef
+
+    def without(self, row: Block) -> "Tall":
         """The problem with one row taken out: merged in again with the opposite weight."""
-        single = Moments.of(*self.blocks.block(slice(row, row + 1)))
+        single = Moments.of(*row)
         rest = self._exact_moments().merge(replace(single, rows=-1, weight=-single.weight))
-        problem = Tall(self.blocks, rest, self.setting)
-        problem._known = rest
-        return problem
+        return Tall(rest, len(self.gram), self.setting)
 
     def _exact_moments(self) -> Moments:
-        if self._known is None:
-            self._known = moments_of(self.blocks, self.setting.n_jobs)
-        return self._known
+        if (blocks := self._blocks) is not None:
+            self.moments, self._blocks = moments_of(blocks), None
+        return self.moments
 
     def _exact(self) -> Extended:
         moments = self._exact_moments()

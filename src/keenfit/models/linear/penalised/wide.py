@@ -12,6 +12,7 @@ from keenfit.models.linear.penalised.dual import Dual
 from keenfit.models.linear.penalised.optimality import Limits, Path
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
 from keenfit.models.linear.penalised.working_sets import working_set_path
+from keenfit.models.linear.regression import LinearRegression
 
 _RANGE = 1e8
 _FEW_ROWS = 1000  # of a sparse X: beyond this, iterating is quicker than factorising
@@ -28,6 +29,7 @@ class Wide:
         X, Y, weights = self.data = data
         self.setting, (n, p) = setting, X.shape
         self._dual: Dual | None = None
+        self.count = n if weights is None else int(np.count_nonzero(weights))
         weight = n if weights is None else weights.sum()
         shares = np.full(n, 1 / n) if weights is None else weights / weight
         both = statistics(X, shares, setting.n_jobs), statistics(Y, shares, 1)
@@ -41,8 +43,9 @@ class Wide:
         centred = (Y - scaling.centre[p:] - scaling.remainder[p:]) / scaling.y_lengths
         self.targets = np.ascontiguousarray(centred.T * self.Z.roots)
 
-    def rows(self) -> Block:
-        return self.data
+    def unpenalised(self) -> np.ndarray:
+        model = LinearRegression(fit_intercept=self.setting.fit_intercept)
+        return model.set_params(n_jobs=self.setting.n_jobs).fit(*self.data).coef_
 
     def slopes(self, coefs: np.ndarray) -> np.ndarray:
         return self.Z.against(self.targets - self.Z.times(coefs) if coefs.any() else self.targets)
