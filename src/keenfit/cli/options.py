@@ -14,8 +14,8 @@ from keenfit.errors import InputError
 from keenfit.prepare.column import KINDS
 
 DATA_HELP = (
-    "A table (CSV, Excel, Parquet, LIBSVM, .npy; - for standard input), a folder of IDX files, "
-    f"or a data set: {', '.join(DATASET_NAMES)}."
+    "A table (CSV, Excel, Parquet, LIBSVM, .npy; - for standard input), a folder of Parquet "
+    f"or IDX files, or a data set: {', '.join(DATASET_NAMES)}."
 )
 
 
@@ -33,6 +33,15 @@ Folder = Annotated[
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
 Split = Annotated[
     Part | None, Option(help="Which files of an IDX folder. Default: test, if it has them.")
+]
+
+Memory = Annotated[
+    str | None,
+    Option(
+        metavar="SIZE",
+        help="Such as 500MB or 2G. Larger data is read in parts. Default: half of what is free, "
+        "up to 8GB.",
+    ),
 ]
 
 Kinds = Annotated[

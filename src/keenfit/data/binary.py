@@ -1,4 +1,4 @@
-"""Tables from Parquet and NumPy files, whose columns have their types already."""
+"""Tables from NumPy files, whose columns have their types already."""
 
 import io
 from dataclasses import replace
@@ -6,26 +6,11 @@ from tokenize import TokenError
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from keenfit.data.frames import frame_table
 from keenfit.data.options import ReadOptions
 from keenfit.data.table import Table
 from keenfit.errors import InputError
-
-
-def read_parquet(content: bytes, source: str, options: ReadOptions) -> Table:
-    try:
-        frame = pl.read_parquet(content)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(
-            f"{source} is a cut or damaged Parquet file ({error}). Copy or write it again."
-        ) from None
-    # pandas writes its index last, where it would be taken for the target.
-    frame = pl.DataFrame(
-        sorted(frame, key=lambda cells: not cells.name.startswith("__index_level_"))
-    )
-    return _table(frame, frame.is_empty(), source, "Parquet", options)
 
 
 def read_npy(content: bytes, source: str, options: ReadOptions) -> Table:
@@ -41,12 +26,8 @@ def read_npy(content: bytes, source: str, options: ReadOptions) -> Table:
         data: Any = {name: array[name].ravel() for name in names}
     else:
         data = array.reshape(len(array), array.size // max(1, len(array)))
-    return _table(data, array.size == 0, source, "NumPy", options)
-
-
-def _table(data: Any, is_empty: bool, source: str, form: str, options: ReadOptions) -> Table:
-    if is_empty:
+    if array.size == 0:
         raise InputError(f"{source} has no rows of data. Check the file.")
     table = frame_table(data, options)
     lines = np.arange(len(table.frame)) + 1
-    return replace(table, source=source, how={"format": form}, lines=lines, unit="row")
+    return replace(table, source=source, how={"format": "NumPy"}, lines=lines, unit="row")

@@ -1,89 +1,159 @@
-"""Each column's type, judged on all of its rows: numbers, dates or text."""
+"""Each column's type, judged on the `evidence` of all its rows: numbers, dates or text."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from keenfit.compute.threads import ordered_map
 from keenfit.data.cells import MARKS
-from keenfit.data.dates import date_readings
-from keenfit.data.numerals import (
-    best_mark,
-    possible_marks,
-    respelled,
-    stray_rows,
-    to_numbers,
-    without_markers,
-    without_text_markers,
-)
+from keenfit.data.evidence import Cells, Glance, Style, Tally
+from keenfit.data.numerals import forced_numbers, to_numbers
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 
-_VARIED = 10  # more different numbers than this are no set of labels
+_MOMENT = pl.Datetime("us")
 
 
-class _Column(NamedTuple):
-    cells: pl.Series
-    marks: str = ""  # the decimal marks with which every cell is a number, if the mark matters
-    written: pl.Series | None = None  # the text of dates, and of numbers with stray words
-    dates: dict[str | None, pl.Series] | None = None  # by the order of day and month
+class Evidence(NamedTuple):
+    glance: Glance
+    tally: Tally | None
+
+    def merge(self, later: "Evidence") -> "Evidence":
+        tally = self.tally and later.tally and self.tally.merge(later.tally)
+        return Evidence(self.glance.merge(later.glance), tally)
 
 
-class Typed(NamedTuple):
-    """The typed columns, and what a reader should know of how they came about."""
+class Reading(NamedTuple):
+    """How a column's cells become values. With no `style`, they are taken as they stand."""
 
-    frame: pl.DataFrame
-    written: dict[str, pl.Series]  # the text of dates, and of numbers with stray words
+    dtype: Any
+    style: Style | None = None
+    mark: str | None = None  # of numbers
+    order: str | None = None  # of dates
+    is_written: bool = False  # whether the text is kept: that of dates, and of numbers with strays
+
+    def values(self, cells: Cells, options: ReadOptions) -> pl.Series:
+        if self.dtype == pl.String:
+            return cells.text
+        if self.style is None:
+            plain = cells.plain(self.dtype)
+            has_nan = self.dtype == pl.Float64 and plain.is_nan().any()
+            return plain.fill_nan(None) if has_nan else plain
+        if self.mark and (notation := self.style.notation):
+            numbers = cells.numbers(notation)
+            if self.is_written:
+                numbers = numbers.set(~cells.fits(notation, self.mark).fill_null(False), None)
+            return to_numbers(numbers, self.mark, self.dtype)
+        moments = cells.moments(self.style.forms, options.dates)
+        return moments.get(self.order, cells.text.clear(len(cells.text))).cast(self.dtype)
+
+
+class Typing(NamedTuple):
+    """The reading of each column, and what a reader should know of how they came about."""
+
+    readings: dict[str, Reading]
     date_orders: dict[str, str | None]  # where it matters. None: either, so the column stays text.
     decimal: str | None  # the mark of the numbers, if they agree
 
+    def applied(self, columns: Sequence[Cells], options: ReadOptions) -> dict[str, Any]:
+        """The fields of a `Table` of these columns."""
+        readings = list(self.readings.values())
 
-def type_columns(
-    frame: pl.DataFrame,
+        def values(j: int) -> pl.Series:
+            return without(readings[j].values(columns[j], options), options.missing)
+
+        frame = pl.DataFrame(dict(zip(self.readings, _each(values, columns), strict=True)))
+        named = zip(self.readings, readings, columns, strict=True)
+        written = {name: cells.text for name, reading, cells in named if reading.is_written}
+        return {
+            "frame": frame,
+            "written": written,
+            "date_orders": self.date_orders,
+            "decimal": self.decimal,
+        }
+
+
+def cells_of(frame: pl.DataFrame, options: ReadOptions) -> list[Cells]:
+    return [Cells(without(cells, options.missing)) for cells in frame]
+
+
+def examine(
+    columns: Sequence[Cells],
+    names: Sequence[str],
     options: ReadOptions,
     usual: str | None,
     place: Callable[[int, str], str],
-) -> Typed:
-    """Type the columns of text, and make missing values null.
+    styles: Sequence[Style | None] | None = None,
+) -> list[Evidence]:
+    """The evidence of each column, under the `styles` of a larger table or else under its own.
 
-    Unless the user gave a decimal mark, a column that shows none of its own takes that of the
-    others, or else `usual`. Likewise for the order of day and month.
-    `place(row, column)` names a cell for a message.
+    `usual` is the decimal mark to expect, and `place(row, column)` names a cell for a message.
     """
-    names = frame.columns
-    unnamed = [cells.alias("") for cells in frame]  # Polars takes a name such as * for a pattern
-    if pl.String not in frame.dtypes:
-        numbers = dict(zip(names, map(_without_nan, unnamed), strict=True))
-        return Typed(pl.DataFrame(numbers), {}, {}, usual)
 
-    def examine(j: int) -> _Column:
-        cells = unnamed[j]
-        if cells.dtype == pl.String and options.keeps_text(names[j]):
-            return _Column(without_text_markers(cells.str.strip_chars()))
-        return _examine(cells, options.decimal or MARKS, usual, options.dates)
+    def evidence(j: int) -> Evidence:
+        cells, name = columns[j], names[j]
+        glance = Glance.of(cells, usual, cells.raw.dtype == pl.String and options.keeps_text(name))
+        if not (style := glance.style() if styles is None else styles[j]):
+            return Evidence(glance, None)
+        marks = options.decimal or MARKS
+        return Evidence(
+            glance, Tally.of(cells, style, marks, options.dates, lambda i: place(i, name))
+        )
 
-    columns = dict(zip(names, ordered_map(examine, range(len(names))), strict=True))
-    shown = {column.marks for column in columns.values() if len(column.marks) == 1}
-    shared = shown | ({usual} if usual else set())
-    for name, (cells, marks, *_) in columns.items():
-        if len(marks) == 2 and len(shared) != 1:
-            row = cells.str.contains(f"[{MARKS}]").arg_true()[0]
-            raise InputError(
-                f"{place(row, name)}: {cells[row]!r} may have decimals or a thousands "
-                "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
-            )
-    orders = _date_orders({name: list(c.dates) for name, c in columns.items() if c.dates})
+    return list(_each(evidence, columns))
 
-    def finish(name: str) -> pl.Series:
-        cells, marks, _, readings = columns[name]
-        if readings:
-            return readings.get(orders.get(name), cells)
-        return to_numbers(cells, marks if len(marks) == 1 else min(shared)) if marks else cells
 
-    typed = pl.DataFrame(dict(zip(columns, ordered_map(finish, list(columns)), strict=True)))
-    written = {name: c.written for name, c in columns.items() if c.written is not None}
-    return Typed(typed, written, orders, min(shared) if len(shared) == 1 else None)
+def decide(evidence: dict[str, Evidence], usual: str | None) -> Typing:
+    """A column that shows no decimal mark of its own takes that of the others, or else `usual`.
+
+    Likewise for the order of day and month.
+    """
+    styles = {name: style for name, found in evidence.items() if (style := found.glance.style())}
+    tallies = {name: tally for name in styles if (tally := evidence[name].tally)}
+    numbers = {name: marks for name, tally in tallies.items() if (marks := _marks(tally))}
+    marked = {name: m for name, m in numbers.items() if tallies[name].numbers[m[0]].marked}
+    shared = {marks for marks in marked.values() if len(marks) == 1} | ({usual} if usual else set())
+    dates = {n: found for n, t in tallies.items() if n not in numbers and (found := _orders(t))}
+    orders = _date_orders(dates)
+
+    def reading(name: str) -> Reading:
+        if marks := numbers.get(name):
+            is_doubtful = len(marked.get(name, "")) == 2
+            if is_doubtful and len(shared) != 1:
+                raise InputError(
+                    f"{tallies[name].numbers[marks[0]].marked} may have decimals or a thousands "
+                    "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
+                )
+            split = tallies[name].numbers[mark := min(shared) if is_doubtful else marks[0]]
+            dtype = pl.Int64 if split.is_whole else pl.Float64
+            return Reading(dtype, styles[name], mark, is_written=split.words > 0)
+        if name in dates:
+            if (order := orders.get(name)) not in dates[name]:
+                return Reading(pl.String, is_written=True)
+            is_whole = tallies[name].dates[order].is_whole
+            return Reading(pl.Date if is_whole else _MOMENT, styles[name], None, order, True)
+        plain = evidence[name].glance.dtype
+        return Reading(pl.String if plain is None else pl.Float64 if plain == pl.Null else plain)
+
+    readings = {name: reading(name) for name in evidence}
+    return Typing(readings, orders, min(shared) if len(shared) == 1 else None)
+
+
+def _marks(tally: Tally) -> str:
+    """The decimal marks with which the column is one of numbers."""
+    best = max(tally.numbers, key=lambda mark: tally.numbers[mark].values, default="")
+    if not best or not tally.numbers[best].is_likely:
+        return ""
+    return "".join(tally.numbers) if tally.either == tally.numbers[best].values else best
+
+
+def _orders(tally: Tally) -> list[str | None]:
+    """The orders of day and month with which the column is one of dates."""
+    most = max((split.values for split in tally.dates.values()), default=0)
+    orders = [order for order, split in tally.dates.items() if split.values == most]
+    return orders if orders and tally.dates[orders[0]].is_likely else []
 
 
 def _date_orders(possible: dict[str, list[str | None]]) -> dict[str, str | None]:
@@ -93,65 +163,23 @@ def _date_orders(possible: dict[str, list[str | None]]) -> dict[str, str | None]
     return {name: orders[0] if len(orders) == 1 else shared for name, orders in doubtful.items()}
 
 
-def _examine(cells: pl.Series, allowed: str, usual: str | None, order: str | None) -> _Column:
-    if cells.dtype != pl.String:
-        return _Column(_without_nan(cells))
-    if cells.null_count() == len(cells):
-        return _Column(cells.cast(pl.Float64))
-    cells = cells.str.strip_chars()
-    integers = cells.cast(pl.Int64, strict=False)
-    if integers.null_count() == cells.null_count():
-        return _Column(integers)
-    if usual == ".":
-        floats = cells.cast(pl.Float64, strict=False)
-        if floats.null_count() == cells.null_count() and not floats.is_nan().any():
-            return _Column(floats)
-    text = without_text_markers(cells)
-    if not text.count():
-        return _Column(text.cast(pl.Float64))
-    # A sample settles most columns of words at little cost.
-    sample = text.drop_nulls().gather_every(text.count() // 100 + 1)
-    if not sample.str.contains(r"\d|(?i)^.?inf").any() and without_markers(sample).count():
-        return _Column(text)
-    return _as_numbers(text, sample, allowed) or _as_dates(text, order) or _Column(text)
+def _each(work: Callable[[int], Any], columns: Sequence[Cells]) -> Iterable[Any]:
+    has_text = any(cells.raw.dtype == pl.String for cells in columns)  # else not worth a thread
+    return ordered_map(work, range(len(columns)), None if has_text else 1)
 
 
-def _as_numbers(text: pl.Series, sample: pl.Series, allowed: str) -> _Column | None:
-    sample = respelled(without_markers(sample))
-    if 3 * best_mark(sample, allowed)[1].sum() < sample.count():
-        return None
-    numbers, written = respelled(without_markers(text)), None
-    if not numbers.count():
-        return None
-    if not (marks := possible_marks(numbers, allowed)):
-        fits = best_mark(numbers, allowed)[1]
-        if not _are_strays(numbers.filter(~fits).drop_nulls(), numbers.filter(fits)):
-            return None
-        numbers, written = numbers.set(~fits, None), text
-        marks = possible_marks(numbers, allowed)
-    if not numbers.str.contains(f"[{MARKS}]").any():
-        return _Column(to_numbers(numbers, "."), "", written)
-    return _Column(numbers, marks, written)
+def without(cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:
+    """With null for the user's own markers of a missing value."""
+    if not markers or not (cells.dtype == pl.String or cells.dtype.is_numeric()):
+        return cells
+    cells = cells.alias("")
+    if cells.dtype == pl.String:
+        marked = cells.str.strip_chars().is_in(markers)
+    else:
+        marked = cells.cast(pl.Float64).is_in(_as_numbers(markers))
+    return cells.set(marked.fill_null(False), None)
 
 
-def _as_dates(text: pl.Series, order: str | None) -> _Column | None:
-    if not (readings := date_readings(text, order)):
-        return None
-    dates = next(iter(readings.values()))
-    strays = text.gather(stray_rows(text, dates))
-    are_dates = strays.is_empty() or _are_strays(strays, dates.drop_nulls())
-    return _Column(text, "", text, readings) if are_dates else None
-
-
-def _are_strays(words: pl.Series, values: pl.Series) -> bool:
-    """Whether the words are slips or remarks among the values, and not labels as 3+ is of 1, 2."""
-    rows = len(words) + len(values)
-    if len(words) <= max(1, rows // 100):
-        return len(values) >= 3
-    is_remark = words.n_unique() <= 3 and len(words) < len(values)  # such as <0.5
-    return values.n_unique() > _VARIED and (is_remark or len(words) <= rows / 10)
-
-
-def _without_nan(cells: pl.Series) -> pl.Series:
-    has_nan = cells.dtype == pl.Float64 and cells.is_nan().any()
-    return cells.fill_nan(None) if has_nan else cells
+@cache
+def _as_numbers(markers: tuple[str, ...]) -> list[float]:
+    return forced_numbers(pl.Series(markers), None).cast(pl.Float64).drop_nulls().to_list()

@@ -1,8 +1,11 @@
 """Columns of dates, in the ways that people and programs write them."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 ORDERS = ("dmy", "mdy")  # of 01/02/2024
+FIRST_CELLS = 20  # show the forms of a column's dates
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NAME = (
@@ -40,14 +43,31 @@ def date_readings(cells: pl.Series, order: str | None = None) -> dict[str | None
     >>> list(date_readings(pl.Series(["01/02/2024"]))), list(date_readings(pl.Series(["13/2/24"])))
     (['dmy', 'mdy'], ['dmy'])
     """
-    first = cells.drop_nulls().head(20)
+    forms = date_forms(cells.drop_nulls().head(FIRST_CELLS).to_list())
+    readings = moments_by_order(cells, forms, order) if forms else {}
+    most = max((moments.count() for moments in readings.values()), default=0)
+    return {
+        each: moments.dt.date() if are_days(moments) else moments
+        for each, moments in readings.items()
+        if moments.count() == most > 0
+    }
+
+
+def date_forms(first_cells: Sequence[str]) -> tuple[str, ...]:
+    """The forms of the dates among a column's first cells, if most of those are dates."""
+    first = pl.Series(first_cells, dtype=pl.String)
     if 2 * first.str.contains(_ANY).sum() <= len(first):
-        return {}
+        return ()
     matches = {form: int(first.str.contains(pattern).sum()) for form, pattern in _PATTERNS.items()}
-    if 2 * sum(matches.values()) <= len(first):
-        return {}
+    return tuple(filter(matches.get, matches)) if 2 * sum(matches.values()) > len(first) else ()
+
+
+def moments_by_order(
+    cells: pl.Series, forms: Sequence[str], order: str | None
+) -> dict[str | None, pl.Series]:
+    """The cells as times, under each order of day and month that the forms allow."""
     texts = cells.drop_nulls().unique()
-    parts = {form: _parts(texts, form) for form, count in matches.items() if count}
+    parts = {form: _parts(texts, form) for form in forms}
     if "dotted" in parts and not _are_dotted_dates(parts["dotted"]):
         return {}
     # Dots mean that the day is first, unless the user says otherwise.
@@ -61,11 +81,9 @@ def date_readings(cells: pl.Series, order: str | None = None) -> dict[str | None
         ).to_series()
         for each in orders
     }
-    most = max(moments.count() for moments in readings.values())
     return {
-        each: _plainest(cells.replace_strict(texts, moments, default=None))
+        each: cells.replace_strict(texts, moments, default=None, return_dtype=moments.dtype)
         for each, moments in readings.items()
-        if moments.count() == most > 0
     }
 
 
@@ -104,6 +122,5 @@ def _moments(parts: pl.DataFrame, month_first: bool) -> pl.Series:
     return parts.select(moment).to_series()
 
 
-def _plainest(moments: pl.Series) -> pl.Series:
-    days = moments.dt.date()
-    return days if (days.cast(moments.dtype) == moments).all() else moments
+def are_days(moments: pl.Series) -> bool:
+    return (moments.dt.date().cast(moments.dtype) == moments).all()

@@ -6,12 +6,12 @@ first `records`; `rows` reads them all; `columns` gives each column its type.
 
 from dataclasses import replace
 
-from keenfit.data.edges import ends_with_totals, starts_with_units
-from keenfit.data.layout import find_layout, no_rows
+from keenfit.data.edges import left_out_lines, narrowed
+from keenfit.data.layout import Layout, find_layout, no_rows
 from keenfit.data.names import with_names
 from keenfit.data.options import ReadOptions
 from keenfit.data.records import SPACES, Text
-from keenfit.data.rows import read_rows, with_empty_rows
+from keenfit.data.rows import Rows, read_rows, with_empty_rows
 from keenfit.data.table import Table
 
 _DELIMITERS = {SPACES: "spaces", "\t": "tab"}
@@ -24,17 +24,17 @@ def read_delimited(content: bytes, source: str, options: ReadOptions) -> Table:
     frame, lines = read_rows(layout)
     if frame.is_empty():
         raise no_rows(layout.body)
+    span = range(lines[0], lines[-1] + 1)
     if options.keep_empty_rows:
-        frame, lines = with_empty_rows((frame, lines), layout)
-    how = {"format": "text", "delimiter": _DELIMITERS.get(layout.delimiter, layout.delimiter)}
-    table = Table(with_names(frame, layout.header), layout.header is not None, source, how, lines)
-    typed, first, end = table.typed(options, layout.decimal), 0, len(lines)
-    left_out = {}
-    if table.has_header and starts_with_units(table.frame, typed.frame, list(typed.written)):
-        left_out["units"], first = table.line_of(0), 1
-    if ends_with_totals(table.frame, typed.frame):
-        left_out["totals"], end = table.line_of(-1), end - 1
-    if not left_out:
-        return typed
-    inner = replace(table, frame=table.frame[first:end], lines=lines[first:end], left_out=left_out)
+        frame, lines = with_empty_rows((frame, lines), layout, span)
+    table = raw_table((with_names(frame, layout.header), lines), layout)
+    stages = table, table.typed(options, layout.decimal)
+    if not (left_out := left_out_lines(stages, stages, len(lines), lambda work: [work(stages)])):
+        return stages[1]
+    inner = replace(table.within(narrowed(span, left_out)), left_out=left_out)
     return inner.typed(options, layout.decimal)
+
+
+def raw_table(rows: Rows, layout: Layout) -> Table:
+    how = {"format": "text", "delimiter": _DELIMITERS.get(layout.delimiter, layout.delimiter)}
+    return Table(rows[0], layout.header is not None, str(layout.body.path), how, rows[1])

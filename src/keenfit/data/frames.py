@@ -21,6 +21,10 @@ def frame_table(
     Columns with no names of their own get `unnamed`, with their `number` from 1 or `index` from 0.
     """
     data = computed(data, "The data")
+    return untyped_table(data, unnamed).typed(options or ReadOptions())
+
+
+def untyped_table(data: Any, unnamed: str = "column_{number}") -> Table:
     data = data.collect() if isinstance(data, pl.LazyFrame) else data
     columns, named = _plain_columns(data)
     if not named:
@@ -28,8 +32,7 @@ def frame_table(
         columns = {unnamed.format(index=i, number=i + 1): cells for i, cells in numbered}
     types = zip(columns, getattr(data, "dtypes", ()), strict=False)
     categorical = tuple(name for name, kind in types if str(kind).lower().startswith("categor"))
-    table = Table(pl.DataFrame(columns), named, "the data", categorical=categorical)
-    return table.typed(options or ReadOptions())
+    return Table(pl.DataFrame(columns), named, "the data", categorical=categorical)
 
 
 def _plain_columns(data: Any) -> tuple[dict[str, pl.Series], bool]:

@@ -32,21 +32,12 @@ def read_idx(path: FilePath) -> np.ndarray:
     """
     path = Path(path).expanduser()
     with opened(path) as stream:
-        dtype, shape = _read_header(stream, path)
+        dtype, shape = read_header(stream, path)
         size = math.prod(shape) * dtype.itemsize
         packing = _USUAL_PACKING if isinstance(stream, gzip.GzipFile) else 1
         data = _read_up_to(stream, size, likely=packing * path.stat().st_size)
-        claim = f"its header claims {size:,} bytes of {dtype.name} in the shape {shape}"
-        if len(data) < size:
-            raise InputError(
-                f"{path} is cut short: {claim}, but it holds only {len(data):,}. "
-                "Download or copy it again."
-            )
-        if stream.read(1):  # reaching the end also makes gzip verify its checksum
-            raise InputError(
-                f"{path} is too long: {claim}, but more bytes follow them. "
-                "Download it again, or correct the header."
-            )
+        # Reaching the end also makes gzip verify its checksum.
+        check_length(path, dtype, shape, len(data) + len(stream.read(1)))
     values = data.view(dtype)
     if not dtype.isnative:
         values = values.byteswap(inplace=True).view(dtype.newbyteorder("="))
@@ -56,7 +47,21 @@ def read_idx(path: FilePath) -> np.ndarray:
         raise InputError(f"{path} has a header that no array can fit: {error}") from None
 
 
-def _read_header(stream: io.BufferedIOBase, path: FilePath) -> tuple[np.dtype, tuple[int, ...]]:
+def check_length(path: FilePath, dtype: np.dtype, shape: tuple[int, ...], held: int) -> None:
+    size = math.prod(shape) * dtype.itemsize
+    claim = f"its header claims {size:,} bytes of {dtype.name} in the shape {shape}"
+    if held < size:
+        raise InputError(
+            f"{path} is cut short: {claim}, but it holds only {held:,}. Download or copy it again."
+        )
+    if held > size:
+        raise InputError(
+            f"{path} is too long: {claim}, but more bytes follow them. "
+            "Download it again, or correct the header."
+        )
+
+
+def read_header(stream: io.BufferedIOBase, path: FilePath) -> tuple[np.dtype, tuple[int, ...]]:
     magic = stream.read(4)
     if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES:
         found = f"its magic number is 0x{magic.hex()}" if magic else "it is empty"

@@ -1,5 +1,6 @@
 """The images and labels in a folder of IDX files, under the names that people have for them."""
 
+import math
 import re
 from pathlib import Path
 
@@ -44,23 +45,34 @@ def find_files(folder: Path) -> IdxFiles:
 
 def read_split(folder: Path, files: IdxFiles, split: str) -> tuple[np.ndarray, np.ndarray]:
     """The images of one split in their stored shape, and a label for each."""
-    image_file, label_file = (_one_file(folder, files, split, role) for role in ("image", "label"))
+    image_file, label_file = split_files(folder, files, split)
     images, labels = read_idx(image_file), read_idx(label_file)
-    if images.ndim == 0 or labels.ndim == 0 or labels.size != len(labels):
+    check_pair(image_file, images.shape, label_file, labels.shape)
+    return images, labels.reshape(-1)
+
+
+def split_files(folder: Path, files: IdxFiles, split: str) -> tuple[Path, Path]:
+    return _one_file(folder, files, split, "image"), _one_file(folder, files, split, "label")
+
+
+def check_pair(
+    image_file: Path, images: tuple[int, ...], label_file: Path, labels: tuple[int, ...]
+) -> None:
+    """Refuse images and labels whose shapes do not go together."""
+    if not images or not labels or math.prod(labels) != labels[0]:
         raise InputError(
-            f"{image_file} has the shape {images.shape} and {label_file} has {labels.shape}, but "
+            f"{image_file} has the shape {images} and {label_file} has {labels}, but "
             "there must be rows of images with one label each. Check that they are not swapped."
         )
-    if len(images) != len(labels):
+    if images[0] != labels[0]:
         raise InputError(
-            f"{image_file} holds {len(images):,} images but {label_file} holds {len(labels):,} "
+            f"{image_file} holds {images[0]:,} images but {label_file} holds {labels[0]:,} "
             "labels. Use two files that belong together."
         )
-    if images.size == 0:
+    if 0 in images:
         raise InputError(
-            f"{image_file} has no rows of data (shape {images.shape}). Use a file with images."
+            f"{image_file} has no rows of data (shape {images}). Use a file with images."
         )
-    return images, labels.reshape(-1)
 
 
 def _listing(folder: Path) -> list[Path]:

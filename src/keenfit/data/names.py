@@ -1,18 +1,33 @@
 """A name of its own for each column."""
 
 import re
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
 
 def with_names(frame: pl.DataFrame, header: list[str] | None) -> pl.DataFrame:
     """Give each column a name of its own, and drop those with neither a name nor a value."""
-    if header and all(re.fullmatch("('.*')?", name) for name in header):  # as MATLAB quotes them
-        header = [name[1:-1] for name in header]
-    named = zip(header or [""] * frame.width, frame, strict=True)
-    kept = [(name, cells) for name, cells in named if name or not _is_blank(cells)]
-    names = unique_names([name for name, _ in kept])
-    return pl.DataFrame({name: cells for name, (_, cells) in zip(names, kept, strict=True)})
+    written = header or [""] * frame.width
+    names = column_names(written, blank_columns(frame, written))
+    return pl.DataFrame({name: frame.to_series(j) for j, name in names.items()})
+
+
+def blank_columns(frame: pl.DataFrame, header: Sequence[str]) -> frozenset[int]:
+    """The places of the columns with neither a name nor a value."""
+    unnamed = (j for j, name in enumerate(_unquoted(header)) if not name)
+    return frozenset(j for j in unnamed if _is_blank(frame.to_series(j)))
+
+
+def column_names(header: Sequence[str], blank: Collection[int]) -> dict[int, str]:
+    """A name for each column that is not `blank`, by its place."""
+    kept = {j: name for j, name in enumerate(_unquoted(header)) if j not in blank}
+    return dict(zip(kept, unique_names(list(kept.values())), strict=True))
+
+
+def _unquoted(header: Sequence[str]) -> Sequence[str]:
+    is_quoted = all(re.fullmatch("('.*')?", name) for name in header)  # as MATLAB writes them
+    return [name[1:-1] for name in header] if is_quoted else header
 
 
 def unique_names(names: list[str]) -> list[str]:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from keenfit.data.archive import unzipped
-from keenfit.data.binary import read_npy, read_parquet
+from keenfit.data.binary import read_npy
 from keenfit.data.delimited import read_delimited
 from keenfit.data.libsvm import is_libsvm, read_libsvm
 from keenfit.data.options import ReadOptions
+from keenfit.data.parquet import whole_parquet
 from keenfit.data.records import Text
-from keenfit.data.source import STANDARD_INPUT, STANDARD_INPUT_NAME, FilePath, read_bytes
+from keenfit.data.source import FilePath, parquet_files, read_bytes, source_name
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
 from keenfit.errors import InputError
@@ -27,6 +27,7 @@ def load_table(path: FilePath, **given: Any) -> Table:
     r"""Read a file as `read_table` does, and keep what messages about its cells need.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = Path(folder, "sales.csv")
     ...     _ = path.write_text("temp,sales\n\n14.5,215\n16,325\n")
@@ -35,47 +36,60 @@ def load_table(path: FilePath, **given: Any) -> Table:
     ([14.5, 16.0], 3)
     """
     options = ReadOptions(**given)
-    return _parse(*_content(path), options)
+    if files := parquet_files(path):
+        return whole_parquet(files, source_name(path)).read().typed(options)
+    return parse_table(read_bytes(path), source_name(path), options)
 
 
 def load_text(path: FilePath, options: ReadOptions) -> tuple[Text, str | None]:
     """A file as delimited text whose rows may be ragged, and its delimiter if that is known."""
-    content, source = _content(path)
+    source = source_name(path)
+    content = _unwrapped(read_bytes(path), source)
     if content.startswith((_ZIP, _OLD_EXCEL)):
         from keenfit.data.excel import sheet_text
 
         text, delimiter = sheet_text(content, source, options)[0], "\t"
-    elif content.startswith(_PARQUET) and b"\0" in content:
-        frame = read_parquet(content, source, options).frame
+    elif is_parquet(content):
+        frame = parse_table(content, source, options).frame
         text, delimiter = frame.write_csv(separator="\t").encode(), "\t"
     else:
         text, delimiter = as_utf8(content, options.encoding, source)[0], None
     return Text(source, text, options.skip_rows or 0), delimiter or options.delimiter
 
 
-def _content(path: FilePath) -> tuple[bytes, str]:
-    """What a file holds, and its name for messages."""
-    source = STANDARD_INPUT_NAME if path == STANDARD_INPUT else str(Path(path).expanduser())
-    content = read_bytes(path)
-    return unzipped(content, source) if content.startswith(_ZIP) else content, source
+def is_parquet(start: bytes) -> bool:
+    return start.startswith(_PARQUET) and b"\0" in start
 
 
-def _parse(content: bytes, source: str, options: ReadOptions) -> Table:
+def is_text(start: bytes) -> bool:
+    return not (is_parquet(start) or start.startswith((_ZIP, _OLD_EXCEL, _NPY)))
+
+
+def is_delimited(text: bytes, options: ReadOptions) -> bool:
+    return options.delimiter is not None or not (_JSON.match(text) or is_libsvm(text))
+
+
+def _unwrapped(content: bytes, source: str) -> bytes:
+    return unzipped(content, source) if content.startswith(_ZIP) else content
+
+
+def parse_table(content: bytes, source: str, options: ReadOptions) -> Table:
+    content = _unwrapped(content, source)
     if content.startswith((_ZIP, _OLD_EXCEL)):
         from keenfit.data.excel import read_excel
 
         return read_excel(content, source, options)
-    if content.startswith(_PARQUET) and b"\0" in content:
-        return read_parquet(content, source, options)
+    if is_parquet(content):
+        return whole_parquet([content], source).read().typed(options)
     if content.startswith(_NPY):
         return read_npy(content, source, options)
     text, encoding = as_utf8(content, options.encoding, source)
-    if options.delimiter is None and _JSON.match(text):
+    if is_delimited(text, options):
+        table = read_delimited(text, source, options)
+        return replace(table, how=table.how | {"encoding": encoding})
+    if _JSON.match(text):
         raise InputError(f"{source} holds JSON, which is not read. Save it as CSV or Parquet.")
-    if options.delimiter is None and is_libsvm(text):
-        return read_libsvm(text, source).typed(options)
-    table = read_delimited(text, source, options)
-    return replace(table, how=table.how | {"encoding": encoding})
+    return read_libsvm(text, source).typed(options)
 
 
 def read_table(
@@ -93,6 +107,7 @@ def read_table(
 ) -> pl.DataFrame:
     r"""Read delimited text, Excel, Parquet, LIBSVM or .npy, gzipped or not. "-" is standard input.
 
+    A folder of Parquet files is read as one table.
     Each option left as None is worked out from the file, and a file that allows two readings is
     an error that names the option. `skip_rows` counts the lines above the header, `sheet` is a
     name or a number from 1, `dates` is "dmy" or "mdy", `missing` lists further markers of a
@@ -100,6 +115,7 @@ def read_table(
     numbers becomes null, with a warning that names its line.
 
     >>> import tempfile
+    >>> from pathlib import Path
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = Path(folder, "sales.csv")
     ...     _ = path.write_text("Ice cream\n\ntemp;sales\n14,5;1.215\n16;n/a\n")

@@ -63,10 +63,11 @@ class Text:
     path: FilePath
     content: bytes
     skip: int = 0
+    first_line: int = 1  # of the content, which may be a piece of the file
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Each line after those skipped, with its number in the file."""
-        return islice(enumerate(io.BytesIO(self.content), 1), self.skip, None)
+        return islice(enumerate(io.BytesIO(self.content), self.first_line), self.skip, None)
 
     def records(
         self, delimiter: str, lines: Iterator[tuple[int, bytes]] | None = None

@@ -29,13 +29,17 @@ def read_rows(layout: Layout) -> Rows:
     return _read_as_it_is(layout) or _read_rewritten(layout)
 
 
-def with_empty_rows(rows: Rows, layout: Layout) -> Rows:
-    """With a row of nulls for each line between the rows that has nothing but delimiters."""
+def with_empty_rows(rows: Rows, layout: Layout, within: range) -> Rows:
+    """With a row of nulls for each line `within` these that has nothing but delimiters."""
     frame, lines = rows
-    if lines[-1] - lines[0] < len(lines) or layout.delimiter == SPACES:
-        return rows
     empty = layout.delimiter.encode() * (layout.width - 1) + b"\n"
-    found = [n for n, line in layout.body.lines() if line == empty != b"\n" and n < lines[-1]]
+    if layout.delimiter == SPACES or layout.width == 1 or b"\n" + empty not in layout.body.content:
+        return rows
+    found = [n for n, line in layout.body.lines() if line == empty and n in within]
+    if b'"' in layout.body.content:  # such a line may be part of a cell
+        records = layout.body.records(layout.delimiter)
+        inside = {n for record in records for n in range(record.line, record.last_line)}
+        found = [n for n in found if n not in inside]
     lines = np.append(lines, np.array(found, int))
     order = np.argsort(lines)
     return frame.vstack(frame.clear(len(found)))[order], lines[order]
@@ -54,7 +58,7 @@ def _read_as_it_is(layout: Layout) -> Rows | None:
         return None
     if has_quotes and len(frame) != content.count(b"\n") + (content[-1:] != b"\n") - skip:
         return None
-    lines = np.arange(len(frame)) + skip + 1
+    lines = np.arange(len(frame)) + skip + layout.body.first_line
     # Only a row that ends with nothing can be short or empty: its line says which.
     last = frame.to_series(layout.needed - 1)
     if last.dtype == pl.String:
@@ -86,8 +90,9 @@ def _read_rewritten(layout: Layout) -> Rows:
         writer.writerow((record.cells + padding)[: layout.width])
         lines.append(record.line)
     stream.flush()
-    frame = _parse(regular.getvalue(), layout, "\t", 0) if lines else pl.DataFrame()
-    return frame, np.array(lines)
+    if not lines:
+        return pl.DataFrame(schema=_schema([str] * layout.width)), np.array([], int)
+    return _parse(regular.getvalue(), layout, "\t", 0), np.array(lines)
 
 
 def _checked(records: Iterator[Record], layout: Layout) -> Iterator[Record]:
@@ -123,6 +128,10 @@ def _ragged(record: Record, layout: Layout) -> InputError:
     )
 
 
+def _schema(kinds: Sequence[type]) -> pl.Schema:
+    return pl.Schema({f"column_{i}": _TYPES[kind] for i, kind in enumerate(kinds, 1)})
+
+
 def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.DataFrame:
     """Parse with the sample's types. If a row defies them, leave integers, then all, as text."""
 
@@ -132,7 +141,7 @@ def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.Data
             has_header=False,
             separator=delimiter,
             skip_lines=skip,
-            schema={f"column_{i}": _TYPES[kind] for i, kind in enumerate(kinds, 1)},
+            schema=_schema(kinds),
             null_values=list(MISSING_TEXT),
             decimal_comma=layout.decimal == "," and float in kinds,
         )

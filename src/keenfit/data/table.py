@@ -1,27 +1,46 @@
 """A typed frame that remembers how it was read, for the sake of messages and of later files."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from keenfit.data.columns import type_columns
+from keenfit.data.columns import cells_of, decide, examine
 from keenfit.data.dates import date_readings
 from keenfit.data.numerals import forced_numbers, stray_rows
 from keenfit.data.options import EITHER_ORDER, ReadOptions
 from keenfit.errors import InputError, KeenfitWarning
 
 _MICROSECONDS_A_DAY = 86_400e6
+_SHOWN = 6  # lines that a message names
 
 
 class Strays(NamedTuple):
-    """The words in a column of numbers or dates, which were read as missing values."""
+    """The words in a column of numbers or dates, which were read as missing values.
+
+    `rows` are theirs in one table or part. `lines` names the first few of the `total`.
+    """
 
     column: str
     rows: np.ndarray
-    problem: str
+    first: str  # what is wrong with the first, and where
+    total: int
+    unit: str
+    lines: tuple[int, ...]
+
+    def merge(self, later: "Strays") -> "Strays":
+        lines = (self.lines + later.lines)[:_SHOWN]
+        return self._replace(total=self.total + later.total, lines=lines)
+
+    @property
+    def problem(self) -> str:
+        if self.total == 1:
+            return self.first
+        others = ", ".join(map(str, self.lines[1:])) + ", ..." * (self.total > _SHOWN)
+        return f"{self.first} (nor {self.total - 1:,} more: {self.unit} {others})"
 
     @property
     def message(self) -> str:
@@ -31,12 +50,21 @@ class Strays(NamedTuple):
         warnings.warn(self.message, KeenfitWarning, stacklevel=3)
 
 
+def merged_strays(found: Iterable[Strays]) -> list[Strays]:
+    """One for each column, from those of a table's parts in order."""
+    merged: dict[str, Strays] = {}
+    for strays in found:
+        earlier = merged.get(strays.column)
+        merged[strays.column] = earlier.merge(strays) if earlier else strays
+    return list(merged.values())
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """`how` says in words what was found out about the file. `lines` has each row's place in it,
     counted from 1 in `unit`s, or is None for a frame. `other_sheets` were passed over unasked,
     and `left_out` has the lines of units and of totals. A frame's type made `categorical` so.
-    The rest is as in `columns.Typed`.
+    `written` has the text of dates, and of numbers with strays. The rest is as in `Typing`.
     """
 
     frame: pl.DataFrame
@@ -54,11 +82,18 @@ class Table:
 
     def typed(self, options: ReadOptions, usual: str | None = ".") -> Self:
         """With numbers and dates for the text that spells them. `usual` is a decimal mark."""
-        frame = _without(self.frame, options.missing) if options.missing else self.frame
-        found = type_columns(frame, options, usual, self.place)
-        if options.missing:
-            found = found._replace(frame=_without(found.frame, options.missing))
-        return replace(self, **found._asdict())
+        columns, names = cells_of(self.frame, options), self.frame.columns
+        evidence = examine(columns, names, options, usual, self.place)
+        typing = decide(dict(zip(names, evidence, strict=True)), usual)
+        return replace(self, **typing.applied(columns, options))
+
+    def within(self, lines: range) -> Self:
+        """The rows of an untyped table that start on these lines."""
+        assert self.lines is not None
+        first, end = np.searchsorted(self.lines, [lines.start, lines.stop]).tolist()
+        if end - first == len(self.lines):
+            return self
+        return replace(self, frame=self.frame[first:end], lines=self.lines[first:end])
 
     def line_of(self, row: int) -> int:
         """Where a row of the frame starts in its file, from 1. A frame's rows count from 0."""
@@ -125,29 +160,9 @@ class Table:
             return None
         first, kind = int(rows[0]), "date" if self.holds_dates(name) else "number"
         message = f"{self.place(first, name)}: {self.written[name][first]!r} is not a {kind}"
-        if len(rows) > 1:
-            unit = "row" if self.lines is None else self.unit
-            others = ", ".join(str(self.line_of(row)) for row in rows[1:6])
-            message += f" (nor {len(rows) - 1:,} more: {unit} {others}{', ...' * (len(rows) > 6)})"
-        return Strays(name, rows, message)
+        unit = "row" if self.lines is None else self.unit
+        return Strays(name, rows, message, len(rows), unit, tuple(map(self.line_of, rows[:_SHOWN])))
 
     def _with(self, name: str, cells: pl.Series) -> Self:
         frame = pl.DataFrame(self.frame.to_dict() | {name: cells})
         return replace(self, frame=frame, written=self.written | {name: self.text(name)})
-
-
-def _without(frame: pl.DataFrame, markers: tuple[str, ...]) -> pl.DataFrame:
-    """With null for the user's own markers of a missing value."""
-    words = pl.Series(markers, dtype=pl.String)
-    numbers = forced_numbers(words, None).cast(pl.Float64).drop_nulls()
-
-    def cleared(cells: pl.Series) -> pl.Series:
-        if cells.dtype == pl.String:
-            marked = cells.str.strip_chars().is_in(words.to_list())
-        elif cells.dtype.is_numeric():
-            marked = cells.cast(pl.Float64).is_in(numbers.to_list())
-        else:
-            return cells
-        return cells.set(marked.fill_null(False), None)
-
-    return pl.DataFrame({cells.name: cleared(cells.alias("")) for cells in frame})

@@ -21,9 +21,15 @@ class Coded(NamedTuple):
 
 
 def code_table(
-    table: "Table", columns: Sequence[Column], names: Sequence[str] | None = None
+    table: "Table",
+    columns: Sequence[Column],
+    names: Sequence[str] | None = None,
+    *,
+    is_part: bool = False,
 ) -> Coded:
     """Code the table as `columns` say. `names` are theirs in this table, if those differ.
+
+    A column that has only words for numbers is refused, unless the table `is_part` of another.
 
     >>> from keenfit.data.frames import frame_table
     >>> table = frame_table({"city": ["rome", "Lima", None], "day": ["1970-01-03"] * 3})
@@ -43,10 +49,14 @@ def code_table(
             typed = table.with_numbers(name, column.unit)
         codes[j] = typed.numbers(name)
         if found := typed.strays(name):
-            if not typed.column(name).count():
-                raise InputError(f"{found.problem}, and no cell of the column is. Correct it.")
+            if not is_part and not typed.column(name).count():
+                raise only_strays(found)
             strays.append(found)
     return Coded(np.ascontiguousarray(codes.T), strays)
+
+
+def only_strays(found: "Strays") -> InputError:
+    return InputError(f"{found.problem}, and no cell of the column is. Correct it.")
 
 
 def label_names(columns: Sequence[Column]) -> tuple[str, ...]:

@@ -1,15 +1,19 @@
 """What `DATA` may be: a table's file, a frame, an array, IDX files or a data set's name."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keenfit.data.catalogue import DATASET_NAMES
 from keenfit.data.options import ReadOptions
-from keenfit.data.source import STANDARD_INPUT, opened
+from keenfit.data.source import STANDARD_INPUT, opened, parquet_files
 from keenfit.errors import InputError
 
 if TYPE_CHECKING:
+    from keenfit.data.idx_parts import ImageParts
+    from keenfit.data.memory import Budget
+    from keenfit.data.parts import TableParts
     from keenfit.data.table import Table
 
 
@@ -34,7 +38,11 @@ def as_dataset(data: Any) -> str | Path | None:
             f"{data} is not a file, a folder or a data set's name ({', '.join(DATASET_NAMES)}). "
             "Check the path."
         )
-    return path if path.is_dir() else None
+    if not path.is_dir():
+        return None
+    from keenfit.data.idx_folder import find_files
+
+    return None if parquet_files(path) and not find_files(path) else path
 
 
 def is_idx_file(data: Any) -> bool:
@@ -49,11 +57,42 @@ def open_table(data: Any, read_options: dict[str, Any]) -> "Table":
     # Polars is imported only for tables.
     from keenfit.data.frames import frame_table
     from keenfit.data.reading import load_table
+    from keenfit.data.table import Table
 
-    if is_idx_file(data):
-        raise InputError(f"{data} is one IDX file. Name the folder with the images and labels.")
+    if isinstance(data, Table):
+        return data
+    _refuse_idx_file(data)
     return (
         load_table(data, **read_options)
         if is_path(data)
         else frame_table(data, ReadOptions(**read_options))
     )
+
+
+def open_parts(
+    data: Any, read_options: dict[str, Any], budget: "Budget"
+) -> AbstractContextManager["TableParts"]:
+    """Any table in parts. One that fits in memory is a single part."""
+    from keenfit.data.opening import table_parts
+    from keenfit.data.parts import TableParts
+
+    if not is_path(data):
+        return nullcontext(TableParts.of(open_table(data, read_options)))
+    _refuse_idx_file(data)
+    return table_parts(data, ReadOptions(**read_options), budget)
+
+
+def open_images(
+    data: Any, split: str, budget: "Budget"
+) -> AbstractContextManager["ImageParts | None"]:
+    """An IDX file, or a folder's `split`, in parts. None for other data, and for what fits."""
+    from keenfit.data.idx_parts import image_parts
+
+    if isinstance(as_dataset(data), Path) or is_idx_file(data):
+        return image_parts(Path(data).expanduser(), split, budget)
+    return nullcontext()
+
+
+def _refuse_idx_file(data: Any) -> None:
+    if is_idx_file(data):
+        raise InputError(f"{data} is one IDX file. Name the folder with the images and labels.")
