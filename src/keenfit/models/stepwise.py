@@ -1,16 +1,36 @@
 """What gradient descent and neural nets share: their options, hold-out rows and results."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import Parts
+from keenfit.compute.spill import temporary_file
 from keenfit.errors import InputError
 from keenfit.evaluate.splits import split_rows
 from keenfit.models.base import afresh
+from keenfit.models.checked_parts import checked, count_classes, with_codes, with_targets
 from keenfit.models.inputs import as_labels, as_matrix, as_weights
-from keenfit.models.linear.classifier import require_two_classes, with_class_weights
-from keenfit.models.parameters import check_number, check_option, check_whole
+from keenfit.models.linear.classifier import (
+    class_factors,
+    require_two_classes,
+    times_factors,
+    with_class_weights,
+)
+from keenfit.models.parameters import (
+    check_flag,
+    check_forgetting,
+    check_number,
+    check_option,
+    check_whole,
+)
+from keenfit.models.sources import as_parts
+from keenfit.models.supply import Deck, Supply
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome
 from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule
@@ -23,14 +43,45 @@ _USUAL_ALPHA = 1e-4
 class Stepwise:
     """An estimator that the training loop fits. Subclasses give `_rows` and `_partial_fit`."""
 
+    early_stopping: Any
+    shuffle: bool
+    n_jobs: int | None
+    _several_targets = False
+
     def _keep_parameters(self, arguments: dict[str, Any]) -> None:
         vars(self).update({name: value for name, value in arguments.items() if name != "self"})
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Any:
         raise NotImplementedError
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
         raise NotImplementedError
+
+    def _check_online(self, forgetting: float) -> None:
+        check_forgetting(forgetting)
+        if check_flag("early_stopping", self.early_stopping):
+            raise InputError("partial_fit runs one epoch, so it needs early_stopping=False.")
+
+    def _supply(self, X: Any, y: Any, weights: Any, first: bool, fitting: bool) -> Supply | None:
+        """None for rows in memory. The `first` set the columns, and `fitting` the classes."""
+        if (parts := as_parts(self, X, y, weights, fitting=first)) is None:
+            return None
+        trusted = checked(parts, sparse=True, finite=False)
+        prepare = self._preparation(trusted, fitting)
+        return Supply.of(prepare(checked(parts, sparse=True)), prepare(trusted))
+
+    def _preparation(self, parts: Parts, fitting: bool) -> Callable[[Parts], Parts]:
+        """What gives these parts the y and the weights that training takes."""
+        return partial(with_targets, several=self._several_targets)
+
+    def _dealt(
+        self, supply: Supply, holds_out: bool, rng: np.random.Generator, files: ExitStack
+    ) -> tuple[Deck, Block | None]:
+        """The training rows in a file that `files` deletes, and a bounded set to validate on."""
+        count = min(_held_out_count(self, len(supply)), supply.sample_size) if holds_out else 0
+        file, shuffles = temporary_file(), check_flag("shuffle", self.shuffle)
+        files.callback(file.raw.close)  # type: ignore[attr-defined]  # a full disk cannot flush
+        return supply.dealt(file, rng, shuffles, count, self.n_jobs)
 
     def _validation_rows(self, X: Any, y: Any, sample_weight: Any) -> Any:
         if X is None or y is None:
@@ -55,26 +106,50 @@ class Stepwise:
 class StepwiseClassifier(Stepwise):
     class_weight: Any
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any = None,
+        classes: Any = None,
+        sample_weight: Any = None,
+        *,
+        forgetting: float = 1.0,
+    ) -> Self:
         """One more epoch, on these rows. The first call must name all the `classes` to come."""
         if isinstance(self.class_weight, str):
             raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
         named = None if classes is None else as_labels(classes, len(classes))[0]
         if not hasattr(self, "progress_"):
-            self._first_fit(X, y, named, sample_weight)
+            self._first_fit(X, y, named, sample_weight, forgetting)
         elif named is None or np.array_equal(named, self.classes_):
-            self._partial_fit(X, y, sample_weight)
+            self._partial_fit(X, y, sample_weight, forgetting)
         else:
             raise InputError(f"classes must stay as on the first call, {self.classes_.tolist()}.")
         return self
 
     @afresh
-    def _first_fit(self, X: Any, y: Any, classes: np.ndarray | None, sample_weight: Any) -> None:
+    def _first_fit(self, X: Any, y: Any, classes: np.ndarray | None, *rest: Any) -> None:
         if classes is None:
             raise InputError("classes must be passed on the first call to partial_fit.")
         require_two_classes(classes)
         self.classes_ = classes
-        self._partial_fit(X, y, sample_weight)
+        self._partial_fit(X, y, *rest)
+
+    def _preparation(self, parts: Parts, fitting: bool) -> Callable[[Parts], Parts]:
+        totals: np.ndarray = np.ones(len(getattr(self, "classes_", ())))
+        if fitting or isinstance(self.class_weight, str):
+            classes, _, weights = count_classes(parts)
+            self.classes_ = classes if fitting else self.classes_
+            totals = np.bincount(self._numbers_of(classes), weights, len(self.classes_))
+        factors = class_factors(self.class_weight, self.classes_, totals)
+        if fitting:
+            require_two_classes(self.classes_[totals * factors > 0])
+
+        def prepare(parts: Parts) -> Parts:
+            coded = with_codes(parts, self.classes_)
+            return coded if (factors == 1).all() else coded.changed(partial(times_factors, factors))
+
+        return prepare
 
     def _classes_and_weights(
         self, y: Any, sample_weight: Any, rows: int, fitting: bool
@@ -153,6 +228,12 @@ def hold_out(
     model: Any, rows: int, labels: np.ndarray | None, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """The positions of the training rows and of the validation rows, each in order."""
+    count = _held_out_count(model, rows)
+    parts = split_rows(rows, (rows - count, count), stratify=labels, random_state=rng)
+    return [np.sort(part) for part in parts]
+
+
+def _held_out_count(model: Any, rows: int) -> int:
     share = check_number("validation_fraction", model.validation_fraction, most=1, above=True)
     count = max(1, round(share * rows))
     if count >= rows:
@@ -160,5 +241,4 @@ def hold_out(
             f"validation_fraction={share:g} leaves none of the {rows} rows to train on. "
             "Lower it, or pass X_val and y_val."
         )
-    parts = split_rows(rows, (rows - count, count), stratify=labels, random_state=rng)
-    return [np.sort(part) for part in parts]
+    return count

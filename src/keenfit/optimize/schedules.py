@@ -18,12 +18,13 @@ class Schedule:
     span: float = 1.0  # in steps
     power: float = 0.5
     adaptive: bool = False
+    head_start: float = 0.0  # steps that count as taken, besides those that were
 
     def rates(self, taken: int, count: int) -> np.ndarray:
         """The rates of the `count` steps that follow the first `taken`."""
         if self.decay == "constant" or (self.decay == "closing" and taken + count <= self.span / 2):
             return np.full(count, self.rate)
-        time = np.arange(taken, taken + count, dtype=np.float64) * (1 / self.span)
+        time = (np.arange(taken, taken + count) + self.head_start) * (1 / self.span)
         if self.decay == "linear":
             return self.rate * (1 - time)
         if self.decay == "closing":  # constant for half of the span, and then linear

@@ -1,11 +1,14 @@
 """A net that learns to pass its rows through a narrow layer, and rebuild them."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
+from keenfit.compute.parts import Parts
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
@@ -16,8 +19,8 @@ from keenfit.models.lazy import lazy
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
-from keenfit.models.neural.examples import Examples, Feed
-from keenfit.models.neural.scaling import Scaling, by_column, dense, in_given_units
+from keenfit.models.neural.examples import Examples, Feed, Source, source_scaling
+from keenfit.models.neural.scaling import Scaling, dense, in_given_units
 from keenfit.models.neural.settings import (
     THOROUGH_STEPS,
     WIDE,
@@ -96,9 +99,11 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
         self._fit(X, None, sample_weight, X_val, X_val, None)
         return self
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """One more epoch, on these rows."""
-        self._partial_fit(X, None, sample_weight)
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
+        """One more epoch, on these rows. Those before count `forgetting` times as much."""
+        self._partial_fit(X, None, sample_weight, forgetting)
         return self
 
     @property
@@ -147,6 +152,12 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Examples:
         return Examples.of(X, X, as_weights(sample_weight, X.shape[0]))
 
+    def _as_examples(self, block: Block) -> Examples:
+        return Examples.of(block.X, block.X, block.weights)
+
+    def _preparation(self, parts: Parts, fitting: bool) -> Callable[[Parts], Parts]:
+        return lambda parts: parts.changed(_without_y)
+
     def _hidden(self) -> list[tuple[int, int]]:
         columns, kind = self.n_features_in_, activation_of(self)
         if is_auto(self.n_components):
@@ -174,14 +185,17 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
     def _refine(self, feed: Feed) -> None:
         """Steps cannot find a direction with a millionth of the largest one's variance."""
         if self._depth == 1 and self.n_components_ <= self.n_features_in_:
-            examples, scaling = feed.examples, feed.targets
-            moments = Moments.of(examples.X, examples.weights, examples.picks, scaling)
+            scaling, moments = feed.targets, Moments.of(feed.source, feed.targets)
             layers = refined_coder(self.coefs_[1] * scaling.gain, moments)
             self._keep_layers(in_given_units(layers, scaling, scaling), [IDENTITY, IDENTITY])
 
-    def _target_scaling(self, examples: Examples) -> Scaling:
-        own = by_column(examples.X, examples.weights, examples.picks, keep_floors=False)
+    def _target_scaling(self, source: Source) -> Scaling:
+        own = source_scaling(source, "X", keep_floors=False)
         if self.standardize is True:
             return own
         typical = np.hypot.reduce(own.spread) / np.sqrt(len(own.spread))
         return own._replace(spread=np.full_like(own.spread, typical))
+
+
+def _without_y(part: Block) -> Block:
+    return part._replace(y=np.empty((part.X.shape[0], 0)))

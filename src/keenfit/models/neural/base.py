@@ -1,12 +1,14 @@
 """What every net shares: fitting, carrying on, and passing rows through its fitted layers."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.blocks import Block
 from keenfit.compute.randomness import generator
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
@@ -15,14 +17,13 @@ from keenfit.models.inputs import as_matrix
 from keenfit.models.neural import pilot
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.correlations import Moments, Whitening
-from keenfit.models.neural.examples import Examples, Feed
+from keenfit.models.neural.examples import DealtExamples, Examples, Feed, Source, source_scaling
 from keenfit.models.neural.fitted import FittedLayers
 from keenfit.models.neural.fitting import Design, Run
 from keenfit.models.neural.progress import Progress
 from keenfit.models.neural.scaling import (
     Scaling,
     as_one,
-    by_column,
     in_given_units,
 )
 from keenfit.models.neural.settings import (
@@ -39,6 +40,7 @@ from keenfit.models.neural.settings import (
 )
 from keenfit.models.parameters import check_flag
 from keenfit.models.stepwise import Stepwise, hold_out
+from keenfit.models.supply import Supply
 from keenfit.optimize.history import History
 from keenfit.optimize.losses import Loss
 from keenfit.prepare.images.augmentation import Augmenter
@@ -58,10 +60,8 @@ class NeuralNet(FittedLayers, Stepwise):
     penalty: str | None
     augment: Any
     standardize: Any
-    early_stopping: Any
     max_iter: Any
     batch_size: Any
-    shuffle: bool
     history: str
     warm_start: bool
     random_state: Any
@@ -74,7 +74,11 @@ class NeuralNet(FittedLayers, Stepwise):
     def _outputs(self, examples: Examples) -> tuple[int, Loss]:
         raise NotImplementedError
 
-    def _target_scaling(self, examples: Examples) -> Scaling:
+    def _target_scaling(self, source: Source) -> Scaling:
+        raise NotImplementedError
+
+    def _as_examples(self, block: Block) -> Examples:
+        """Rows that have been checked."""
         raise NotImplementedError
 
     def _hidden(self) -> list[tuple[int, int]]:
@@ -101,49 +105,75 @@ class NeuralNet(FittedLayers, Stepwise):
         else:
             self._start(X, y, sample_weight, validation, online=False)
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
-        if check_flag("early_stopping", self.early_stopping):
-            raise InputError("partial_fit runs one epoch, so it needs early_stopping=False.")
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
+        self._check_online(forgetting)
         begun = hasattr(self, "progress_") or self._classifies  # which has noted its classes
-        (self._learn if begun else self._start)(X, y, sample_weight, (), online=True)
+        learn = self._learn if begun else self._start
+        learn(X, y, sample_weight, (), online=True, forgetting=forgetting)
 
     @afresh
     def _start(self, *arguments: Any, **options: Any) -> None:
         self._learn(*arguments, **options)
 
-    def _learn(self, X: Any, y: Any, weights: Any, given: Sequence[Any], online: bool) -> None:
-        earlier = getattr(self, "progress_", None)
+    def _learn(
+        self,
+        X: Any,
+        y: Any,
+        weights: Any,
+        given: Sequence[Any],
+        online: bool,
+        forgetting: float = 1,
+    ) -> None:
+        earlier = self.progress_.faded(forgetting) if hasattr(self, "progress_") else None
         rng = generator(self.random_state if earlier is None else earlier.seed)
-        X = as_matrix(self, X, fitting=earlier is None, sparse=True)
-        X = X.tocsr() if issparse(X) else X
-        examples, validation = self._rows(X, y, weights, earlier is None and not online), None
-        if any(part is not None for part in given):
-            validation = self._validation_examples(examples, given)
-        elif not online:
-            examples, validation = self._divided(examples, rng)
-        design = self._design(examples)
-        settings = settings_of(self, len(examples), design.sizes, self._least_steps(), online)
-        with serial_blas(), np.errstate(all="ignore"):
-            each = self._scales_each_column(X) if earlier is None else earlier.by_column
-            inputs, targets = self._scalings(examples, each, earlier)
-            feed = Feed(examples, inputs, targets, self.n_jobs, self._augmenter(X), self._noise())
-            if earlier is not None and self.alpha is None:
-                settings = replace(settings, alpha=self.alpha_)
-            elif validation is None and self._chooses_alpha(design, settings, examples):
-                settings = pilot.piloted(design, settings, feed, rng)
-            free = not online and validation is None and self._is_free(design, settings)
-            if free and each and len(design.sizes) == 2:
-                moments = Moments.of(examples.X, examples.weights, examples.picks, inputs)
-                feed = replace(feed, whitening=Whitening.of(moments))
-                if self._classifies and settings.own_rate:
-                    settings = settings.faster(_LOG_ODDS)
-            run = Run(design, settings, feed, rng)
-            if earlier is not None:
-                earlier.carry_on(run, self._layers(), online)
-            self._train(run, design, validation)
-            if free:
-                self._refine(feed)
-        self.alpha_, self.progress_ = settings.alpha, Progress.of(run, each, online)
+        offered, first = any(part is not None for part in given), earlier is None
+        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+            rows = self._source(X, y, weights, first, first and not online)
+            source, validation = self._divided(rows, not (online or offered), rng, files)
+            if offered:
+                validation = self._validation_examples(source.sample, given)
+            self._learn_from(source, validation, earlier, online, rng)
+
+    def _source(
+        self, X: Any, y: Any, weights: Any, first: bool, fitting: bool
+    ) -> Examples | Supply:
+        if (supply := self._supply(X, y, weights, first, fitting)) is None:
+            X = as_matrix(self, X, fitting=first, sparse=True)
+            return self._rows(X.tocsr() if issparse(X) else X, y, weights, fitting)
+        return self._as_examples(supply.sample()) if supply.small else supply
+
+    def _learn_from(
+        self,
+        source: Source,
+        validation: Examples | None,
+        earlier: Progress | None,
+        online: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        sample = source.sample
+        design = self._design(sample)
+        settings = settings_of(self, len(source), design.sizes, self._least_steps(), online)
+        each = self._scales_each_column(sample.X) if earlier is None else earlier.by_column
+        inputs, targets = self._scalings(source, each, earlier)
+        augmenter_of = None if self.augment is None else self._augmenter
+        feed = Feed(source, inputs, targets, self.n_jobs, augmenter_of, self._noise())
+        if earlier is not None:
+            alpha = self.alpha_ if self.alpha is None else None
+            settings = earlier.adjusted(settings, len(source), alpha, online)
+        elif validation is None and self._chooses_alpha(design, settings, sample):
+            settings = pilot.piloted(design, settings, feed, rng)
+        free = not online and validation is None and self._is_free(design, settings)
+        if free and each and len(design.sizes) == 2:
+            feed = replace(feed, whitening=Whitening.of(Moments.of(source, inputs)))
+            if self._classifies and settings.own_rate:
+                settings = settings.faster(_LOG_ODDS)
+        run = Run(design, settings, feed, rng)
+        if earlier is not None:
+            earlier.carry_on(run, self._layers(), online)
+        self._train(run, design, validation)
+        if free:
+            self._refine(feed)
+        self.alpha_, self.progress_ = settings.alpha, Progress.of(run, each, online, earlier)
 
     def _train(self, run: Run, design: Design, validation: Examples | None) -> None:
         inputs, targets = run.feed.inputs, run.feed.targets
@@ -168,14 +198,22 @@ class NeuralNet(FittedLayers, Stepwise):
         return validation
 
     def _divided(
-        self, examples: Examples, rng: np.random.Generator
-    ) -> tuple[Examples, Examples | None]:
+        self,
+        examples: Examples | Supply,
+        may_stop: bool,
+        rng: np.random.Generator,
+        files: ExitStack,
+    ) -> tuple[Source, Examples | None]:
         """The rows to train on, and any to stop by."""
-        if check_flag("early_stopping", self.early_stopping):
+        holds_out = may_stop and check_flag("early_stopping", self.early_stopping)
+        if isinstance(examples, Supply):
+            deck, kept = self._dealt(examples, holds_out, rng, files)
+            return DealtExamples(deck, self._as_examples), kept and self._as_examples(kept)
+        if holds_out:
             labels = examples.targets[examples.picks, 0] if self._classifies else None
             training, validation = hold_out(self, len(examples), labels, rng)
             return examples.only(training), examples.only(validation)
-        few = len(examples) <= USUAL_BATCH and self.n_features_in_ < WIDE
+        few = may_stop and len(examples) <= USUAL_BATCH and self.n_features_in_ < WIDE
         in_any_order = self.shuffle and self.batch_size == "auto" and self.augment is None
         return examples.merged() if few and in_any_order else examples, None
 
@@ -213,18 +251,18 @@ class NeuralNet(FittedLayers, Stepwise):
         return self.augment is None and (issparse(X) or image_shape_of(sample) is None)
 
     def _scalings(
-        self, examples: Examples, each: bool, earlier: Progress | None
+        self, source: Source, each: bool, earlier: Progress | None
     ) -> tuple[Scaling, Scaling]:
-        X, targets = examples.X, self._target_scaling(examples)
+        targets = self._target_scaling(source)
         if each:
-            inputs = by_column(X, examples.weights, examples.picks, keep_floors=True)
+            inputs = source_scaling(source, "X", keep_floors=True)
+        elif is_auto(self.standardize):
+            inputs = as_one((block.X for block in source.blocks()), source.sample.X)
         else:
-            inputs = as_one(X) if is_auto(self.standardize) else Scaling.uniform(X.shape[1])
+            inputs = Scaling.uniform(self.n_features_in_)
         if earlier is None:
             return inputs, targets
         return earlier.inputs.merge(inputs), earlier.targets.merge(targets)
 
-    def _augmenter(self, X: Any) -> Augmenter | None:
-        if self.augment is None:
-            return None
+    def _augmenter(self, X: Any) -> Augmenter:
         return Augmenter(as_augmentation(self.augment), X.toarray() if issparse(X) else X)

@@ -19,14 +19,16 @@ class Moments(NamedTuple):
     covariance: np.ndarray
 
     @classmethod
-    def of(cls, X: Any, weights: np.ndarray, picks: np.ndarray, scaling: Scaling) -> "Moments":
-        """Of these rows, once they are scaled."""
-        total = weights[picks].sum()
+    def of(cls, source: Any, scaling: Scaling) -> "Moments":
+        """Of these examples, once they are scaled."""
+        total = source.mean_weight * len(source)
 
         def blocks() -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            for span in spans(len(picks), _BLOCK // X.shape[1]):
-                rows = (dense(X[picks[span]]) - scaling.centre) * scaling.gain
-                yield weights[picks[span]] / total, rows
+            for examples in source.blocks():
+                for span in spans(len(examples), _BLOCK // len(scaling.centre)):
+                    picks = examples.picks[span]
+                    rows = (dense(examples.X[picks]) - scaling.centre) * scaling.gain
+                    yield examples.weights[picks] / total, rows
 
         mean = sum(shares @ rows for shares, rows in blocks())
         covariance = sum((shares * (rows - mean).T) @ (rows - mean) for shares, rows in blocks())

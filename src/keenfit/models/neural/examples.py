@@ -1,15 +1,18 @@
 """The rows to learn from, and scaled pieces of them for the kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.blocks import Block
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece
-from keenfit.models.neural.scaling import Scaling, dense
+from keenfit.models.neural.scaling import Scaling, by_column, dense
+from keenfit.models.supply import Deck
 from keenfit.prepare.images.augmentation import Augmenter
 
 _WHOLE = 2**22  # values: no more than this are scaled once and kept
@@ -39,6 +42,13 @@ class Examples:
     def mean_weight(self) -> float:
         return float(self.weights[self.picks].mean())
 
+    @property
+    def sample(self) -> Self:
+        return self
+
+    def blocks(self) -> Iterator[Self]:
+        yield self
+
     def merged(self) -> "Examples":
         """Sorted, with equal rows made one, so that a weight of 2 is exactly a repeated row."""
         table = np.hstack([dense(self.X[self.picks]), dense(self.targets[self.picks])])
@@ -52,24 +62,66 @@ class Examples:
         return replace(self, picks=self.picks[positions])
 
 
+@dataclass(frozen=True)
+class DealtExamples:
+    """Examples that are not in memory. They answer as `Examples` do, a window at a time."""
+
+    deck: Deck
+    as_examples: Callable[[Block], Examples]
+
+    def __len__(self) -> int:
+        return len(self.deck)
+
+    @property
+    def mean_weight(self) -> float:
+        return self.deck.stock.weight / len(self)
+
+    @cached_property
+    def sample(self) -> Examples:
+        return self.as_examples(self.deck.sample())
+
+    def blocks(self) -> Iterator[Examples]:
+        return self.deck.parts.each(self.as_examples)
+
+
+Source = Examples | DealtExamples
+
+
+def source_scaling(source: Source, of: str, keep_floors: bool) -> Scaling:
+    """`by_column`, for the "X" or the "targets" of every block."""
+    each = (by_column(getattr(b, of), b.weights, b.picks, keep_floors) for b in source.blocks())
+    return reduce(Scaling.merge, each)
+
+
 @dataclass
 class Feed:
     """Examples as the kernel takes them. Distortions and noise are made afresh every time."""
 
-    examples: Examples
+    source: Source
     inputs: Scaling
     targets: Scaling
     n_jobs: int | None
-    augmenter: Augmenter | None = None
+    augmenter_of: Callable[[Any], Augmenter] | None = None  # for an X
     noise: float = 0.0  # a standard deviation, added to the scaled inputs
     whitening: Whitening | None = None  # of the scaled inputs
+    mean_weight: float | None = None  # if the source is a window: that of all the windows
 
     def __post_init__(self) -> None:
-        examples, self._whole = self.examples, None
-        self._mean_weight = examples.mean_weight
+        self.examples = examples = self.source.sample
+        self._whole, self._mean_weight = None, self.mean_weight or self.source.mean_weight
+        self.augmenter = self.augmenter_of(examples.X) if self.augmenter_of else None
         fresh = self.augmenter is not None or self.noise > 0
-        if not fresh and len(examples) * examples.X.shape[1] <= _WHOLE:
+        reused = examples is self.source and self.mean_weight is None
+        if reused and not fresh and len(examples) * examples.X.shape[1] <= _WHOLE:
             self._whole = self._piece((np.arange(len(examples)), 0))
+
+    def windows(self, batch: int, rng: np.random.Generator | None) -> Iterator["Feed"]:
+        """An epoch's rows, as feeds whose examples are in memory."""
+        if isinstance(source := self.source, Examples):
+            yield self
+            return
+        for window in map(source.as_examples, source.deck.windows(batch, rng, self.n_jobs)):
+            yield replace(self, source=window, mean_weight=self._mean_weight)
 
     def mostly_zero(self) -> bool:
         sample = self.inputs.apply(self.examples.X, self.examples.picks[:64])

@@ -35,7 +35,7 @@ class Run:
     ) -> None:
         self.settings, self.feed = settings, feed
         self.net = net = lay_out(*design[:3], settings.batch, len(feed.targets.centre))
-        alpha = settings.alpha / (settings.rows_penalised * feed.examples.mean_weight)
+        alpha = settings.alpha / (settings.rows_penalised * feed.source.mean_weight)
         each = np.full_like(net.gradient, alpha)
         penalty = Penalty.of(settings.l1_share * each, (1 - settings.l1_share) * each)
         seed, parts = int(rng.integers(2**62)), useful_threads(net, settings.batch, feed)

@@ -39,21 +39,23 @@ class NetLearner:
         self.steps, self.settled = 0, False
         self._others = [net.for_another_thread() for _ in range(method.parts - 1)]
         self._order = np.arange(len(feed.examples), dtype=np.uint32)
-        self._shuffles = shuffles and method.batch < len(self._order)
+        self._shuffles = shuffles and method.batch < len(feed.source)
         self._stint = 1 + _STINT // (len(net.parameters) * (method.batch + _UPDATE))
 
     def run_epoch(self, schedule: Schedule, singly: bool) -> Iterator[Stint]:
-        order, batch = self._order, self.method.batch
-        if self._shuffles:
-            shuffle(order, self.rng)
-        seed = self.method.seed + self.steps * batch
+        batch, total = self.method.batch, len(self.feed.source)
         with ThreadPoolExecutor(self.method.parts) as pool:
-            for piece in self.feed.pieces(order, batch, 1 if singly else self._stint, seed):
-                rows = len(piece.picks)
-                rates = schedule.rates(self.steps, -(-rows // batch))
-                cost = self.run_piece(piece, rates, pool)
-                self.steps += len(rates)
-                yield Stint(rows / len(order), cost / rows, float(rates[-1]))
+            for feed in self.feed.windows(batch, self.rng if self._shuffles else None):
+                whole, seed = feed is self.feed, self.method.seed + self.steps * batch
+                order = self._order if whole else np.arange(len(feed.examples), dtype=np.uint32)
+                if self._shuffles:
+                    shuffle(order, self.rng)
+                for piece in feed.pieces(order, batch, 1 if singly else self._stint, seed):
+                    rows = len(piece.picks)
+                    rates = schedule.rates(self.steps, -(-rows // batch))
+                    cost = self.run_piece(piece, rates, pool)
+                    self.steps += len(rates)
+                    yield Stint(rows / total, cost / rows, float(rates[-1]))
 
     def mean_loss(self, feed: Feed, rows: int) -> float:
         """Over the feed's first `rows` rows, with no dropout and no penalty."""

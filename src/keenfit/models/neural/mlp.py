@@ -4,12 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.blocks import Block
 from keenfit.models.base import Regressor
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
 from keenfit.models.lazy import lazy
 from keenfit.models.neural.base import NeuralNet
-from keenfit.models.neural.examples import Examples
-from keenfit.models.neural.scaling import Scaling, by_column
+from keenfit.models.neural.examples import Examples, Source, source_scaling
+from keenfit.models.neural.scaling import Scaling
 from keenfit.models.parameters import check_option
 from keenfit.models.scores import ScoringClassifier
 from keenfit.models.stepwise import StepwiseClassifier
@@ -26,7 +27,7 @@ class Perceptron(NeuralNet):
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         X_val: Any = None,
@@ -45,6 +46,10 @@ class Perceptron(NeuralNet):
     @property
     def best_loss_(self) -> float:
         return min(self.loss_curve_)
+
+    def _as_examples(self, block: Block) -> Examples:
+        targets = block.y.reshape(len(block.y), -1).astype(np.float64, copy=False)
+        return Examples.of(block.X, targets, block.weights)
 
     def _scores(self, X: Any) -> np.ndarray:
         return self._through(as_matrix(self, X, sparse=True))
@@ -66,6 +71,7 @@ class MLPRegressor(Perceptron, Regressor):
     """
 
     loss: str
+    _several_targets = True
 
     def __init__(
         self,
@@ -107,9 +113,11 @@ class MLPRegressor(Perceptron, Regressor):
     ) -> None:
         self._keep_parameters(locals())
 
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """One more epoch, on these rows."""
-        self._partial_fit(X, y, sample_weight)
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
+        """One more epoch, on these rows. Those before count `forgetting` times as much."""
+        self._partial_fit(X, y, sample_weight, forgetting)
         return self
 
     @lazy
@@ -120,16 +128,14 @@ class MLPRegressor(Perceptron, Regressor):
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Examples:
         rows = X.shape[0]
-        return Examples.of(
-            X, as_targets(y, rows).reshape(rows, -1), as_weights(sample_weight, rows)
-        )
+        return self._as_examples(Block(X, as_targets(y, rows), as_weights(sample_weight, rows)))
 
     def _outputs(self, examples: Examples) -> tuple[int, Loss]:
         check_option("loss", self.loss, tuple(_LOSSES))
         return examples.targets.shape[1], _LOSSES[self.loss]
 
-    def _target_scaling(self, examples: Examples) -> Scaling:
-        return by_column(examples.targets, examples.weights, examples.picks, keep_floors=False)
+    def _target_scaling(self, source: Source) -> Scaling:
+        return source_scaling(source, "targets", keep_floors=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -192,11 +198,11 @@ class MLPClassifier(Perceptron, StepwiseClassifier, ScoringClassifier):
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Examples:
         codes, weights = self._classes_and_weights(y, sample_weight, X.shape[0], fitting)
-        return Examples.of(X, codes[:, None].astype(np.float64), weights)
+        return self._as_examples(Block(X, codes, weights))
 
     def _outputs(self, examples: Examples) -> tuple[int, Loss]:
         count = len(self.classes_)
         return (1, Loss(BINARY)) if count == 2 else (count, Loss(CATEGORICAL))
 
-    def _target_scaling(self, examples: Examples) -> Scaling:
+    def _target_scaling(self, source: Source) -> Scaling:
         return Scaling.uniform(1)

@@ -28,7 +28,7 @@ def piloted(design: Design, settings: Settings, feed: Feed, rng: np.random.Gener
     rows = len(feed.examples)
     count = min(rows // 5, _MOST_HELD_OUT)
     parts = split_rows(rows, (rows - count, count), random_state=rng)
-    training, held_out = (replace(feed, examples=feed.examples.only(part)) for part in parts)
+    training, held_out = (replace(feed, source=feed.examples.only(part)) for part in parts)
     steps = -(-(rows - count) // settings.batch)
     epochs = -(-_STEPS // steps)
     epochs = epochs if settings.own_length else min(epochs, settings.max_iter)
@@ -42,12 +42,13 @@ def piloted(design: Design, settings: Settings, feed: Feed, rng: np.random.Gener
         verbose=False,
     )
     losses = Run(design, short, training, rng).train(History(), held_out, 1, 0).validation_losses
+    rows = len(feed.source)  # the pilot may have had only a sample
     classifies = design.loss.kind in (BINARY, CATEGORICAL)
     least = _LEAST_CROSS_ENTROPY if classifies else 0.0
     noise = float(np.clip(min(losses) / len(feed.targets.centre), least, 1))
-    prior = float(np.clip(np.sqrt(rows), *_PRIORS)) * feed.examples.mean_weight
+    prior = float(np.clip(np.sqrt(rows), *_PRIORS)) * feed.source.mean_weight
     if not classifies:  # the more of a target's spread is noise, the less the weights must explain
         prior *= 1 + noise
     alpha = prior * noise * settings.rows_penalised / rows
-    needed = 2 * int(np.argmin(losses)) if settings.own_length else 0
+    needed = 2 * int(np.argmin(losses)) * len(feed.examples) // rows if settings.own_length else 0
     return replace(settings.lasting(max(settings.max_iter, needed)), alpha=alpha)

@@ -1,5 +1,6 @@
 """How columns are brought to about the size of 1, and weights back to the user's units."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,9 @@ class Scaling(NamedTuple):
         a, b = np.sqrt(self.weight / weight), np.sqrt(later.weight / weight)
         spread = np.hypot(np.hypot(a * self.spread, b * later.spread), a * b * gap)
         return Scaling(self.centre + b * b * gap, spread, weight)
+
+    def faded(self, factor: float) -> "Scaling":
+        return self._replace(weight=self.weight * factor)
 
     def followed_by(self, later: "Scaling") -> "Scaling":
         """The later scaling, except for columns that it shows were badly judged.
@@ -97,11 +101,12 @@ def by_column(X: Any, weights: np.ndarray, picks: np.ndarray, keep_floors: bool)
     return blocks.map_merge(summarise, max(256, _BLOCK // X.shape[1]))
 
 
-def as_one(X: Any) -> Scaling:
+def as_one(blocks: Iterable[Any], sample: Any) -> Scaling:
     """One scale for all columns, as pixels need: from 0 at the darkest to 1 at the brightest."""
-    low, high = float(X.min()), float(X.max())
-    centre = (low + high) / 2 if X[:256].mean() > 0.4 * high + 0.6 * low else low
-    return Scaling.uniform(X.shape[1], centre, high - low)
+    ends = np.array([(X.min(), X.max()) for X in blocks], np.float64)
+    low, high = float(ends.min()), float(ends.max())
+    centre = (low + high) / 2 if sample[:256].mean() > 0.4 * high + 0.6 * low else low
+    return Scaling.uniform(sample.shape[1], centre, high - low)
 
 
 def in_given_units(layers: Layers, inputs: Scaling, outputs: Scaling) -> Layers:

@@ -31,6 +31,7 @@ class Settings:
     rule: Rule
     batch: int
     schedule: Schedule
+    own_batch: bool
     own_rate: bool
     own_length: bool
     own_schedule: bool
@@ -119,6 +120,7 @@ def settings_of(
         rule=rule._replace(epsilon=check_number("epsilon", model.epsilon, 1e-30)),
         batch=batch,
         schedule=schedule,
+        own_batch=model.batch_size == "auto",
         own_rate=rate is None,
         own_schedule=name == "auto",
         own_length=is_auto(model.max_iter),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.models.linear.descent.columns import Columns
-from keenfit.models.linear.descent.rows import Rows
+from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.optimize.losses import ABSOLUTE, BINARY, CATEGORICAL, HUBER, SQUARED, Loss
 
 _MAD_TO_DEVIATION = 1.482602218505602  # for a normal distribution
@@ -57,15 +57,15 @@ class Aim(NamedTuple):
         return miss * min(miss / 2, epsilon if self.kind == HUBER else np.inf)
 
 
-def aim_at(aim: Aim, columns: Columns, centred: bool, rows: Rows | None = None) -> Aim:
+def aim_at(aim: Aim, columns: Columns, centred: bool, rows: Rows | PartRows | None = None) -> Aim:
     """Locate y. Given all its `rows`, a robust loss uses medians, which outliers don't move."""
     if aim.classifies:
         return aim
     centre = float(columns.mean[-1]) if centred else 0.0
     spread = float(columns.spread(np.array(centre))[-1])
     if aim.kind != SQUARED and rows is not None:
-        centre = _median(rows, lambda y: y) if centred else 0.0
-        spread = _MAD_TO_DEVIATION * _median(rows, lambda y: np.abs(y - centre)) or spread
+        centre = _median(rows.sample, lambda y: y) if centred else 0.0
+        spread = _MAD_TO_DEVIATION * _median(rows.sample, lambda y: np.abs(y - centre)) or spread
     spread = spread or abs(centre) or 1.0
     epsilon = (aim.epsilon or _USUAL_EPSILON * spread) if aim.kind == HUBER else 0.0
     return aim._replace(epsilon=epsilon, centre=centre, spread=spread)

@@ -1,6 +1,7 @@
 """What the two descent estimators share: fitting, carrying on, and the cost at any weights."""
 
 import warnings
+from contextlib import ExitStack
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,9 +16,9 @@ from keenfit.models.linear.base import LinearModel
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.columns import Columns, summarise
 from keenfit.models.linear.descent.coordinates import Coordinates
-from keenfit.models.linear.descent.descent import Descent, worth_whitening
+from keenfit.models.linear.descent.descent import Descent, batch_of, worth_whitening
 from keenfit.models.linear.descent.objective import Objective
-from keenfit.models.linear.descent.rows import Rows
+from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.models.linear.descent.settings import Settings, settings_of
 from keenfit.models.linear.descent.starts import carry_on, held_out, start_from
 from keenfit.models.parameters import check_flag
@@ -47,10 +48,8 @@ class Progress(NamedTuple):
 class GradientDescent(LinearModel, Stepwise):
     """Subclasses give the parameters, `_rows` and `_aim`."""
 
-    early_stopping: bool
     warm_start: bool
     random_state: Any
-    n_jobs: int | None
     n_features_in_: int
     progress_: Progress
 
@@ -63,7 +62,7 @@ class GradientDescent(LinearModel, Stepwise):
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         coef_init: Any = None,
         intercept_init: Any = None,
         sample_weight: Any = None,
@@ -82,14 +81,12 @@ class GradientDescent(LinearModel, Stepwise):
     @afresh
     def _fit(self, X: Any, y: Any, weights: Any, start: tuple[Any, Any], *given: Any) -> None:
         settings, rng = settings_of(self, online=False), generator(self.random_state)
-        X = as_matrix(self, X, fitting=True, sparse=True, finite=False)
-        rows, validation = self._rows(X, y, weights, fitting=True), None
-        aim = self._aim()
-        if any(part is not None for part in given):
-            validation = self._validation_rows(*given)
-        elif check_flag("early_stopping", self.early_stopping):
-            rows, validation = held_out(self, rows, aim.classifies, rng)
-        with serial_blas(), np.errstate(all="ignore"):
+        offered = any(part is not None for part in given)
+        holds_out = not offered and check_flag("early_stopping", self.early_stopping)
+        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+            rows, aim = self._source(X, y, weights, first=True, fitting=True), self._aim()
+            rows, validation = self._divided(rows, settings, holds_out, rng, files)
+            validation = self._validation_rows(*given) if offered else validation
             columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
             descent = Descent(rows, columns, aim, settings, rng)
             start_from(descent, *start)
@@ -101,18 +98,19 @@ class GradientDescent(LinearModel, Stepwise):
         self._keep(descent, history, outcome, rng)
         self._comment(settings, outcome)
 
-    def _partial_fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+    def _partial_fit(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
         settings, progress = settings_of(self, online=True), getattr(self, "progress_", None)
-        if check_flag("early_stopping", self.early_stopping):
-            raise InputError("partial_fit runs one epoch, so it needs early_stopping=False.")
-        X = as_matrix(self, X, fitting=progress is None, sparse=True, finite=False)
-        rows, aim = self._rows(X, y, sample_weight), self._aim()
+        self._check_online(forgetting)
         rng = generator(self.random_state if progress is None else progress.seed)
         history = History(settings.by_batch) if progress is None else self.history_
         records = len(history.cost)
-        with serial_blas(), np.errstate(all="ignore"):
+        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+            rows = self._source(X, y, sample_weight, first=progress is None, fitting=False)
+            rows, aim = self._divided(rows, settings, False, rng, files)[0], self._aim()
             columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
-            columns = columns if progress is None else progress.columns.merge(columns)
+            if progress is not None:
+                progress = progress._replace(columns=progress.columns.faded(forgetting))
+                columns = progress.columns.merge(columns)
             descent = Descent(rows, columns, aim, settings, rng)
             if progress is not None:
                 carry_on(descent, self, progress)
@@ -123,9 +121,33 @@ class GradientDescent(LinearModel, Stepwise):
                 raise
         self._keep(descent, history, outcome, rng)
 
-    def _columns(self, rows: Rows, with_products: bool) -> Columns:
+    def _source(self, X: Any, y: Any, weights: Any, first: bool, fitting: bool) -> Rows | PartRows:
+        if (supply := self._supply(X, y, weights, first, fitting)) is None:
+            X = as_matrix(self, X, fitting=first, sparse=True, finite=False)
+            return self._rows(X, y, weights, fitting)
+        return Rows.of(*supply.sample()) if supply.small else PartRows(supply)
+
+    def _divided(
+        self,
+        rows: Rows | PartRows,
+        settings: Settings,
+        holds_out: bool,
+        rng: np.random.Generator,
+        files: ExitStack,
+    ) -> tuple[Rows | PartRows, Rows | None]:
+        """The rows to train on, in a form that gives their batches, and any to stop by."""
+        if isinstance(rows, Rows):
+            return held_out(self, rows, self._aim().classifies, rng) if holds_out else (rows, None)
+        if not holds_out and batch_of(rows, settings) == len(rows):
+            return rows, None
+        deck, validation = self._dealt(rows.supply, holds_out, rng, files)
+        return PartRows(deck), validation and Rows.of(*validation)
+
+    def _columns(self, rows: Rows | PartRows, with_products: bool) -> Columns:
         columns = summarise(rows, with_products, self.n_jobs)
-        if len(rows) < len(rows.y) or not np.isfinite(columns.mean).all():
+        if isinstance(rows, Rows) and (
+            len(rows) < len(rows.y) or not np.isfinite(columns.mean).all()
+        ):
             require_finite(self, rows.X)
         return columns
 

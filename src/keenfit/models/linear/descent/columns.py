@@ -1,6 +1,6 @@
 """One pass over the rows: where each column lies, how widely, and how the columns covary."""
 
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.sparse import diags_array
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import ordered_map
 from keenfit.compute.vector import LANES, prefetch
-from keenfit.models.linear.descent.rows import PIECE, Piece, Rows, cut
+from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
 
 _AHEAD = 512  # values
 
@@ -17,7 +17,7 @@ _AHEAD = 512  # values
 class Columns(NamedTuple):
     """Weighted statistics of each column of X and, last, of y."""
 
-    rows: int
+    rows: float  # not whole, once some are forgotten
     weight: float
     heaviest: float
     mean: np.ndarray
@@ -45,6 +45,16 @@ class Columns(NamedTuple):
             products,
         )
 
+    def faded(self, factor: float) -> "Columns":
+        """As if there had been only that share of the rows."""
+        return self._replace(
+            rows=self.rows * factor,
+            weight=self.weight * factor,
+            squares=self.squares * factor,
+            stored=self.stored * factor,
+            products=None if self.products is None else self.products * factor,
+        )
+
     def spread(self, centre: np.ndarray) -> np.ndarray:
         """The root mean square about `centre`. Where squares leave float64's range, the peak."""
         spread = np.hypot(np.sqrt(self.squares / self.weight), self.mean - centre)
@@ -55,8 +65,10 @@ class Columns(NamedTuple):
         return np.maximum(self.high - centre, centre - self.low)
 
 
-def summarise(rows: Rows, with_products: bool, n_jobs: int | None) -> Columns:
+def summarise(rows: Rows | PartRows, with_products: bool, n_jobs: int | None) -> Columns:
     """A NaN or an infinity in X shows in the mean."""
+    if isinstance(rows, PartRows):
+        return rows.map_merge(partial(summarise, with_products=with_products, n_jobs=1))
 
     def summary(picks: np.ndarray) -> Columns:
         with np.errstate(all="ignore"):

@@ -17,7 +17,7 @@ from keenfit.models.linear.descent.coordinates import (
 from keenfit.models.linear.descent.learners import BatchLearner
 from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rates import chosen_schedule
-from keenfit.models.linear.descent.rows import Rows
+from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.models.linear.descent.search import SearchLearner
 from keenfit.models.linear.descent.secants import SecantLearner
 from keenfit.models.linear.descent.settings import Settings
@@ -35,13 +35,13 @@ _TRIAL = 12  # epochs
 _WIDE = 1024  # columns, beyond which a step on sparse rows need not touch them all
 
 
-def batch_of(rows: Rows, settings: Settings) -> int:
+def batch_of(rows: Rows | PartRows, settings: Settings) -> int:
     return min(settings.batch_size or len(rows), len(rows))
 
 
-def worth_whitening(rows: Rows, settings: Settings, outputs: int) -> bool:
+def worth_whitening(rows: Rows | PartRows, settings: Settings, outputs: int) -> bool:
     """It takes p² a step and p² of memory. Under an L1 penalty only a search can use it."""
-    p, batch = rows.X.shape[1], batch_of(rows, settings)
+    p, batch = rows.columns, batch_of(rows, settings)
     if not settings.standardize or p > _WIDEST_WHITENED:
         return False
     if settings.l1 and (batch < len(rows) or not settings.searches):
@@ -55,10 +55,15 @@ def worth_whitening(rows: Rows, settings: Settings, outputs: int) -> bool:
 
 class Descent:
     def __init__(
-        self, rows: Rows, columns: Columns, aim: Aim, settings: Settings, rng: np.random.Generator
+        self,
+        rows: Rows | PartRows,
+        columns: Columns,
+        aim: Aim,
+        settings: Settings,
+        rng: np.random.Generator,
     ) -> None:
         self.settings, self.columns = settings, columns
-        batch = batch_of(rows, settings)
+        self.batch = batch = batch_of(rows, settings)
         self.stochastic = batch < len(rows) or settings.online
         aim = aim_at(aim, columns, settings.fit_intercept, None if settings.online else rows)
         touches = self._touches(rows, batch)
@@ -90,9 +95,9 @@ class Descent:
                 objective, state, coordinates.weights, batching, shuffler, touches is not None
             )
 
-    def _touches(self, rows: Rows, batch: int) -> np.ndarray | None:
+    def _touches(self, rows: Rows | PartRows, batch: int) -> np.ndarray | None:
         """Each column's chance to be in a batch, if batches touch only a few of many columns."""
-        if not self.stochastic or rows.X.shape[1] <= max(_WIDE, 8 * batch * rows.row_size):
+        if not self.stochastic or rows.columns <= max(_WIDE, 8 * batch * rows.row_size):
             return None
         return 1 - (1 - np.maximum(self.columns.stored[:-1], 1) / self.columns.rows) ** batch
 

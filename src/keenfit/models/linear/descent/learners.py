@@ -1,12 +1,13 @@
 """Epochs of steps at scheduled rates, on batches of any size."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from keenfit.compute.threads import ordered_map, thread_count
 from keenfit.models.linear.descent.objective import Objective
-from keenfit.models.linear.descent.rows import PIECE, Piece, cut
+from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
 from keenfit.models.linear.descent.single_rows import run_rows
 from keenfit.models.linear.descent.steps import Batching, State, run_batches, take_step
 from keenfit.models.linear.descent.touched import run_touched
@@ -48,53 +49,62 @@ class BatchLearner(LinearLearner):
     ) -> None:
         super().__init__(objective, state, as_weights)
         self.batching, self.rng, self.touched_only = batching, rng, touched_only
-        self.scratch = objective.scratch()
 
     def run_epoch(self, schedule: Schedule, singly: bool) -> Iterator[Stint]:
-        order, size = self.objective.rows.picks, self.batching.size
+        whole, size = self.objective, self.batching.size
+        if isinstance(whole.rows, PartRows) and size == len(whole.rows):
+            yield self._large(*whole.over_all_rows(self.parameters), size, schedule)
+            return
+        for rows in whole.rows.windows(size, self.rng, whole.n_jobs):
+            objective = whole if rows is whole.rows else replace(whole, rows=rows)
+            yield from self._run_window(objective, schedule, singly)
+
+    def _run_window(
+        self, objective: Objective, schedule: Schedule, singly: bool
+    ) -> Iterator[Stint]:
+        order, size = objective.rows.picks, self.batching.size
         if self.rng is not None and size < len(order):
             shuffle(order, self.rng)
-        if size > self.objective.block and not self.touched_only:
+        if size > objective.block and not self.touched_only:
             for picks in cut(order, size):
-                rate = float(schedule.rates(self.steps, 1)[0])
-                cost = self._large(picks, rate)
-                self.steps += 1
-                yield Stint(len(picks) / len(order), cost, rate)
+                loss, gradient = objective.loss_and_gradient(self.parameters, picks)
+                yield self._large(loss, gradient, len(picks), schedule)
             return
-        for piece in self._pieces(size if singly else size * self._steps_in_stint(), singly):
+        stint = size if singly else size * self._steps_in_stint(objective.rows)
+        for piece in self._pieces(objective.rows, stint, singly):
             count = len(piece.picks)
             rates = schedule.rates(self.steps, -(-count // size))
-            cost = self._small(piece, rates) / count
+            cost = self._small(objective, piece, rates) / count
             self.steps += len(rates)
-            yield Stint(count / len(order), cost, float(rates[-1]))
+            yield Stint(count / len(self.objective.rows), cost, float(rates[-1]))
 
-    def _pieces(self, size: int, singly: bool) -> Iterator[Piece]:
+    def _pieces(self, rows: Rows, size: int, singly: bool) -> Iterator[Piece]:
         """Rows that must be converted are made ready on other threads, ahead of their turn."""
-        rows = self.objective.rows
         threads = 1 if rows.in_place or singly else thread_count(self.objective.n_jobs)
         return ordered_map(rows.piece, cut(rows.picks, size), min(threads, _MOST_GATHERERS))
 
-    def _steps_in_stint(self) -> int:
-        rows, state = self.objective.rows, self.state
-        values = self.batching.size * rows.row_size
+    def _steps_in_stint(self, rows: Rows) -> int:
+        state, values = self.state, self.batching.size * rows.row_size
         work = values * self.objective.outputs
         if not self.touched_only:
             work += len(state.w) * (1 + len(state.whitener))
         return 1 + min(_STINT // work, _MOST_STEPS if rows.in_place else PIECE // values)
 
-    def _large(self, picks: np.ndarray, rate: float) -> float:
-        loss, gradient = self.objective.loss_and_gradient(self.parameters, picks)
+    def _large(self, loss: float, gradient: np.ndarray, count: int, schedule: Schedule) -> Stint:
         self.state.gradient[:] = gradient
         if self.batching.even:
-            self.state.gradient[:] *= len(picks) / self.batching.size
-        return loss + take_step(self.state, rate, self.steps + 1)
+            self.state.gradient[:] *= count / self.batching.size
+        rate = float(schedule.rates(self.steps, 1)[0])
+        self.steps += 1
+        cost = loss + take_step(self.state, rate, self.steps)
+        return Stint(count / len(self.objective.rows), cost, rate)
 
-    def _small(self, piece: Piece, rates: np.ndarray) -> float:
-        objective, state, batching = self.objective, self.state, self.batching
+    def _small(self, objective: Objective, piece: Piece, rates: np.ndarray) -> float:
+        state, batching, scratch = self.state, self.batching, objective.own_scratch
         scaling, loss = objective.scaling, objective.loss
         simple = state.rule.kind == PLAIN and not (len(state.whitener) or objective.rows.sparse)
         if simple and batching.size == objective.outputs == 1 and not state.penalty.has_l1:
-            share, z = 1 / batching.mean_weight, self.scratch.z
+            share, z = 1 / batching.mean_weight, scratch.z
             return run_rows(piece, share, scaling, loss, state.penalty, state.w, z, rates)
         run = run_touched if self.touched_only else run_batches
-        return run(piece, batching, scaling, loss, state, self.scratch, rates, self.steps)
+        return run(piece, batching, scaling, loss, state, scratch, rates, self.steps)

@@ -1,14 +1,15 @@
 """The cost of any rows and its gradient, summed over blocks on threads."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.threads import ordered_map
 from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
-from keenfit.models.linear.descent.rows import PIECE, Piece, Rows, cut
+from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise
 
@@ -17,7 +18,7 @@ _BLOCK = 2**22  # multiplications
 
 @dataclass(frozen=True)
 class Objective:
-    rows: Rows
+    rows: Any  # `Rows` or `PartRows`
     scaling: Scaling
     loss: Loss
     penalty: Penalty
@@ -36,6 +37,11 @@ class Objective:
 
     def scratch(self) -> Scratch:
         return Scratch.of(self.outputs, 0 if self.rows.sparse else len(self.scaling.scale))
+
+    @cached_property
+    def own_scratch(self) -> Scratch:
+        """For the thread that takes the steps."""
+        return self.scratch()
 
     def loss_and_gradient(self, w: np.ndarray, picks: np.ndarray) -> tuple[float, np.ndarray]:
         """The weighted mean over these rows, without the penalty."""
@@ -59,13 +65,20 @@ class Objective:
             gradient += slopes
         return value, gradient
 
+    def over_all_rows(self, w: np.ndarray) -> tuple[float, np.ndarray]:
+        """As `loss_and_gradient`."""
+        if isinstance(self.rows, PartRows):
+            sums = self.rows.map_merge(partial(_Sums.of, replace(self, rows=None, n_jobs=1), w))
+            return sums.loss / len(self.rows), sums.gradient / len(self.rows)
+        if self._whole is None:
+            return self.loss_and_gradient(w, self.rows.picks)
+        (piece, n, share, scratch), gradient = self._whole, np.zeros(len(w))
+        value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
+        return value, gradient
+
     def cost_and_gradient(self, w: np.ndarray) -> tuple[float, np.ndarray]:
         """Over all rows, with the penalty, and with the slope of its smooth part."""
-        if self._whole is None:
-            value, gradient = self.loss_and_gradient(w, self.rows.picks)
-        else:
-            (piece, n, share, scratch), gradient = self._whole, np.zeros(len(w))
-            value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
+        value, gradient = self.over_all_rows(w)
         if self.penalty.has_l1 or self.penalty.has_l2:  # on few rows even the call counts
             value += penalise(self.penalty, w, gradient)
         return value, gradient
@@ -76,8 +89,24 @@ class Objective:
         rows, n = self.rows, len(self.rows)
         if not (rows.in_place and n <= self.block):
             return None
-        return rows.piece(rows.picks), n, 1 / (self.mean_weight * n), self.scratch()
+        return rows.piece(rows.picks), n, 1 / (self.mean_weight * n), self.own_scratch
 
     def _rows_in_piece(self, scratch: Scratch) -> int:
         tile = len(scratch.weights)
         return tile * (PIECE // (tile * self.rows.row_size) + 1)
+
+
+class _Sums(NamedTuple):
+    loss: float
+    gradient: np.ndarray
+
+    @classmethod
+    def of(cls, objective: Objective, w: np.ndarray, rows: Rows) -> "_Sums":
+        # Arrays that have travelled may be read-only, for which kernels would compile again.
+        centre, scale, *rest = objective.scaling
+        scaling = Scaling._make((centre.copy(), scale.copy(), *rest))
+        loss, gradient = replace(objective, rows=rows, scaling=scaling).over_all_rows(w.copy())
+        return cls(loss * len(rows), gradient * len(rows))
+
+    def merge(self, later: "_Sums") -> "_Sums":
+        return _Sums(self.loss + later.loss, self.gradient + later.gradient)

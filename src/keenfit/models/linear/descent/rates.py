@@ -80,11 +80,12 @@ def _curvature(objective: Objective) -> float:
     w = np.cos(np.arange(len(objective.scaling.scale)))  # no data is likely to be normal to this
     product = replace(  # with targets of zero, the gradient of the squared loss is that product
         objective,
+        rows=(rows := objective.rows.sample),
         scaling=objective.scaling._replace(y_scale=0.0),
         loss=Loss(SQUARED),
         penalty=Penalty.of(w, w),
     )
-    picks = objective.rows.picks[:: len(objective.rows) // _SAMPLE + 1].copy()
+    picks = rows.picks[:: len(rows) // _SAMPLE + 1].copy()
     for _ in range(10):
         w = product.loss_and_gradient(w / (np.linalg.norm(w) or 1), picks)[1]
     return float(np.linalg.norm(w))

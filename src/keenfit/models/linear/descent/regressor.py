@@ -78,10 +78,14 @@ class GradientDescentRegressor(GradientDescent, LinearRegressor):
     ) -> None:
         self._keep_parameters(locals())
 
-    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """One more epoch, on these rows."""
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
+        """One more epoch, on these rows. Those before count `forgetting` times as much."""
         learn = GradientDescent._partial_fit
-        (learn if hasattr(self, "progress_") else afresh(learn))(self, X, y, sample_weight)
+        (learn if hasattr(self, "progress_") else afresh(learn))(
+            self, X, y, sample_weight, forgetting
+        )
         return self
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:

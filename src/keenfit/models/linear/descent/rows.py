@@ -1,15 +1,18 @@
 """The rows to learn from, and pieces of them in the forms that kernels read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from keenfit.compute.blocks import Block, Summary
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.threads import serial_blas
 from keenfit.compute.vector import prefetch
+from keenfit.models.supply import Deck, Supply
 
 PIECE = 2**17  # values of X that are converted at a time
 _NARROW = 64  # up to this many columns, dense kernels beat sparse ones
@@ -56,6 +59,17 @@ class Rows:
     def __len__(self) -> int:
         return len(self.picks)
 
+    @property
+    def columns(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def sample(self) -> Self:
+        return self
+
+    def windows(self, *_: Any) -> Iterator[Self]:
+        yield self
+
     @cached_property
     def sparse(self) -> bool:
         return _stays_sparse(self.X)
@@ -98,6 +112,43 @@ class Rows:
             frozen(np.empty(0) if weights is None else weights),
             picks,
         )
+
+
+@dataclass(frozen=True)
+class PartRows:
+    """Rows that are not in memory. They answer as `Rows` do, a part or a window at a time."""
+
+    supply: Supply
+
+    def __len__(self) -> int:
+        return len(self.supply)
+
+    @property
+    def columns(self) -> int:
+        return self.supply.parts.n_columns
+
+    @cached_property
+    def sample(self) -> Rows:
+        return Rows.of(*self.supply.sample())
+
+    def windows(
+        self, batch: int, rng: np.random.Generator | None, n_jobs: int | None
+    ) -> Iterator[Rows]:
+        assert isinstance(self.supply, Deck)
+        return (Rows.of(*window) for window in self.supply.windows(batch, rng, n_jobs))
+
+    @property
+    def row_size(self) -> int:
+        rows, _, entries, _, sparse = self.supply.stock
+        return entries // rows + 1 if sparse and self.columns > _NARROW else self.columns
+
+    def map_merge(self, summarise: Callable[[Rows], Summary]) -> Summary:
+        return self.supply.parts.map_merge(partial(_of_block, summarise), len(self))
+
+
+def _of_block(summarise: Callable[[Rows], Summary], block: Block) -> Summary:
+    with serial_blas(), np.errstate(all="ignore"):
+        return summarise(Rows.of(*block))
 
 
 def cut(picks: np.ndarray, size: int) -> Iterator[np.ndarray]:

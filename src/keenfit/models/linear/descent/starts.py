@@ -52,6 +52,8 @@ def carry_on(descent: Descent, model: Any, progress: Any) -> None:
     level = np.ravel(model._scores_of(pivot[None])) + coef @ (centre - pivot)
     learner.parameters[:] = coordinates.parameters(coef, level)
     learner.steps = progress.steps
+    if descent.settings.schedule == "auto":  # the rate falls with the rows seen, however they were
+        descent.schedule.head_start = earlier.rows / descent.batch - progress.steps
     if progress.memory is not None and progress.rule == learner.state.rule.kind:
         learner.memory[:] = progress.memory
 
