@@ -65,7 +65,7 @@ class ClassCount(NamedTuple):
 
     @classmethod
     def of(cls, block: Block) -> Self:
-        with _in_a_part():
+        with in_a_part():
             classes, codes = as_labels(_present(block.y), block.X.shape[0])
         rows = np.bincount(codes)
         weights = rows.astype(float) if block.weights is None else np.bincount(codes, block.weights)
@@ -88,7 +88,7 @@ def count_classes(parts: Parts) -> ClassCount:
 
 
 @contextmanager
-def _in_a_part() -> Iterator[None]:
+def in_a_part() -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -107,7 +107,7 @@ def _checked(
     if issparse(X) and not sparse:
         raise InputError("This model needs dense parts. Convert each with toarray().")
     reader = BaseEstimator()
-    with _in_a_part():
+    with in_a_part():
         X = as_matrix(reader, X, fitting=True, sparse=sparse, finite=False)
         weights = as_weights(weights, rows, some=False)
         if names is not None:
@@ -124,7 +124,7 @@ def _present(y: np.ndarray) -> np.ndarray | None:
 def _with_y(convert: Callable[[np.ndarray | None, int], np.ndarray], part: Block) -> Block:
     if not (rows := part.X.shape[0]):
         return part
-    with _in_a_part():
+    with in_a_part():
         return part._replace(y=convert(_present(part.y), rows))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.mapped import pieces
 from keenfit.errors import ModelFileError
 from keenfit.store.classes import stored_name
 
@@ -128,7 +129,7 @@ def _labelled_rows(model: Any) -> None:
     several = isinstance(model.classes_, list)
     counts = np.array(list(map(len, model.classes_)) if several else len(model.classes_))
     codes = _array(model, "targets_", (model.n_samples_fit_, *counts.shape), np.int32, np.int64)
-    _require(model, "targets_", bool(((codes >= 0) & (codes < counts)).all()))
+    _require(model, "targets_", all(((own >= 0) & (own < counts)).all() for own in pieces(codes)))
 
 
 def _net(model: Any) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors import SafetensorError
 
 from keenfit import __version__
+from keenfit.compute.mapped import is_large_map
 from keenfit.errors import ModelFileError
 from keenfit.store import container
 from keenfit.store.values import decode, encode
@@ -45,14 +45,17 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         raise ModelFileError(f"Cannot save {path}: {error.strerror}. Check the path.") from error
     except RecursionError:
         raise ModelFileError(f"Cannot save {path}: the model contains itself.") from None
-    except (ModelFileError, SafetensorError) as error:
+    except ModelFileError as error:
         raise ModelFileError(f"Cannot save {path}: {error}") from None
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Any:
     """The model that `save` or `keenfit fit` wrote. Nothing in the file is run or imported.
 
     A file that is cut, altered, foreign or from a newer release raises `ModelFileError`.
+
+    With `mapped`, a nearest-neighbour model's many training rows stay in the file, and are read a
+    piece at a time. While the model is in use that file may be replaced, but not written over.
 
     >>> load(os.devnull)  # doctest: +ELLIPSIS
     Traceback (most recent call last):
@@ -60,7 +63,10 @@ def load(path: str | os.PathLike[str]) -> Any:
     """
     path = Path(path).expanduser()
     try:
-        return _model_in(*container.read(path))
+        document, tensors = container.read(path, mapped)
+        if mapped:
+            tensors = {name: _as_kept(name, tensor) for name, tensor in tensors.items()}
+        return _model_in(document, tensors)
     except OSError as error:
         raise ModelFileError(f"Cannot load {path}: {error.strerror}. Check the path.") from error
     except ModelFileError as error:
@@ -70,6 +76,11 @@ def load(path: str | os.PathLike[str]) -> Any:
             f"Cannot load {path}: it does not hold a valid model ({error!r}). If a newer release "
             "wrote it, upgrade keenfit; otherwise fit the model again."
         ) from error
+
+
+def _as_kept(name: str, tensor: np.ndarray) -> np.ndarray:
+    stays = name.endswith((".rows_", ".targets_")) and is_large_map(tensor)
+    return tensor if stays else tensor.copy()
 
 
 def _model_in(document: dict[str, Any], tensors: dict[str, np.ndarray]) -> Any:

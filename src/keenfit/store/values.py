@@ -64,6 +64,7 @@ def encode(value: Any, place: str, tensors: dict[str, np.ndarray]) -> Any:
             kind = "scalar" if isinstance(value, np.generic) else "array"
             return {"type": kind, "tensor": place, **description}
     if name := stored_name(cls):
+        value = value.gathered() if hasattr(value, "gathered") else value
         check(name, value)
         state = sorted(state_of(value).items())
         encoded = {key: encode(item, f"{place}.{key}", tensors) for key, item in state}

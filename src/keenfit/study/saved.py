@@ -25,7 +25,7 @@ _PREDICTS = is_classifier, is_regressor, is_clusterer, is_autoencoder
 def open_model(path: Path) -> TableModel:
     """The model in a file, or in a folder that `fit` wrote."""
     path = path.expanduser()
-    model = load(path / MODEL_FILE if path.is_dir() else path)
+    model = load(path / MODEL_FILE if path.is_dir() else path, mapped=True)
     if not (hasattr(model, "__sklearn_tags__") and any(test(model) for test in _PREDICTS)):
         raise InputError(
             f"{path} holds a {type(model).__name__}, which predicts no target. "

@@ -1,22 +1,33 @@
 """The fitted rows, and the search among them."""
 
 from collections.abc import Iterator
-from typing import Any
+from copy import copy
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.search.best import Best
-from keenfit.compute.search.nearest import nearest
 from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix
 from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.metric import METRICS, metric_name
-from keenfit.models.neighbors.rows import dense_blocks, matched, rows_to_keep
-from keenfit.models.parameters import check_option, check_whole
+from keenfit.models.neighbors.rows import (
+    dense,
+    dense_blocks,
+    extended,
+    narrowed,
+    refuse_weights,
+    rows_to_keep,
+)
+from keenfit.models.neighbors.shards import Shards, nearest_of, rows_of
+from keenfit.models.parameters import check_forgetting, check_option, check_whole
 
 _BLOCK_NEIGHBOURS = 2**22
 
@@ -31,20 +42,62 @@ class Neighbors(BaseEstimator):
     p: float
     metric_params: dict[str, Any] | None
     n_jobs: int | None
-
-    def _keep_rows(self, X: Any) -> None:
-        check_option("algorithm", self.algorithm, ("auto", "brute", "kd_tree", "ball_tree"))
-        check_whole("leaf_size", self.leaf_size, 1)
-        thread_count(self.n_jobs)
-        self.effective_metric_ = metric_name(self.metric, self.p, self.metric_params)
-        X = as_matrix(self, X, fitting=True, sparse=True, finite=False, rounds=False)
-        self.rows_ = rows_to_keep(self, X)
-        self.n_samples_fit_ = len(self.rows_)
+    n_features_in_: int
+    rows_: Any  # a matrix, perhaps mapped; or `Shards`, if the rows are on other machines
 
     def training_rows(self, indices: Any) -> np.ndarray:
         """Copies of these training rows: the values given to `fit`, perhaps in another type."""
         require_fitted(self)
-        return self.rows_.take(indices, axis=0)
+        return rows_of(self.rows_, indices)
+
+    def gathered(self) -> Self:
+        """This model; or if its rows are on Dask's workers, a copy with them on this machine."""
+        if not isinstance(getattr(self, "rows_", None), Shards):
+            return self
+        twin = copy(self)
+        twin.rows_ = self.rows_.gathered()
+        return twin
+
+    def _check_search(self) -> None:
+        check_option("algorithm", self.algorithm, ("auto", "brute", "kd_tree", "ball_tree"))
+        check_whole("leaf_size", self.leaf_size, 1)
+        thread_count(self.n_jobs)
+        self.effective_metric_ = metric_name(self.metric, self.p, self.metric_params)
+
+    def _add_rows(self, X: Any) -> int:
+        """Keep these rows, after any earlier ones. Gives how many they are."""
+        is_first = not hasattr(self, "rows_")
+        X = as_matrix(self, X, fitting=is_first, sparse=True, finite=False, rounds=False)
+        if is_first:
+            self.rows_ = rows_to_keep(self, X)
+        else:
+            self.rows_ = extended(self._own_rows(), narrowed(self, dense(X)))
+        self.n_samples_fit_ = len(self.rows_)
+        return X.shape[0]
+
+    def _add_parts(self, parts: Parts, may_stay: bool = True) -> Iterator[np.ndarray]:
+        """Keep checked parts, and give each one's y. A first fit leaves them on other machines."""
+        stay = may_stay and not (hasattr(self, "rows_") or isinstance(parts, LocalParts))
+        parts, counts = parts.changed(_narrowed), [0]
+        rows = self._own_rows()
+        for count, X, y in parts.each(partial(_contents, stay)):
+            counts.append(count)
+            if count:
+                rows = extended(rows, X, spill=True)
+                yield y
+        if not sum(counts):
+            raise InputError("There are no rows to learn from.")
+        self.rows_ = Shards(parts, np.cumsum(counts)) if stay else rows
+        self.n_samples_fit_ = len(self.rows_)
+
+    def _own_rows(self) -> Any:
+        rows = getattr(self, "rows_", np.zeros((0, self.n_features_in_), np.uint8))
+        if isinstance(rows, Shards):
+            raise InputError(
+                "This model's rows are on Dask's workers, so it cannot take more. "
+                "Fit it again on all the rows, or update model.gathered()."
+            )
+        return rows
 
     @lazy
     def kneighbors(
@@ -92,21 +145,42 @@ class Neighbors(BaseEstimator):
         rows, metric = self.rows_, METRICS[self.effective_metric_]
         if X is None:
             for span in spans(originals, _BLOCK_NEIGHBOURS // (k + versions)):
-                best = nearest(rows, rows[span], k + versions, metric, self.n_jobs)
+                best = nearest_of(rows, self._own_queries(span), k + versions, metric, self.n_jobs)
                 yield _without_self(best, span, originals, k)
         else:
-            for pair in self._with_queries(X, k):
-                yield nearest(*pair, k, metric, self.n_jobs)
+            for queries in self._queries(X, k):
+                yield nearest_of(rows, queries, k, metric, self.n_jobs)
 
-    def _with_queries(self, X: Any, k: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The training rows beside each block of X."""
-        X = as_matrix(self, X, sparse=True)
-        return (matched(self, self.rows_, block) for block in dense_blocks(X, 4 * k))
+    def _queries(self, X: Any, k: int) -> Iterator[np.ndarray]:
+        return dense_blocks(as_matrix(self, X, sparse=True), 4 * k)
+
+    def _own_queries(self, span: slice) -> np.ndarray:
+        if isinstance(self.rows_, Shards):
+            return self.rows_.take(np.arange(span.start, span.stop))
+        return self.rows_[span]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def refuse_forgetting(forgetting: Any) -> None:
+    if check_forgetting(forgetting) < 1:
+        raise InputError(
+            "A nearest-neighbour model keeps every row, so it takes no forgetting factor. "
+            "Leave that out, or fit the model again on the recent rows."
+        )
+
+
+def _narrowed(part: Block) -> Block:
+    refuse_weights(part)
+    X = dense(part.X)
+    return part._replace(X=narrowed(None, X) if len(X) else X)
+
+
+def _contents(only_y: bool, part: Block) -> tuple[int, np.ndarray, np.ndarray]:
+    return len(part.X), part.X[:0].copy() if only_y else part.X, part.y
 
 
 def _without_self(best: Best, span: slice, originals: int, k: int) -> Best:

@@ -1,20 +1,26 @@
 """Classification by the vote of the nearest rows."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.dask import is_dask
+from keenfit.compute.mapped import take
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights
-from keenfit.models.base import Classifier, require_fitted
+from keenfit.evaluate.labels import unite
+from keenfit.models.base import Classifier, require_fitted, undone_on_error
 from keenfit.models.inputs import as_labels
 from keenfit.models.lazy import lazy
+from keenfit.models.neighbors.growth import appended, converted
 from keenfit.models.neighbors.predictor import NeighborsPredictor
-from keenfit.models.neighbors.votes import shares, winners
+from keenfit.models.neighbors.votes import require_listed, shares, winners
 from keenfit.models.parameters import check_option
+
+_Answer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class KNeighborsClassifier(Classifier, NeighborsPredictor):
@@ -38,6 +44,24 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
 
     classes_: Any  # an array, or with several outputs a list of them
 
+    def partial_fit(
+        self, X: Any, y: Any = None, classes: Any = None, *, forgetting: float = 1.0
+    ) -> Self:
+        """Add rows: the answers are those of a `fit` on all the rows so far.
+
+        A class may appear in any batch, so `classes` is not needed. With `n_neighbors="auto"`,
+        the first batch decides the number. `forgetting` must be 1.
+
+        >>> model = KNeighborsClassifier(1).fit([[1], [9]], ["low", "high"])
+        >>> model.partial_fit([[5]], ["middle"]).predict([[2], [4]]).tolist()
+        ['low', 'middle']
+        """
+        with undone_on_error(self):
+            super().partial_fit(X, y, forgetting=forgetting)
+            if self.targets_.ndim == 1:
+                require_listed(self.classes_, classes)
+        return self
+
     @lazy
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote; with several outputs, a list of such arrays."""
@@ -60,35 +84,44 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
     def training_targets(self, indices: Any) -> np.ndarray:
         """The labels of these training rows."""
         require_fitted(self)
-        return self._stacked(lambda classes, codes: classes[codes[indices]])
+        return self._stacked(indices, lambda classes, codes: classes[codes])
 
-    def _keep_targets(self, y: Any) -> None:
+    def _add_targets(self, y: Any, rows: int, spill: bool = False) -> None:
         table = None if y is None else _as_table(y)
-        if table is not None and table.ndim == 2 and table.shape[1] > 1:
-            classes, codes = zip(*(as_labels(c, self.n_samples_fit_) for c in table.T), strict=True)
-            self.classes_, self.targets_ = list(classes), np.column_stack(codes)
+        several = table is not None and table.ndim == 2 and table.shape[1] > 1
+        columns = table.T if table is not None and several else [y]
+        classes, codes = zip(*(as_labels(column, rows) for column in columns), strict=True)
+        more = np.column_stack(codes) if several else codes[0]
+        if hasattr(self, "targets_"):
+            self._require_outputs(more)
+            known = self.classes_ if several else [self.classes_]
+            classes, old, new = zip(*map(unite, known, classes), strict=True)
+            if any(places[-1] >= len(places) for places in old):  # a new class sorts before one
+                self.targets_ = converted(self.targets_, partial(_recoded, old), spill)
+            self.targets_ = appended(self.targets_, _recoded(new, more), spill)
         else:
-            self.classes_, labels = as_labels(y, self.n_samples_fit_)
-            self.targets_ = labels.copy()
+            self.targets_ = more.copy()
+        self.classes_ = list(classes) if several else classes[0]
 
-    def _each_output(self, answer: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> Any:
-        """`answer(classes, codes)`, or with several outputs a list of them."""
+    def _each_output(self, indices: Any, answer: _Answer) -> Any:
+        """`answer(classes, codes of these rows)`, or with several outputs a list of them."""
+        codes = take(self.targets_, indices)
         if self.targets_.ndim == 1:
-            return answer(self.classes_, self.targets_)
-        return list(map(answer, self.classes_, self.targets_.T))
+            return answer(self.classes_, codes)
+        return list(map(answer, self.classes_, np.moveaxis(codes, -1, 0).copy()))
 
-    def _stacked(self, answer: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-        answers = self._each_output(answer)
+    def _stacked(self, indices: Any, answer: _Answer) -> np.ndarray:
+        answers = self._each_output(indices, answer)
         return answers if self.targets_.ndim == 1 else np.stack(answers, axis=-1)
 
     def _answer(self, method: str, indices: np.ndarray, weights: np.ndarray) -> Any:
         check_option("method", method, ("predict", "predict_proba"))
         if method == "predict_proba":
             return self._each_output(
-                lambda classes, codes: shares(codes[indices], weights, len(classes))
+                indices, lambda classes, codes: shares(codes, weights, len(classes))
             )
         return self._stacked(
-            lambda classes, codes: classes[winners(codes[indices], weights, len(classes))]
+            indices, lambda classes, codes: classes[winners(codes, weights, len(classes))]
         )
 
     def _merits(self, rows: np.ndarray, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -99,6 +132,13 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+
+def _recoded(places: Sequence[np.ndarray], codes: np.ndarray) -> np.ndarray:
+    """With each output's codes replaced by their places among more classes."""
+    if codes.ndim == 1:
+        return places[0].take(codes)
+    return np.column_stack([own.take(column) for own, column in zip(places, codes.T, strict=True)])
 
 
 def _as_table(y: Any) -> np.ndarray:

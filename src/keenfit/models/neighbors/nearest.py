@@ -1,15 +1,18 @@
 """Neighbour search without targets."""
 
+from collections import deque
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from keenfit.compute.search.nearest import within
-from keenfit.models.base import afresh, require_fitted
-from keenfit.models.neighbors.base import Neighbors
+from keenfit.models.base import afresh, require_fitted, undone_on_error
+from keenfit.models.checked_parts import checked
+from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.metric import METRICS
+from keenfit.models.neighbors.shards import within_of
 from keenfit.models.parameters import check_number, check_whole
+from keenfit.models.sources import as_parts
 
 
 class NearestNeighbors(Neighbors):
@@ -42,11 +45,24 @@ class NearestNeighbors(Neighbors):
 
     @afresh
     def fit(self, X: Any, y: Any = None) -> Self:
+        return self._learn(X)
+
+    def partial_fit(self, X: Any, y: Any = None, *, forgetting: float = 1.0) -> Self:
+        """Add rows, which are numbered after the earlier ones. `forgetting` must be 1."""
+        refuse_forgetting(forgetting)
+        with undone_on_error(self):
+            return self._learn(X)
+
+    def _learn(self, X: Any) -> Self:
         if self.n_neighbors is not None:
             check_whole("n_neighbors", self.n_neighbors, 1)
         if self.radius is not None:
             _check_radius(self.radius)
-        self._keep_rows(X)
+        self._check_search()
+        if (parts := as_parts(self, X, fitting=not hasattr(self, "rows_"))) is None:
+            self._add_rows(X)
+        else:
+            deque(self._add_parts(checked(parts, sparse=True)), maxlen=0)
         return self
 
     def radius_neighbors(
@@ -62,9 +78,11 @@ class NearestNeighbors(Neighbors):
         """
         require_fitted(self)
         radius = _check_radius(self.radius if radius is None else radius)
-        pairs = [(self.rows_, self.rows_)] if X is None else self._with_queries(X, 1)
-        metric = METRICS[self.effective_metric_]
-        found = [near for pair in pairs for near in within(*pair, radius, metric, self.n_jobs)]
+        kept, metric = self.rows_, METRICS[self.effective_metric_]
+        blocks = [self._own_queries(slice(0, len(kept)))] if X is None else self._queries(X, 1)
+        found = [
+            near for block in blocks for near in within_of(kept, block, radius, metric, self.n_jobs)
+        ]
         distances, indices = np.empty((2, len(found)), object)
         for query, (gaps, rows) in enumerate(found):
             if X is None:

@@ -8,18 +8,22 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.model_selection import LeaveOneOut
 
+from keenfit.compute.parts import Parts
+from keenfit.compute.randomness import generator
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count, make_folds
-from keenfit.models.base import afresh
+from keenfit.models.base import afresh, undone_on_error
+from keenfit.models.checked_parts import checked, in_a_part
 from keenfit.models.inputs import note_target_name
 from keenfit.models.lazy import lazy
-from keenfit.models.neighbors.base import Neighbors
-from keenfit.models.neighbors.copies import enlarged, with_copies
+from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
+from keenfit.models.neighbors.copies import enlarged, joined, with_copies
 from keenfit.models.neighbors.metric import METRICS
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
+from keenfit.models.sources import as_parts
 
 if TYPE_CHECKING:
     from keenfit.evaluate.curves import ValidationCurve
@@ -53,8 +57,14 @@ class NeighborsPredictor(Neighbors):
         self.n_jobs, self.max_neighbors, self.cv = n_jobs, max_neighbors, cv
         self.augment, self.n_copies, self.random_state = augment, n_copies, random_state
 
-    def _keep_targets(self, y: Any) -> None:
+    def _add_targets(self, y: Any, rows: int, spill: bool = False) -> None:
+        """Keep the targets of this many rows, after any earlier ones."""
         raise NotImplementedError
+
+    def _require_outputs(self, more: np.ndarray) -> None:
+        if more.shape[1:] != self.targets_.shape[1:]:
+            shape = (len(more), *self.targets_.shape[1:])
+            raise InputError(f"y must have shape {shape}, like the earlier y, not {more.shape}.")
 
     def _answer(self, method: str, indices: np.ndarray, weights: np.ndarray) -> Any:
         """What `method` gives for queries with these neighbours."""
@@ -69,22 +79,49 @@ class NeighborsPredictor(Neighbors):
         return merits
 
     @afresh
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """`groups` keeps related rows in one fold when `n_neighbors` is "auto"."""
-        if not callable(self.weights):
-            check_option("weights", self.weights, ("uniform", "distance", None))
-        self._keep_rows(X)
-        self._keep_targets(y)
+        self._learn(X, y)
         note_target_name(self, y)
-        self.n_originals_ = self.n_samples_fit_
-        if self.augment is not None:
-            self._add_copies()
         if self.n_neighbors == "auto":
             merits = self._score_each_count(groups)
             self.n_neighbors_, self.cv_scores_ = 1 + int(merits.argmax()), self._as_scores(merits)
         else:
             self.n_neighbors_ = check_whole("n_neighbors, unless 'auto',", self.n_neighbors, 1)
         return self
+
+    def partial_fit(self, X: Any, y: Any = None, *, forgetting: float = 1.0) -> Self:
+        """Add rows: the answers are those of a `fit` on all the rows so far.
+
+        With `n_neighbors="auto"`, the first batch decides the number. `forgetting` must be 1.
+        """
+        refuse_forgetting(forgetting)
+        if not hasattr(self, "rows_"):
+            return self.fit(X, y)
+        with undone_on_error(self):
+            self._learn(X, y)
+        return self
+
+    def _learn(self, X: Any, y: Any) -> None:
+        if not callable(self.weights):
+            check_option("weights", self.weights, ("uniform", "distance", None))
+        self._check_search()
+        before, originals = getattr(self, "n_samples_fit_", 0), getattr(self, "n_originals_", 0)
+        if before and before != originals * (1 if self.augment is None else 1 + self.n_copies):
+            raise InputError("augment or n_copies has changed since the first rows. Call fit.")
+        if (parts := as_parts(self, X, y, fitting=not before)) is None:
+            self._add_targets(y, self._add_rows(X))
+        else:
+            self._learn_parts(checked(parts, sparse=True))
+        self.n_originals_ = originals + self.n_samples_fit_ - before
+        if self.augment is not None:
+            self._add_copies(before)
+
+    def _learn_parts(self, parts: Parts) -> None:
+        may_stay = self.augment is None and self.n_neighbors != "auto"
+        for y in self._add_parts(parts, may_stay):
+            with in_a_part():
+                self._add_targets(y if y.size else None, len(y), spill=True)
 
     @lazy
     def predict(self, X: Any) -> np.ndarray:
@@ -118,12 +155,16 @@ class NeighborsPredictor(Neighbors):
         best = Best(*self.kneighbors(X, max(counts)))
         return (self._answer(method, *self._first(k, best)) for k in counts)
 
-    def _add_copies(self) -> None:
-        self.rows_ = enlarged(
-            self.rows_, self.augment, self.n_copies, self.random_state, self.n_jobs
-        )
+    def _add_copies(self, before: int) -> None:
+        """Copy the rows after the first `before`, which have their copies already."""
+        seed, copies = self.random_state, self.n_copies
+        if before:  # or each batch would be distorted alike
+            seed = [generator(seed).integers(2**63), before]
+        rows = enlarged(self.rows_[before:], self.augment, copies, seed, self.n_jobs, before)
+        targets = np.concatenate([self.targets_[before:]] * (1 + copies))
+        self.rows_ = joined(self.rows_[:before], rows, 1 + copies)
+        self.targets_ = joined(self.targets_[:before], targets, 1 + copies)
         self.n_samples_fit_ = len(self.rows_)
-        self.targets_ = np.concatenate([self.targets_] * (1 + self.n_copies))
 
     def _originals(self) -> int:
         return self.n_originals_

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.mapped import take
 from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_targets
+from keenfit.models.neighbors.growth import appended
 from keenfit.models.neighbors.predictor import NeighborsPredictor
 from keenfit.models.parameters import check_option
 
@@ -24,15 +26,21 @@ class KNeighborsRegressor(Regressor, NeighborsPredictor):
     def training_targets(self, indices: Any) -> np.ndarray:
         """The targets of these training rows."""
         require_fitted(self)
-        return self.targets_.take(indices, axis=0)
+        return take(self.targets_, indices)
 
-    def _keep_targets(self, y: Any) -> None:
-        self.targets_ = as_targets(y, self.n_samples_fit_).copy()
+    def _add_targets(self, y: Any, rows: int, spill: bool = False) -> None:
+        more = as_targets(y, rows)
+        if hasattr(self, "targets_"):
+            self._require_outputs(more)
+            self.targets_ = appended(self.targets_, more, spill)
+        else:
+            self.targets_ = more.copy()
 
     def _answer(self, method: str, indices: np.ndarray, weights: np.ndarray) -> np.ndarray:
         check_option("method", method, ("predict",))
-        outputs = self.targets_.reshape(self.n_samples_fit_, -1).T
-        sums = np.column_stack([(weights * output[indices]).sum(axis=1) for output in outputs])
+        outputs = self.targets_.reshape(self.n_samples_fit_, -1)
+        near = (np.ascontiguousarray(each) for each in np.moveaxis(take(outputs, indices), 2, 0))
+        sums = np.column_stack([(weights * output).sum(axis=1) for output in near])
         means = sums / weights.sum(axis=1, keepdims=True)
         return means.reshape(len(indices), *self.targets_.shape[1:])
 

@@ -1,7 +1,6 @@
 """Matrices in the types that the search takes. No conversion here changes a value or a ranking."""
 
 from collections.abc import Iterator
-from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,12 @@ from scipy.sparse import issparse
 
 from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import Block
+from keenfit.compute.mapped import is_immutable, is_large_map, pieces
 from keenfit.compute.search.nearest import LARGEST
 from keenfit.compute.threads import run_all, spans
 from keenfit.errors import InputError
 from keenfit.models.inputs import require_finite
+from keenfit.models.neighbors.growth import appended, converted
 
 MOST_SPARSE_CELLS = 2**29
 
@@ -49,10 +50,12 @@ def refuse_weights(part: Block) -> None:
 def rows_to_keep(model: Any, X: Any) -> np.ndarray:
     """Training rows in their narrowest type, safe from later changes to X."""
     rows = dense(X)
+    if is_large_map(rows):
+        return _mapped_rows(model, rows)
     kind = _narrowest(model, rows, narrow_floats=rows.size > _SMALL)
     if rows.dtype.kind == "f" and rows.size <= _SMALL:
         kind = np.float64
-    shareable = issparse(X) or (_is_immutable(rows) and rows.flags.aligned)
+    shareable = issparse(X) or (is_immutable(rows) and rows.flags.aligned)
     if shareable or rows.size <= _COPIED_CELLS:
         return rows.astype(kind, order="C", copy=not shareable)
     # Most of a large copy's time is the first touch of new memory, which threads can share.
@@ -60,6 +63,49 @@ def rows_to_keep(model: Any, X: Any) -> np.ndarray:
     parts = spans(len(rows), _COPIED_CELLS // rows.shape[1])
     run_all(lambda part: np.copyto(kept[part], rows[part], "unsafe"), parts, model.n_jobs)
     return kept
+
+
+def _mapped_rows(model: Any, X: np.ndarray) -> np.ndarray:
+    """A read-only map serves as it is, if the search takes it. Any other is copied to disk."""
+    is_plain = X.dtype in (np.uint8, np.float32, np.float64) and X.flags.c_contiguous
+    shared, rows = is_plain and X.flags.aligned and is_immutable(X), np.zeros_like(X[:0], np.uint8)
+    start = 0
+    for piece in pieces(X):
+        try:
+            if shared:
+                _narrowest(model, piece, narrow_floats=False)
+            else:
+                rows = extended(rows, narrowed(model, piece), spill=True)
+        except InputError as error:
+            place = f" Rows are counted from row {start} of X." * (start and " row " in str(error))
+            raise InputError(f"{error}{place}") from None
+        start += len(piece)
+    return X if shared else rows
+
+
+def narrowed(model: Any, X: np.ndarray) -> np.ndarray:
+    """Rows in the narrowest type that the search takes, copied only if need be."""
+    return np.require(X, _narrowest(model, X, narrow_floats=X.size > _SMALL), ["C", "A"])
+
+
+def extended(rows: np.ndarray, more: np.ndarray, spill: bool = False) -> np.ndarray:
+    """Kept rows and then `narrowed` ones. The type is widened only if it cannot hold these."""
+    if not len(more):
+        return rows
+    if (kind := _common_type(rows, more)) != rows.dtype:
+        rows = converted(rows, lambda piece: piece.astype(kind), spill)
+    return appended(rows, more, spill)
+
+
+def _common_type(rows: np.ndarray, more: np.ndarray) -> np.dtype:
+    if rows.dtype != more.dtype and np.int64 in (rows.dtype, more.dtype):
+        are_whole = all(
+            _could_be_int64(piece) for piece in pieces(more if rows.dtype == np.int64 else rows)
+        )
+        return np.dtype(np.int64 if are_whole else np.float64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        fits = np.can_cast(more.dtype, rows.dtype) or (more.astype(rows.dtype) == more).all()
+    return rows.dtype if fits else more.dtype
 
 
 def matched(model: Any, rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,11 +138,3 @@ def _narrowest(model: Any, X: np.ndarray, narrow_floats: bool) -> type:
 
 def _could_be_int64(rows: np.ndarray) -> bool:
     return bool((rows == np.floor(rows)).all() and abs(rows).max() < 2.0**63)
-
-
-def _is_immutable(array: np.ndarray) -> bool:
-    """An array's own flag proves nothing: it may be a view of memory that another can write."""
-    owner: Any = array
-    while isinstance(owner, np.ndarray) and not owner.flags.writeable:
-        owner = owner.base
-    return isinstance(owner, bytes | mmap) and memoryview(owner).readonly
