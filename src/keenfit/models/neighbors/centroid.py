@@ -88,7 +88,7 @@ class NearestCentroid(Classifier):
         return self
 
     def _learn(self, X: Any, y: Any, earlier: LabelledSums | None) -> Self:
-        if (parts := as_parts(self, X, y, fitting=earlier is None)) is None:
+        if (parts := as_parts(self, X, y, fitting=earlier is None, once=_has_means(self))) is None:
             X = dense(as_matrix(self, X, fitting=earlier is None, sparse=True, finite=False))
             classes, codes = as_labels(y, len(X))
             found = _labelled(classes, Block(X, codes), self.n_jobs)

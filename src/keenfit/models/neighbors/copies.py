@@ -25,8 +25,8 @@ def enlarged(
     count, versions = len(originals), 1 + check_whole("n_copies", copies, 1)
     if (size := (versions * count + held) * originals[0].nbytes) > MOST_BYTES:
         raise InputError(
-            f"{copies:,} copies of {count + held // versions:,} images would take {size / 2**30:,.1f} GiB, over the "
-            f"limit of {MOST_BYTES // 2**30}. Lower n_copies."
+            f"{copies:,} copies of {count + held // versions:,} images would take "
+            f"{size / 2**30:,.1f} GiB, over the limit of {MOST_BYTES // 2**30}. Lower n_copies."
         )
     augmenter = Augmenter(as_augmentation(augment), originals)
     rows = np.empty((versions * count, originals.shape[1]), originals.dtype)
