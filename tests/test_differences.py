@@ -40,7 +40,7 @@ def differing_parameters(ours, theirs):
         for name, there in inspect.signature(theirs).parameters.items()
         if there.kind != there.VAR_KEYWORD and str(there.default) not in ("warn", "deprecated")
         if name not in here or not np.array_equal(here[name].default, there.default)
-        if not (name in here and there.default is not there.default)  # NaN
+        if name not in here or repr(here[name].default) != repr(there.default)  # as of NaN
     }
 
 
