@@ -4,10 +4,13 @@ Run as a script, it checks every kind of data and prints the vector path and a d
 """
 
 import hashlib
+from contextlib import contextmanager
 
 import numpy as np
+import pytest
 
-from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN
+from keenfit.compute.search import cells, directions, groups, pruned, tasks
+from keenfit.compute.search.distances import COSINE, EUCLIDEAN, HYPOT, MANHATTAN
 from keenfit.compute.search.nearest import nearest
 from keenfit.compute.target import TARGET
 
@@ -52,6 +55,33 @@ def checked_search(rows, queries, k, metric, n_jobs=None):
     return found
 
 
+@contextmanager
+def sieve_forced(count):
+    """Search through sketches, on `count` directions if any, and never through the scan."""
+
+    def principal(samples, *_):
+        return directions._principal(samples - samples.mean(axis=0, dtype="f4"), count)
+
+    def scan_only_out_of_range(rows, queries, k, metric, n_jobs):
+        assert metric == HYPOT
+        return scan_all(rows, queries, k, metric, n_jobs)
+
+    scan_all = tasks._scan_all
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tasks, "suits_a_sieve", lambda *arguments: arguments[-1] != HYPOT)
+        patch.setattr(tasks, "_scan_all", scan_only_out_of_range)
+        patch.setattr(pruned, "affordable_counts", lambda *_: [count] if count else [])
+        patch.setattr(pruned, "best_directions", principal)
+        patch.setattr(pruned, "SAMPLE", 32)
+        patch.setattr(groups, "_PATIENCE", 1e9)
+        patch.setattr(cells, "_QUERIES_A_CELL", 7)
+        yield patch
+
+
+def low_rank(rng, shape):
+    return rng.normal(size=(shape[0], 9)) @ rng.normal(size=(9, shape[1])) + rng.random(shape) / 9
+
+
 def _far_clusters(rng, shape):
     return 1e7 * rng.normal(size=(3, shape[1]))[rng.integers(0, 3, shape[0])] + rng.random(shape)
 
@@ -64,6 +94,7 @@ BYTES = {
     "pixels": lambda rng, shape: rng.integers(0, 256, shape),
     "extremes": lambda rng, shape: 255 * rng.integers(0, 2, shape),
     "bits": lambda rng, shape: rng.integers(0, 2, shape),
+    "smooth": lambda rng, shape: (128 + 15 * low_rank(rng, shape)).clip(0, 255),
     "bright": lambda rng, shape: rng.integers(253, 256, shape),
     "zero rows": _with_zero_rows,
     "mostly zeros": lambda rng, shape: rng.integers(0, 256, shape) * (rng.random(shape) < 0.04),
@@ -78,6 +109,9 @@ FLOATS = {
     ),
     "near ties": lambda rng, shape: rng.integers(0, 3, shape) / 10 + 1e-12 * rng.random(shape),
     "duplicates": lambda rng, shape: rng.normal(size=(9, shape[1]))[rng.integers(0, 9, shape[0])],
+    "low rank": low_rank,
+    "constant columns": lambda rng, shape: 7 + low_rank(rng, shape) * (rng.random(shape[1]) < 0.3),
+    "heavy tails": lambda rng, shape: rng.standard_cauchy(shape),
     "far clusters": _far_clusters,
     "zero rows": _with_zero_rows,
     "mostly zeros": lambda rng, shape: rng.integers(0, 256, shape) * (rng.random(shape) < 0.04),
@@ -106,4 +140,8 @@ if __name__ == "__main__":
                 for columns in (3, 37):
                     data = sample(make, 0, 1301, 25, columns, (kind, kind))
                     digest.update(b"".join(checked_search(*data, 4, metric)))
+                for count in [16] * (metric != MANHATTAN) + [0] * (kind != "u1"):
+                    with sieve_forced(count):
+                        data = sample(make, 0, 301, 13, 75, (kind, kind))
+                        digest.update(b"".join(checked_search(*data, 4, metric)))
     print(TARGET.name, digest.hexdigest())

@@ -56,17 +56,17 @@ def _byte_products(e: Emitter, total: Value, row: Value, column: Value) -> Value
     return e.call(f"llvm.x86.avx512.vpdpbusd.{TARGET.bits}", total.type, total, row, column)
 
 
-def _short_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+def short_products(e: Emitter, total: Value, row: Value, column: Value) -> Value:
     """LLVM turns this pattern into `pmaddwd` on x86, and widening multiplies on Arm."""
     wide = ir.VectorType(I32, 2 * total.type.count)
     products = e.ir.mul(*(e.ir.sext(e.view(words, I16), wide) for words in (row, column)))
     return e.ir.add(total, e.ir.add(*e.neighbours(products)))
 
 
-byte_step: Step = _byte_products if TARGET.vnni else _short_products
+byte_step: Step = _byte_products if TARGET.vnni else short_products
 
 
-def _byte_gaps(e: Emitter, total: Value, row: Value, column: Value) -> Value:
+def gap_step(e: Emitter, total: Value, row: Value, column: Value) -> Value:
     """The absolute differences of the eight bytes in a word, summed."""
     a, b = e.view(row, I8), e.view(column, I8)
     if TARGET.x86:
@@ -79,15 +79,17 @@ def _byte_gaps(e: Emitter, total: Value, row: Value, column: Value) -> Value:
     return e.ir.add(total, gaps)
 
 
-def _emit_sums(
+def emit_sums(
     e: Emitter, step: Step, strip: list[Value], panel: Value, starts: Value, lanes: int
 ) -> list[list[Value]]:
     rows, places, length = strip
     first = [e.load(starts, j * lanes, lanes) for j in range(VECTORS)]
     sums = [[e.variable(start) for start in first] for _ in range(ROWS)]
-    with cgutils.for_range(e.ir, e.ir.load(length)) as loop:
+    with cgutils.for_range(e.ir, length) as loop:
         words = e.address(rows, e.ir.mul(loop.index, I64(ROWS)))
-        place = e.ir.zext(e.ir.load(e.address(places, loop.index)), I64)
+        place = loop.index
+        if places is not None:
+            place = e.ir.zext(e.ir.load(e.address(places, place)), I64)
         line = e.address(panel, e.ir.mul(place, I64(VECTORS * lanes)))
         columns = [e.load(line, j * lanes, lanes) for j in range(VECTORS)]
         for i, slots in enumerate(sums):
@@ -102,11 +104,13 @@ def _weighted(e: Emitter, offset: Value, sums: Value, weights: Value) -> Value:
     return e.ir.fmul(e.ir.sitofp(narrow, ir.VectorType(F32, sums.type.count)), weights)
 
 
-def _emit_passes(e: Emitter, scores: list[Value], limit: Value) -> Value:
+def emit_passes(e: Emitter, scores: list[Value], limit: Value) -> Value:
     """A bit for each column whose score is not above the limit."""
     lanes, bits = limit.type.count, I64(0)
+    whole = isinstance(limit.type.element, ir.IntType)
+    compare = e.ir.icmp_signed if whole else e.ir.fcmp_unordered
     for j, vector in enumerate(scores):
-        passes = e.ir.bitcast(e.ir.fcmp_unordered("<=", vector, limit), ir.IntType(lanes))
+        passes = e.ir.bitcast(compare("<=", vector, limit), ir.IntType(lanes))
         bits = e.ir.or_(bits, e.ir.shl(e.ir.zext(passes, I64), I64(j * lanes)))
     return bits
 
@@ -144,11 +148,12 @@ def screen_tile(
         depth, first = builder.extract_value(shape, 0), builder.mul(arguments[-1], I64(ROWS))
         parts = map(e.data, strips, cgutils.unpack_tuple(builder, arguments[1]))
         begins = builder.mul(first, depth), builder.mul(arguments[-1], depth), arguments[-1], first
-        *own, offset_data = map(e.address, parts, begins)
+        words, places, length, offset_data = map(e.address, parts, begins)
+        own = [words, places, builder.load(length)]
         limit_data, found = e.address(limit_data, first), e.variable(cgutils.false_bit)
 
         def screen(step: Step) -> None:
-            tile = _emit_sums(e, step, own, panel_data, start_data, lanes)
+            tile = emit_sums(e, step, own, panel_data, start_data, lanes)
             if whole:
                 scales = [e.load(weight_data, j * lanes, lanes) for j in range(VECTORS)]
                 tile = [
@@ -166,12 +171,12 @@ def screen_tile(
             builder.store(builder.icmp_signed("!=", mask, mask.type(-1)), found)
             with builder.if_then(builder.load(found)):
                 for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
-                    builder.store(_emit_passes(e, row, bound), e.address(pass_data, i))
+                    builder.store(emit_passes(e, row, bound), e.address(pass_data, i))
                     for j, vector in enumerate(row):
                         e.store(vector, score_data, (i * VECTORS + j) * lanes)
 
         if panel.dtype == types.int64:
-            screen(_byte_gaps)
+            screen(gap_step)
         elif whole:
             screen(byte_step)
         else:

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from keenfit.compute.emit import F32, F64, I32, I64, Emitter, Value
@@ -168,3 +169,14 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
         e.prefetch(e.address(e.data(array, source), at), I64(0))
 
     return types.void(array, types.intp), _lowering(emit)
+
+
+@intrinsic
+def prefetch_lines(_: Any, array: Any, offset: Any, count: Any) -> Any:
+    """As `prefetch`, for `count` cache lines from that element on."""
+
+    def emit(e: Emitter, source: Value, at: Value, lines: Value) -> None:
+        with cgutils.for_range(e.ir, lines) as loop:
+            e.prefetch(e.address(e.data(array, source), at), e.ir.mul(loop.index, I64(64)))
+
+    return types.void(array, types.intp, types.intp), _lowering(emit)

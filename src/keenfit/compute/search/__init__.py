@@ -10,8 +10,19 @@ in which rows are visited and the number of threads change the time, never the a
     kept        those, or all the pairs within a bound
     screens     how rows are coded for the tile, and the error bounds
     scan        the loop nest
-    grid        rows rounded to bytes
     tree        candidates from a k-d tree, in few columns
-    tasks       groups, shards and threads
+    tasks       which way to search; groups, shards and threads
     nearest     the public functions, and sums that float64 cannot hold
+
+A large search screens *sketches* of the rows, which are bytes and often far fewer:
+
+    grid        rows rounded to bytes
+    codes       bytes packed for the tiles
+    sketches    fine and coarse codes, and the error bounds
+    directions  what to project on, judged on a sample
+    costs       the figures behind such choices
+    cells       an order in which near rows come first
+    sieve       the loop nest
+    groups      its tasks, and when they give up
+    pruned      all of that in turn
 """

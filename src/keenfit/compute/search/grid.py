@@ -6,8 +6,9 @@ Any grid gives right answers. A poor one only leaves more distances to be measur
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from keenfit.compute.jit import frozen, jit
+from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, spans
 from keenfit.compute.tile import BYTE_CODE
 from keenfit.compute.vector import (
@@ -35,6 +36,7 @@ class Grid(NamedTuple):
 
     origin: np.ndarray  # padded with zeros to whole vectors
     step: float
+    directions: bool = False  # each row is first scaled to length 1, unless it is all zero
 
 
 class Coded(NamedTuple):
@@ -46,20 +48,23 @@ class Coded(NamedTuple):
     error: np.ndarray  # at least the distance from the place to the code; not finite if X is not
 
 
-def grid_for(X: np.ndarray) -> Grid:
+def grid_for(X: np.ndarray, directions: bool = False) -> Grid:
     """A grid that spans a sample of the rows, less any far outlier."""
-    sample = np.sort(X[:: max(1, len(X) // _SAMPLE)].T.astype(np.float64, order="C"))
-    least, low, high, most = sample[:, [0, 1, -2, -1]].T
+    sample = X[:: max(1, len(X) // _SAMPLE)].T.astype(np.float64, order="C")
+    if directions:
+        lengths = np.sqrt(np.einsum("ij,ij->j", sample, sample))
+        sample /= np.where(lengths > 0, lengths, 1.0)
+    least, low, high, most = np.sort(sample)[:, [0, 1, -2, -1]].T
     origin = np.zeros(X.shape[1] + -X.shape[1] % LANES)
     with np.errstate(invalid="ignore", over="ignore"):  # the caller checks the errors
         width = min((most - least).max(), 4 * (high - low).max() or np.inf)
         # A column's floor is coded as 0, which the tile skips.
         origin[: X.shape[1]] = np.where(least == low, low, (low + high - width) / 2)
-    return Grid(origin, max(float(width) / 255, 1e-140))
+    return Grid(origin, max(float(width) / 255, 1e-140), directions)
 
 
-def encode(grid: Grid, X: np.ndarray, n_jobs: int | None) -> Coded:
-    codes, lengths = np.empty((len(X), len(grid.origin)), BYTE_CODE), np.empty((3, len(X)))
+def encode(grid: Grid, X: np.ndarray, n_jobs: int | None, kind: DTypeLike = BYTE_CODE) -> Coded:
+    codes, lengths = np.empty((len(X), len(grid.origin)), kind), np.empty((3, len(X)))
     X = frozen(X)
 
     def encode_span(span: slice) -> None:
@@ -67,6 +72,18 @@ def encode(grid: Grid, X: np.ndarray, n_jobs: int | None) -> Coded:
 
     run_all(encode_span, spans(len(X), _TASK_CELLS // codes.shape[1]), n_jobs)
     return Coded(codes.view(np.int32), *lengths)
+
+
+@jit_leaf
+def _inverse_length(X: np.ndarray, row: int) -> float:
+    """0 for a row of zeros, and NaN if its squares are out of float64's range."""
+    columns, squares, sums = X.shape[1], splat(0.0), splat(0.0)
+    for k in range(0, columns, LANES):
+        at, left = row * columns + k, columns - k
+        values = load(X, at) if left >= LANES else load_first(X, at, left)
+        squares, sums = fma(values, values, squares), sums + abs(values)
+    square = total(squares)
+    return 1 / np.sqrt(square) if 1e-270 < square < np.inf else np.nan if total(sums) else 0.0
 
 
 @jit
@@ -81,10 +98,11 @@ def _encode(
     columns, scale = X.shape[1], splat(1 / grid.step)
     for i in range(len(X)):
         offset = rounded = moved = splat(0.0)
+        unit = _inverse_length(X, i) if grid.directions else 1.0
         for k in range(0, columns, LANES):
             at, left = i * columns + k, columns - k
             values = load(X, at) if left >= LANES else load_first(X, at, left)
-            place = (values - load(grid.origin, k)) * scale
+            place = fma(values, splat(unit), splat(-0.0) - load(grid.origin, k)) * scale
             clipped = lesser(splat(255.0), greater(splat(0.0), place))
             code = (clipped + splat(_WHOLE)) - splat(_WHOLE)
             store(codes, i * codes.shape[1] + k, code)
@@ -93,4 +111,4 @@ def _encode(
             moved = fma(place - code, place - code, moved)
         offsets[i] = total(offset)
         rounding[i] = np.sqrt(total(rounded)) + _SLACK
-        error[i] = np.sqrt(total(moved)) * (1 + _SLACK) + _SLACK
+        error[i] = np.sqrt(total(moved)) * (1 + _SLACK) + _SLACK if unit else np.inf

@@ -106,7 +106,7 @@ def _screen_panels(
     return done, in_vain
 
 
-def _scattered(count: int) -> np.ndarray:
+def scattered(count: int) -> np.ndarray:
     """0 .. count - 1, evenly mixed. Taken in order, sorted rows would each beat the last."""
     step = round(count * 0.618)
     while gcd(step, count) != 1:
@@ -126,7 +126,7 @@ def scan_tiles(
     (screen, types), finer = screens[0], screens[1:]
     probes, panel = pack_queries(screen, types, queries), empty_panel(types, rows.shape[1])
     width = len(panel.starts)
-    firsts = span.start + width * _scattered(-(-(span.stop - span.start) // width))
+    firsts = span.start + width * scattered(-(-(span.stop - span.start) // width))
     while len(firsts):
         checkpoint()
         pairs = len(queries) * width

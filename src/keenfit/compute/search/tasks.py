@@ -11,6 +11,7 @@ from keenfit.compute.progress import progress
 from keenfit.compute.search.best import Best, absorb, no_best, sort
 from keenfit.compute.search.distances import HYPOT
 from keenfit.compute.search.kept import no_pairs
+from keenfit.compute.search.pruned import search_sieve, suits_a_sieve
 from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
 from keenfit.compute.search.screens import screens_for
 from keenfit.compute.search.tree import search_tree, suits_a_tree
@@ -28,10 +29,14 @@ _ROOM = 2**22  # for a group's close pairs; with more than this, it is scanned a
 def search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
     """The `k` rows that `distances.direct` puts nearest to each query, nearest first."""
     rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
-    if not suits_a_tree(rows, queries, k, metric):
+    if suits_a_tree(rows, queries, k, metric):
+        shortcut = search_tree
+    elif suits_a_sieve(rows, queries, k, metric):
+        shortcut = search_sieve
+    else:
         return _scan_all(rows, queries, k, metric, n_jobs)
     best = no_best(len(queries), k)
-    if len(left := search_tree(rows, queries, metric, best, n_jobs)):
+    if len(left := shortcut(rows, queries, metric, best, n_jobs)):
         scanned = _scan_all(rows, frozen(queries[left]), k, metric, n_jobs)
         best.distances[left], best.indices[left] = scanned
     return best

@@ -1,0 +1,107 @@
+"""Matrices of uint8 codes: packed for the tiles, and multiplied exactly."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.jit import frozen, jit
+from keenfit.compute.picked_tile import WORDS, picked_tile
+from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
+from keenfit.compute.vector import prefetch_lines
+
+_AHEAD = 8  # rows: memory is asked for this early
+
+
+class Packed(NamedTuple):
+    """Codes by depth. The places after the last row hold zeros, and a start that nothing passes.
+
+    With a *row's* start, the int32 tile scores floor(|x|² / 2) + q . (127 - x), so that |q - x|²
+    is the *query's* start plus twice the score, or one more. The int64 tile scores the sum of
+    |q - x|, and its starts are 0.
+    """
+
+    words: np.ndarray  # (panels, depth, width)
+    starts: np.ndarray  # (panels, width)
+
+
+def no_panels(count: int, columns: int, width: int, word: DTypeLike) -> Packed:
+    panels, line = -(-count // width), _line(columns, word).view(word)
+    starts = np.full((panels, width), np.iinfo(np.int32).max, word)
+    return Packed(aligned_zeros((panels, len(line), width), word), starts)
+
+
+def _line(columns: int, word: DTypeLike) -> np.ndarray:
+    """Room for one code, in whole words."""
+    code = np.dtype(BYTE_CODE if word == np.int32 else np.uint8)
+    return np.zeros(columns + -columns % (np.dtype(word).itemsize // code.itemsize), code)
+
+
+def pack(codes: np.ndarray, order: np.ndarray, as_rows: bool, out: Packed) -> Packed:
+    """Fill `out` with `codes[order]`, as rows or as queries."""
+    line = _line(codes.shape[1], out.words.dtype)
+    _pack(frozen(codes), frozen(order), as_rows, line, line.view(out.words.dtype), *out)
+    return out
+
+
+@jit
+def _pack(
+    codes: np.ndarray,
+    order: np.ndarray,
+    as_rows: bool,
+    line: np.ndarray,
+    line_words: np.ndarray,
+    words: np.ndarray,
+    starts: np.ndarray,
+) -> None:
+    columns, products = codes.shape[1], words.itemsize == 4
+    base, sign = (127, -1) if as_rows and products else (0, 1)
+    for i in range(len(order)):
+        prefetch_lines(codes, order[min(i + _AHEAD, len(order) - 1)] * columns, 1 + columns // 64)
+        row, square, total = np.uintp(order[i]), np.int32(0), np.int32(0)
+        for k in range(columns):
+            code = np.int32(codes[row, k])
+            line[k] = base + sign * code
+            square, total = np.int32(square + code * code), np.int32(total + code)
+        panel, j = np.uintp(i // words.shape[2]), np.uintp(i % words.shape[2])
+        for k in range(len(line_words)):
+            words[panel, k, j] = line_words[k]
+        starts[panel, j] = products * (square // 2 if as_rows else square - 254 * total)
+
+
+def one_panel(codes: np.ndarray) -> Packed:
+    """A few rows, for `scores_against`."""
+    room = no_panels(len(codes), codes.shape[1], len(codes) + -len(codes) % WORDS, np.int32)
+    return pack(codes, np.arange(len(codes)), True, room)
+
+
+def scores_against(panel: Packed, codes: np.ndarray) -> np.ndarray:
+    """The tile's score for each of `codes`, as a query, against each place in `one_panel`."""
+    (words,), (starts,) = panel
+    strip = np.zeros((ROWS, len(words)), np.int32)
+    scores = np.empty((len(codes) + -len(codes) % ROWS, len(starts)), np.int32)
+    picks, places = np.arange(ROWS), np.arange(len(words), dtype=np.int32)
+    _score(frozen(codes), strip.view(BYTE_CODE), strip, picks, places, words, starts, scores)
+    return scores[: len(codes)]
+
+
+@jit
+def _score(
+    codes: np.ndarray,
+    strip: np.ndarray,
+    strip_words: np.ndarray,
+    picks: np.ndarray,
+    places: np.ndarray,
+    words: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    columns = codes.shape[1]
+    for first in range(0, len(codes), ROWS):
+        for i in range(min(ROWS, len(codes) - first)):
+            for k in range(columns):
+                strip[i, k] = codes[np.uintp(first + i), k]
+        prefetch_lines(codes, (first + ROWS) * columns, ROWS * columns // 64)
+        for column in range(0, len(starts), VECTORS * WORDS):
+            picked_tile(strip_words, picks, places, words, starts, scores[first:], column)

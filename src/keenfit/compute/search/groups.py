@@ -1,0 +1,120 @@
+"""Queries in groups, each from one cell, sieved against one shard of rows after another."""
+
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.search.best import Best
+from keenfit.compute.search.cells import Group, by_cell, cells_for, groups_of
+from keenfit.compute.search.codes import Packed, no_panels, pack
+from keenfit.compute.search.costs import check_cost, scan_cost, tile_cost
+from keenfit.compute.search.distances import MANHATTAN
+from keenfit.compute.search.scan import Advance, scattered
+from keenfit.compute.search.sieve import Side, measure, no_limits, room_for, sieve
+from keenfit.compute.search.sketches import Reach, Sketch
+from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
+from keenfit.compute.tile import ROWS, panel_width
+
+_GROUP = 64 * ROWS
+_PACKED_WORDS = 2**19  # in one task
+_TURN = 2**28  # what one call may cost: it must return for Ctrl-C
+_PATIENCE = 0.5  # the share of the scan's cost that checks may take before a group gives up
+
+
+class _Shard(NamedTuple):
+    X: np.ndarray
+    first: int
+    side: Side
+    fine_rounding: float  # the greatest
+    coarse_rounding: float
+
+
+class Groups:
+    """A group gives up when its sketches discard too little, and all do if most have."""
+
+    def __init__(
+        self, metric: int, reach: Reach, queries: Sketch, best: Best, threads: int
+    ) -> None:
+        self._metric, self._reach, self._queries = metric, reach, queries
+        self._best, self._threads = best, threads
+        self._word = np.dtype(np.int64 if metric == MANHATTAN else np.int32)
+        self._cells = cells_for(queries.coarse.codes)
+        largest = min(_GROUP, -(-len(queries.X) // threads))
+        self.active = groups_of(by_cell(self._cells, queries.coarse.codes, threads), largest)
+
+    def search(self, rows: Sketch, first: int, advance: Advance) -> None:
+        """Search these rows, which are numbered from `first`."""
+        order, cells = by_cell(self._cells, rows.coarse.codes, self._threads)
+        side = self._side(rows, order, as_rows=True)
+        shard = _Shard(rows.X, first, side, rows.fine.rounding.max(), rows.coarse.rounding.max())
+        panels = scattered(len(side.packed.words))
+        panel_cells = cells[:: panel_width(self._word)][panels]
+        outcomes: list[bool] = []
+
+        def run(group: Group) -> bool:
+            if outcomes.count(False) >= outcomes.count(True) + 2 * self._threads:
+                return False
+            route = panels[self._cells.ranks[group.cell][panel_cells].argsort(kind="stable")]
+            outcomes.append(done := self._follow(shard, route, group.numbers, advance))
+            return done
+
+        self.active = list(compress(self.active, ordered_map(run, self.active, self._threads)))
+
+    def _side(self, own: Sketch, order: np.ndarray, as_rows: bool) -> Side:
+        codes, width = own.coarse.codes, panel_width(self._word) if as_rows else ROWS
+        words, starts = no_panels(len(order), codes.shape[1], width, self._word)
+
+        def fill(span: slice) -> None:
+            part = order[span.start * width : span.stop * width]
+            pack(codes, part, as_rows, Packed(words[span], starts[span]))
+
+        run_all(fill, spans(len(words), _PACKED_WORDS // words[0].size), self._threads)
+        fine = own.fine.codes[:0] if codes is own.fine.codes else own.fine.codes
+        return Side(Packed(words, starts), order, own.fine.error[order], fine)
+
+    def _follow(
+        self, shard: _Shard, route: np.ndarray, numbers: np.ndarray, advance: Advance
+    ) -> bool:
+        """Sieve these queries along a route of panels. False if too many pairs passed."""
+        (Q, fine, coarse), reach = self._queries, self._reach
+        queries, width = self._side(self._queries, numbers, False), panel_width(self._word)
+        best = Best(*(part[numbers] for part in self._best))
+        k, (count, columns) = best.indices.shape[1], shard.X.shape
+        limits = no_limits(
+            queries.packed,
+            k,
+            fine.rounding[numbers] + shard.fine_rounding,
+            coarse.rounding[numbers] + shard.coarse_rounding,
+        )
+        room = room_for(queries.packed, width, k, columns)
+        state = (
+            self._metric,
+            reach,
+            shard.X,
+            shard.side,
+            shard.first,
+            Q,
+            queries,
+            limits,
+            room,
+            best,
+        )
+        if shard.first:
+            measure(*state)
+        # The scan itself measures about k (1 + log(rows / k)) rows for a query.
+        spare = count * scan_cost(shard.X, Q) / check_cost(columns)
+        left = len(numbers) * (_PATIENCE * spare + 2 * k * (1 + np.log1p(count / k)))
+        step = 1 + int(_TURN / (len(numbers) * width * tile_cost(coarse.codes.shape[1])))
+        while len(route) and left > 0:
+            checkpoint()
+            allowed = 1 + int(min(left, _TURN / check_cost(columns)))
+            done, passed, full = sieve(
+                reach, shard.side, route[:step], queries, limits, room, allowed
+            )
+            route, left = route[done:], left - passed
+            if full or not len(route):
+                measure(*state)
+            advance(done * width * len(numbers))
+        self._best.distances[numbers], self._best.indices[numbers] = best
+        return not len(route)
