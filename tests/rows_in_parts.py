@@ -27,6 +27,8 @@ def in_parts(X, y=None, weights=None, *, size, loads=None):
 class Elsewhere(Parts):
     """Parts as if on other machines: each function and result must survive pickling."""
 
+    is_remote = True
+
     def __init__(self, parts):
         self.parts, self.n_columns, self.names = parts, parts.n_columns, parts.names
 

@@ -30,6 +30,7 @@ class Parts(ABC):
 
     n_columns: int
     names: tuple[str, ...] | None
+    is_remote = False  # whether they stay on other machines for as long as this object lives
 
     @abstractmethod
     def __len__(self) -> int:

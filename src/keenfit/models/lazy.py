@@ -26,7 +26,7 @@ def lazy(method: Method) -> Method:
 
 
 def _lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
-    from keenfit.compute.dask.lazy import map_rows
+    from keenfit.compute.dask.lazy import map_rows, map_rows_here
     from keenfit.compute.dask.rows import as_rows, require_numbers
 
     is_table = hasattr(X, "columns") and hasattr(model, "schema")
@@ -35,7 +35,7 @@ def _lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
     elif not is_table:
         require_numbers(X)
     # Later learning must not change the answers. Training rows are too many to copy.
-    has_rows = hasattr(getattr(model, "estimator_", model), "kneighbors")
+    has_rows = hasattr(estimator := getattr(model, "estimator_", model), "kneighbors")
     answer = partial(_call, copy(model) if has_rows else deepcopy(model), name, arguments, options)
     # One row gives the answers' shape and type, and any error about the columns comes at once.
     if is_table:
@@ -46,6 +46,8 @@ def _lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
         row = pd.DataFrame(np.ones((1, len(X.columns))), columns=X.columns)
     else:
         row = np.ones((1, X.shape[1]), X.dtype)
+    if getattr(estimator, "is_sharded", False):  # a worker must not wait for the others
+        return map_rows_here(answer, X, answer(row))
     return map_rows(answer, X, answer(row), has_rows)
 
 

@@ -40,6 +40,18 @@ def map_rows(function: Callable[[Any], Any], X: Any, example: Any, is_large: boo
     return type(example)(arrays) if several else arrays[0]
 
 
+def map_rows_here(function: Callable[[Any], Any], X: Any, example: Any) -> Any:
+    """As `map_rows`, but at once and in this process, to which X comes a chunk at a time."""
+    several = isinstance(example, tuple | list)
+    examples = list(example) if several else [example]
+    results = [_apply(function, examples, chunk.compute()) for chunk in np.ravel(X.to_delayed())]
+    arrays = [
+        da.concatenate([da.from_array(chunk, -1, name=False) for chunk in chunks])
+        for chunks in zip(*results, strict=True)
+    ]
+    return type(example)(arrays) if several else arrays[0]
+
+
 def _apply(function: Callable[[Any], Any], examples: list[np.ndarray], rows: Any) -> list[Any]:
     if not rows.shape[0]:
         return [like[:0] for like in examples]

@@ -23,6 +23,8 @@ class DaskParts(Parts):
     Where the graph holds futures, the workers keep those rows for as long as these parts live.
     """
 
+    is_remote = True
+
     get: Get
     graph: Graph
     keys: Sequence[Any]

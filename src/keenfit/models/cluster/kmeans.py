@@ -95,9 +95,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         self.fit(X, y, sample_weight)
         if is_dask(X):
             return self.predict(X)
-        if (parts := as_parts(self, X, None, sample_weight)) is None:
-            return self.labels_
-        parts = checked(parts, sparse=True, finite=False)
+        if not isinstance(X, Parts):
+            return self.labels_ if hasattr(self, "labels_") else self.predict(X)
+        parts = checked(X, sparse=True, finite=False)
         return np.concatenate(list(parts.each(partial(_labels, self.cluster_centers_))))
 
     def partial_fit(

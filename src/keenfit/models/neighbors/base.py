@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 
 from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.parts import Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
@@ -50,9 +50,14 @@ class Neighbors(BaseEstimator):
         require_fitted(self)
         return rows_of(self.rows_, indices)
 
+    @property
+    def is_sharded(self) -> bool:
+        """Whether the training rows are on Dask's workers."""
+        return isinstance(getattr(self, "rows_", None), Shards)
+
     def gathered(self) -> Self:
         """This model; or if its rows are on Dask's workers, a copy with them on this machine."""
-        if not isinstance(getattr(self, "rows_", None), Shards):
+        if not self.is_sharded:
             return self
         twin = copy(self)
         twin.rows_ = self.rows_.gathered()
@@ -77,7 +82,7 @@ class Neighbors(BaseEstimator):
 
     def _add_parts(self, parts: Parts, may_stay: bool = True) -> Iterator[np.ndarray]:
         """Keep checked parts, and give each one's y. A first fit leaves them on other machines."""
-        stay = may_stay and not (hasattr(self, "rows_") or isinstance(parts, LocalParts))
+        stay = may_stay and parts.is_remote and not hasattr(self, "rows_")
         parts, counts = parts.changed(_narrowed), [0]
         rows = self._own_rows()
         for count, X, y in parts.each(partial(_contents, stay)):
