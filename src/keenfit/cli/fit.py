@@ -84,6 +84,7 @@ def fit(
     ] = None,
     deskew: Annotated[bool, Option("--deskew", help="Straighten and centre each image.")] = False,
     kinds: options.Kinds = None,
+    memory: options.Memory = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -121,6 +122,7 @@ def fit(
                 kinds=options.parse_kinds(kinds),
                 augment=augment,
                 deskew=deskew,
+                memory=memory,
                 **reading,
             )
             folder = study.save(out, overwrite=overwrite)

@@ -33,7 +33,9 @@ class Source(Protocol):
 
 
 class Keeper(Protocol):
-    """Where rows stay between passes."""
+    """Where rows stay between passes. `size` is their bytes."""
+
+    size: int
 
     def keep(
         self, source: Source, prepare: Callable[[Any], tuple[Block, Summary]], n_columns: int
@@ -81,7 +83,7 @@ class Stored(NamedTuple):
 
 
 class Spill:
-    """The `Keeper` of one machine. Any thread may `put`. `size` is the bytes on disk.
+    """The `Keeper` of one machine. Any thread may `put`.
 
     >>> spill = Spill()
     >>> spill.put(np.arange(3))().tolist()

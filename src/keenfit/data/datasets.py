@@ -112,10 +112,14 @@ def _read_splits(folder: Path, files: IdxFiles, split: str | None) -> _Splits:
     return splits
 
 
+def as_image_shape(shape: tuple[int, ...]) -> tuple[int, ...] | None:
+    """The shape of a row, if it is that of an image, with any channels last."""
+    return shape if len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4)) else None
+
+
 def _assemble(name: str, splits: _Splits, class_names: tuple[str, ...] | None = None) -> Dataset:
     shape = next(iter(splits.values()))[0].shape[1:]
-    is_image = len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))  # channels last
     flat = {part: (X.reshape(len(X), -1), y) for part, (X, y) in splits.items()}
     X_train, y_train = flat.get("train", (None, None))
     X_test, y_test = flat.get("test", (None, None))
-    return Dataset(name, X_train, y_train, X_test, y_test, shape if is_image else None, class_names)
+    return Dataset(name, X_train, y_train, X_test, y_test, as_image_shape(shape), class_names)

@@ -1,6 +1,8 @@
 """What `keenfit fit` saves: all that it takes to get from a user's columns to a prediction."""
 
 from collections.abc import Mapping
+from functools import partial
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +10,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import Parts
+from keenfit.compute.pieces import cut
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers
@@ -18,6 +23,9 @@ from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
+from keenfit.prepare.statistics import Statistics
+
+_NARROW = 4  # features, to which any row may grow
 
 
 class TableModel(BaseEstimator):
@@ -68,6 +76,27 @@ class TableModel(BaseEstimator):
         self.estimator_ = clone(self.estimator).fit(self._encoded(X), y)
         self.n_features_in_ = X.shape[1]
         return self
+
+    @afresh
+    def fit_parts(self, parts: Parts, statistics: Statistics, sample: np.ndarray) -> Self:
+        """Fit to coded rows that are not in memory, of which these are the statistics and a few."""
+        self.encoder_ = None if self.encoder is None else clone(self.encoder)
+        if isinstance(self.encoder_, CodeEncoder):
+            self.encoder_.learn(statistics, sample)
+        elif self.encoder_ is not None:
+            self.encoder_.fit(sample)
+        if self.encoder_ is not None:
+            width = self._encoded(sample[:1]).shape[1]
+            parts = cut(parts, self.growth).changed(partial(_encoded_block, self.encoder_), width)
+        self.estimator_ = clone(self.estimator).fit(parts)
+        self.n_features_in_ = sample.shape[1]
+        return self
+
+    @property
+    def growth(self) -> int:
+        """How many times wider than its codes a row may get, once it is encoded or answered."""
+        width = max(len(self.feature_names()), len(getattr(self, "classes_", ())))
+        return ceil(width / max(len(self.schema.inputs), _NARROW))
 
     def codes(self, X: Any) -> np.ndarray:
         """The inputs as a matrix of numbers: see `Column`. Only an encoder allows missing ones."""
@@ -197,3 +226,7 @@ class TableModel(BaseEstimator):
         if X.shape[1] == inputs and X.dtype.kind in "biuf":
             return X
         return self._from_frame(np.array(given, object).reshape(X.shape))
+
+
+def _encoded_block(encoder: Any, block: Block) -> Block:
+    return block._replace(X=encoder.transform(block.X))

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from keenfit.data.options import EITHER_ORDER
 from keenfit.errors import InputError
+from keenfit.prepare.census import MOST_VALUES, Census, Censuses
 from keenfit.prepare.column import CATEGORY, DATE, ID, KINDS, NUMBER, TEXT, Column
 from keenfit.prepare.schema import find_column
 from keenfit.prepare.spelling import usual_spellings
@@ -32,14 +32,18 @@ _UNIT = r"^[-+]?\d[\d.,]*\s?([\p{L}°][\p{L}°/.²³ ]{0,11})$"
 _FEWEST_TO_COUNT = 30  # rows: in a shorter table, 1, 2, 3... may well be a quantity
 _YEARS = 1000, 2200
 _FEW_LABELS = 20
+_TOO_MANY = f"over {MOST_VALUES:,} labels, too many to stream"
 _BY_USER = "you gave its kind as {}"
 
 
 def find_columns(
-    table: "Table", names: Sequence[str], kinds: Mapping[str, str] | None = None
+    table: "Table",
+    names: Sequence[str],
+    kinds: Mapping[str, str] | None = None,
+    censuses: Censuses | None = None,
 ) -> tuple[Column, ...]:
     """What these columns are. `kinds` overrides that by name, and a number, category or date
-    that it names is always used.
+    that it names is always used. With `censuses` of all the rows, the table needs only the first.
 
     >>> from keenfit.data.frames import frame_table
     >>> table = frame_table({"id": [7, 8, 9], "city": ["Rome", "Oslo", "rome"], "n": [2, 2, 2]})
@@ -47,9 +51,27 @@ def find_columns(
     [('id', 'an id', ()), ('category', None, ('Oslo', 'Rome')), ('number', 'constant', ())]
     """
     given = given_kinds(kinds, table.frame.columns, table.source)
-    return with_some_used(
-        [_given(table, n, given[n]) if n in given else _judged(table, n) for n in names]
-    )
+
+    def find(name: str) -> Column:
+        kind = given.get(name)
+        census = censuses[name] if censuses else take_census(table, name, kind == CATEGORY)
+        return _judged(table, name, census) if kind is None else _given(table, name, kind, census)
+
+    return with_some_used(list(map(find, names)))
+
+
+def take_census(table: "Table", name: str, as_labels: bool, is_part: bool = False) -> Census:
+    """With counts if the column's kind may turn on them, or if it is to be read `as_labels`."""
+    census = Census.of(table, name)
+    if table.column(name).dtype.is_numeric():
+        spare = census.high - census.low - (census.rows - 1)
+        may_count = not census.rows or spare == 0 or (is_part and spare > 0)
+        is_named = ID_NAME.search(name) or _INDEX_NAME.fullmatch(name)
+        may_be_id = may_count or is_named or _is_unnamed_first(table, name)
+        as_labels |= name in table.categorical or (census.is_whole and bool(may_be_id))
+    else:
+        as_labels |= not table.holds_dates(name)
+    return census.counted(table, name) if as_labels else census
 
 
 def given_kinds(
@@ -73,37 +95,43 @@ def with_some_used(columns: Sequence[Column]) -> tuple[Column, ...]:
 
 
 def number_column(
-    name: str, values: np.ndarray, kind: str | None = None, is_index: bool = False
+    name: str, census: Census, kind: str | None = None, is_index: bool = False
 ) -> Column:
-    """What a column of numbers is, with NaN for the missing ones.
-
-    `is_index` says that it stands where a frame's row labels are written.
-    """
+    """What a column of numbers is. `is_index` says that it stands where row labels are written."""
     if kind is not None:
         return Column(name, kind, _BY_USER.format(kind) if kind in (TEXT, ID) else None)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if np.isnan(low):
+    low, high = census.low, census.high
+    if not census.filled:
         return Column(name, NUMBER, "empty")
-    if low == high and not np.isnan(values).any():
+    if census.is_constant:
         return Column(name, NUMBER, "constant")
     are_years = _YEARS[0] < low and high < _YEARS[1] and low % 1000 != 1
-    is_id, rows = ID_NAME.search(name), len(values)
+    is_id, rows = ID_NAME.search(name), census.rows
     is_index = bool(_INDEX_NAME.fullmatch(name)) or (is_index and not are_years)
     is_start = low in (0, 1) or (low >= 1000 and not are_years)  # such as invoice 1001
     may_count = is_start and high - low == rows - 1 and not _AXIS_NAME.fullmatch(name)
-    if not (is_id or is_index or may_count) or (values % 1 > 0).any():
+    if not (is_id or is_index or may_count) or not census.is_whole:
         return Column(name)
-    distinct = len(np.unique(values))
+    distinct = census.distinct
     if may_count and distinct == rows and (is_id or is_index or rows >= _FEWEST_TO_COUNT):
         return Column(name, ID, "a row counter")
     if (is_id and 2 * distinct > rows) or (is_index and distinct == rows):
         return Column(name, ID, "an id")
+    if is_id and census.has_too_many:
+        return Column(name, ID, _TOO_MANY)
     return Column(name, CATEGORY if is_id else NUMBER)
 
 
-def _given(table: "Table", name: str, kind: str) -> Column:
-    if kind == CATEGORY and (name in table.written or not table.column(name).dtype.is_numeric()):
-        return Column(name, kind, levels=tuple(sorted(table.text(name).drop_nulls().unique())))
+def _given(table: "Table", name: str, kind: str, census: Census) -> Column:
+    if kind == CATEGORY and census.has_too_many:
+        raise InputError(
+            f"{name!r} cannot be a category: it has {_TOO_MANY}. Leave it out, or raise --memory "
+            "until the whole table fits."
+        )
+    if kind == CATEGORY:
+        has_words = census.counts is not None and census.counts["written"].count()
+        if has_words or not table.column(name).dtype.is_numeric():
+            return Column(name, kind, levels=tuple(sorted(census.labels())))
     reason = _BY_USER.format(kind) if kind in (TEXT, ID) else None
     unit = _unit(table, name) if kind == NUMBER else ""
     return Column(name, kind, reason, date_order=table.date_orders.get(name), unit=unit)
@@ -117,27 +145,28 @@ def _unit(table: "Table", name: str) -> str:
     return next((unit for unit, count in units.items() if count >= 0.95 * len(sample)), "")
 
 
-def _judged(table: "Table", name: str) -> Column:
-    cells = table.column(name)
+def _judged(table: "Table", name: str, census: Census) -> Column:
+    constant = "constant" if census.is_constant or not census.filled else None
     if table.holds_dates(name):
-        reason = "constant" if cells.n_unique() == 1 else None
-        return Column(name, DATE, reason, date_order=table.date_orders.get(name))
+        return Column(name, DATE, constant, date_order=table.date_orders.get(name))
     if name in table.date_orders:
         return Column(name, DATE, EITHER_ORDER)
-    if cells.dtype.is_numeric():
-        if _DATE_NAME.search(name) and _are_compact_dates(table, name):
-            return Column(name, DATE, "constant" if cells.n_unique() == 1 else None)
-        kind = CATEGORY if name in table.categorical else None
-        return number_column(name, table.numbers(name), kind, _is_unnamed_first(table, name))
-    if cells.n_unique() > _FEW_LABELS and (unit := _unit(table, name)) and not ID_NAME.search(name):
+    if table.column(name).dtype.is_numeric():
+        if np.isinf(census.low) or np.isinf(census.high):
+            table.numbers(name)  # which names the cell
+        if _DATE_NAME.search(name) and _are_compact_dates(table, name, census):
+            return Column(name, DATE, constant)
+        kind = CATEGORY if name in table.categorical and not census.has_too_many else None
+        return number_column(name, census, kind, _is_unnamed_first(table, name))
+    is_varied = census.distinct + (census.filled < census.rows) > _FEW_LABELS
+    if is_varied and (unit := _unit(table, name)) and not ID_NAME.search(name):
         return Column(name, unit=unit)
-    return _text_column(table, name)
+    return _text_column(table, name, census)
 
 
-def _are_compact_dates(table: "Table", name: str) -> bool:
+def _are_compact_dates(table: "Table", name: str, census: Census) -> bool:
     """Whether every number is a date such as 20240131."""
-    numbers = table.numbers(name)
-    if not 1800_00_00 < np.fmin.reduce(numbers) <= np.fmax.reduce(numbers) < 2200_00_00:
+    if not 1800_00_00 < census.low <= census.high < 2200_00_00:
         return False
     return table.with_dates(name, None).column(name).count() == table.column(name).count()
 
@@ -146,15 +175,17 @@ def _is_unnamed_first(table: "Table", name: str) -> bool:
     return name == "column_1" and table.has_header and "column_2" not in table.frame.columns
 
 
-def _text_column(table: "Table", name: str) -> Column:
-    text = table.text(name)
-    filled, distinct = text.count(), text.drop_nulls().n_unique()
-    if not (distinct > _FEW_LABELS and 2 * distinct > filled) and not distinct == len(text) > 4:
-        counts = dict(text.drop_nulls().alias("label").value_counts().iter_rows())
-        column = Column(name, CATEGORY, levels=tuple(sorted(set(usual_spellings(counts).values()))))
-        is_constant = len(column.levels) + text.has_nulls() < 2
-        return replace(column, reason="constant", levels=()) if is_constant else column
-    has_words = 2 * text.head(1000).str.contains(" ").sum() > text.head(1000).count()
-    if ID_NAME.search(name) or (distinct == len(text) and not has_words):
+def _text_column(table: "Table", name: str, census: Census) -> Column:
+    rows, filled, distinct = census.rows, census.filled, census.distinct
+    if not (distinct > _FEW_LABELS and 2 * distinct > filled) and not distinct == rows > 4:
+        if census.has_too_many:
+            return Column(name, ID, _TOO_MANY)
+        levels = tuple(sorted(set(usual_spellings(census.labels()).values())))
+        if len(levels) + (filled < rows) < 2:
+            return Column(name, CATEGORY, "constant")
+        return Column(name, CATEGORY, levels=levels)
+    first = table.text(name).head(1000)
+    has_words = 2 * first.str.contains(" ").sum() > first.count()
+    if ID_NAME.search(name) or (distinct == rows and not has_words):
         return Column(name, ID, "an id")
     return Column(name, TEXT, "free text" if has_words else "mostly unique")

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from keenfit.compute.dask import computed
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
+from keenfit.prepare.census import Census
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import Column, reasons
@@ -95,7 +96,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             varies = np.fmin.reduce(data) < np.fmax.reduce(data)
             columns = with_some_used(
                 [
-                    Column(n) if plain and n not in given else number_column(n, x, given.get(n))
+                    Column(n)
+                    if plain and n not in given
+                    else number_column(n, Census.of_numbers(x), given.get(n))
                     for n, x, plain in zip(names, data.T, varies.tolist(), strict=True)
                 ]
             )

@@ -42,7 +42,7 @@ def fit_record(result: FitResult) -> dict[str, Any]:
         "train": result.rows_trained,
         "test": result.test.get("total", 0),
         "ranked": ranking.rows,
-        "fitted": len(result.samples),
+        "fitted": result.rows_fitted,
     }
     record = {
         "task": result.task,
@@ -61,6 +61,7 @@ def fit_record(result: FitResult) -> dict[str, Any]:
         "forward": forward and {"column": forward.column, **forward.scores},
         "importances": result.insights.importances,
         "findings": [asdict(finding) for finding in result.findings],
+        "streaming": result.streaming and result.streaming._asdict(),
         "command": result.recipe.call,
         "sha256": result.recipe.sha256,
         "seed": result.seed,

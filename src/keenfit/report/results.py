@@ -76,6 +76,7 @@ class Scored:
     scores: dict[str, float]
     chances: np.ndarray | None = None
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # of 95%
+    binned: tuple[str, ...] = ()  # the scores that are not exact
 
 
 class Forward(NamedTuple):
@@ -107,6 +108,21 @@ class Insights(NamedTuple):
     forward: Forward | None
 
 
+class Streaming(NamedTuple):
+    """How rows that did not fit in `memory` were gone over. Sizes are in bytes.
+
+    `sample` rows were in memory, and `limits` says what was sampled, binned or skipped.
+    """
+
+    memory: int
+    parts: int
+    file_passes: int
+    spill_passes: int
+    spill: int
+    sample: int
+    limits: list[str]
+
+
 class Recipe(NamedTuple):
     """How to repeat a study, and the columns by which its rows were parted."""
 
@@ -121,13 +137,15 @@ class FitResult:
     """All that `fit` did.
 
     `model` was fitted on `samples`. `tested_model` earned the test score: it is `model` too,
-    unless the test rows were held out of `samples`.
+    unless the test rows were held out of `samples`. With `streaming`, they and those of `tested`
+    are a sample.
     """
 
     task: str
     samples: Samples
     rows_read: int
     rows_trained: int
+    rows_fitted: int
     ranking: Ranking
     model: "TableModel"
     tested_model: "TableModel"
@@ -137,6 +155,7 @@ class FitResult:
     recipe: Recipe
     seed: int
     seconds: float
+    streaming: Streaming | None = None
 
     @property
     def winner(self) -> str:

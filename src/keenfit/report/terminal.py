@@ -20,6 +20,7 @@ _EQUATION_LINES, _NOTE_LINES = 2, 12
 def fit_summary(result: FitResult) -> str:
     parts = [
         section("Data", [f"{result.samples.source}: {wording.what_was_read(result)}"]),
+        section("Scale", [wording.how_streamed(result.streaming)]),
         _first_notes(result.findings),
         section("Models", _ranking(result)),
         section("Model", _model(result)),

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenfit.prepare.schema import Schema, counted
-from keenfit.report.results import BASELINE, CANDIDATE, Entry, FitResult, Scored
+from keenfit.report.results import BASELINE, CANDIDATE, Entry, FitResult, Scored, Streaming
 
 LABELS = {
     "accuracy": "accuracy",
@@ -93,6 +93,18 @@ def rows_on_one_scale(schema: Schema, rows: int) -> str:
     return f"{counted(rows, 'row')} of {columns}, put on one scale so that units do not count."
 
 
+def how_streamed(streaming: Streaming | None) -> str:
+    """Empty if the rows were in memory."""
+    if streaming is None:
+        return ""
+    passes = counted(streaming.file_passes, "pass")
+    return (
+        f"Streamed within {streaming.memory / 1e6:,.0f} MB: {passes} over the data, and "
+        f"{streaming.spill_passes} over a working copy of {streaming.spill / 1e6:,.0f} MB. "
+        + " ".join(streaming.limits)
+    )
+
+
 def how_ranked(result: FitResult) -> str:
     ranking = result.ranking
     sample = "a sample of " * (ranking.rows < result.rows_trained)
@@ -151,10 +163,10 @@ def how_it_looks_forward(result: FitResult) -> str:
 def how_tested(result: FitResult) -> str:
     if result.tested is None:
         return "There was no test."
-    rows = counted(len(result.tested.samples), "row")
+    rows = counted(int(result.test["total"]), "row")
     if result.refitted:
         rows = f"the latest {rows}" if result.recipe.time else rows
-        return f"Tested once, on {rows} held out. Then refitted on all {len(result.samples):,}."
+        return f"Tested once, on {rows} held out. Then refitted on all {result.rows_fitted:,}."
     return f"Tested once, on {rows} from {result.tested.samples.source}."
 
 

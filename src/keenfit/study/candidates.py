@@ -47,7 +47,7 @@ def make_candidates(
 ) -> tuple[list[Candidate], list[str]]:
     """The candidates, simplest first, and the names of those left out as too slow for this data.
 
-    `y` has training targets only.
+    `y` has the targets of the rows that they are ranked on.
     """
     for name in names:
         if not FAMILIES[name].estimator_for(data.task):
@@ -66,7 +66,7 @@ def make_candidates(
             rows, inputs = family.fewest
             if family.affordable is None or scale.rows < rows or scale.inputs < inputs:
                 continue
-            if not family.affordable(len(data.samples), data.width):
+            if not family.affordable(data.n_rows, data.width):
                 too_slow.append(name)
                 continue
         seeded = {"random_state": seed} if "random_state" in estimator.get_params() else {}
@@ -89,9 +89,9 @@ def _estimator(family: Family, data: TrainingData) -> Any:
 def _scale(data: TrainingData, y: np.ndarray) -> Scale:
     size = (float(data.samples.X.max()) or 1.0) if data.has_one_scale else 1.0
     if data.task != REGRESSION:
-        return Scale(len(data.samples), data.width, size, len(set(y.tolist())), 1.0)
+        return Scale(data.n_rows, data.width, size, len(set(y.tolist())), 1.0)
     reach = float(np.abs(y).max()) or 1.0  # in which no square overflows
-    return Scale(len(data.samples), data.width, size, 0, float(np.std(y / reach)) * reach or 1.0)
+    return Scale(data.n_rows, data.width, size, 0, float(np.std(y / reach)) * reach or 1.0)
 
 
 def deal_settings(

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from io import BytesIO
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,19 +12,24 @@ from keenfit.errors import InputError, KeenfitWarning
 from keenfit.evaluate.clustering import adjusted_rand_score, silhouette_score
 from keenfit.models.cluster.kmeans import KMeans
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.code_encoder import CodeEncoder
-from keenfit.prepare.column import ID
 from keenfit.prepare.schema import counted
-from keenfit.report.clusters import ClusterResult, clusters_csv, write_cluster_page
+from keenfit.report.clusters import ClusterResult, clusters_csv
 from keenfit.report.results import Finding
-from keenfit.store.model_file import save
-from keenfit.study.images import look_of
-from keenfit.study.outputs import CLUSTERS_FILE, MODEL_FILE, REPORT_FILE, write_folder
 from keenfit.study.profiles import traits
 from keenfit.study.reading_notes import about_reading
 from keenfit.study.sources import as_dataset, open_table
+from keenfit.study.streaming.opening import Stream, open_rows
 from keenfit.study.training_data import TrainingData
-from keenfit.study.unlabelled_data import read_unlabelled_data, unlabelled_rows
+from keenfit.study.unlabelled_data import (
+    id_columns,
+    read_unlabelled_data,
+    unlabelled_model,
+    unlabelled_rows,
+    without_empty_rows,
+)
+
+if TYPE_CHECKING:
+    from keenfit.study.streaming.clusters import StreamedRows
 
 _SCORED_ROWS = 2000
 _TINY_SHARE = 0.005
@@ -38,83 +42,93 @@ def cluster(
     seed: int,
     read_options: dict[str, Any],
     kinds: Mapping[str, str],
+    memory: str | None = None,
 ) -> ClusterResult:
     """Put the rows of `data` in `k` clusters, or in the number that suits them best."""
-    training, filled, ids = _read(data, ignore, read_options, kinds)
-    samples, schema = training.samples, training.schema
-    if k is not None and k > len(samples):
-        raise InputError(f"--k is {k}, but {samples.source} has {counted(len(samples), 'row')}.")
-    encoder = None if training.has_one_scale else CodeEncoder(schema.used)
-    model = TableModel(KMeans(k or "auto", random_state=seed), schema, encoder, read_options)
-    with warnings.catch_warnings(action="ignore", category=KeenfitWarning):  # see `_findings`
-        model.fit(samples.X, None)
-    model.look, labels = look_of(training), model.estimator_.labels_
-    sizes, rows = (
-        np.bincount(labels, minlength=model.estimator_.n_clusters_),
-        model.encode(samples.X),
-    )
-    if not sizes.all():
-        raise InputError(
-            f"--k is {k}, but {samples.source} has only "
-            f"{counted(len(set(labels)), 'distinct row')}. Ask for fewer clusters."
+    with open_rows(data, read_options | {"keep_empty_rows": True}, memory) as opened:
+        if isinstance(opened, Stream):
+            from keenfit.study.streaming.clusters import stream_unlabelled
+
+            rows: Any = stream_unlabelled(opened, ignore, read_options, kinds)
+        else:
+            rows = _read(opened, ignore, read_options, kinds)
+        return _clustered(rows, k, seed, read_options)
+
+
+class _InMemory(NamedTuple):
+    """`data` has the `filled` rows of the file. `ids` are of all of them."""
+
+    data: TrainingData
+    filled: np.ndarray
+    ids: list[pl.Series]
+
+    def fit(self, model: TableModel) -> np.ndarray:
+        return model.fit(self.data.samples.X, None).estimator_.labels_
+
+    def assign(self, model: TableModel) -> tuple[np.ndarray, IO[bytes]]:
+        labels, k = model.estimator_.labels_, model.estimator_.n_clusters_
+        return np.bincount(labels, minlength=k), BytesIO(
+            clusters_csv(labels, self.filled, self.ids)
         )
-    described: list[list[Any]] = [[] for _ in sizes]
-    if not schema.image_shape:
-        described = traits(samples.X, schema.used, labels)
-    return ClusterResult(
-        samples=samples,
-        filled=filled,
-        ids=ids,
-        model=model,
-        encoded=rows,
-        sizes=sizes,
-        traits=described,
-        silhouette=_silhouette(model.estimator_, rows, seed),
-        agreement=adjusted_rand_score(samples.y, labels) if schema.target else None,
-        findings=[*about_reading(training), *_findings(model.estimator_, sizes)],
-        seed=seed,
-    )
+
+    def streaming(self) -> None:
+        return None
 
 
 def _read(
     data: Any, ignore: Sequence[str], read_options: dict[str, Any], kinds: Mapping[str, str]
-) -> tuple[TrainingData, np.ndarray, list[pl.Series]]:
-    """The rows that hold something, which of all the rows those are, and the columns of ids."""
+) -> _InMemory:
     if as_dataset(data):
         training = read_unlabelled_data(data, ignore, read_options, kinds)
-        return training, np.ones(len(training.samples), bool), []
-    whole = table = open_table(data, read_options | {"keep_empty_rows": True})
-    empty = whole.frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-    if empty.any() and not empty.all():
-        table = replace(
-            whole,
-            frame=whole.frame.filter(~empty),
-            lines=None if whole.lines is None else whole.lines[~empty],
-            written={name: cells.filter(~empty) for name, cells in whole.written.items()},
+        return _InMemory(training, np.ones(len(training.samples), bool), [])
+    whole = open_table(data, read_options | {"keep_empty_rows": True})
+    table, filled = without_empty_rows(whole)
+    training = unlabelled_rows(table if filled.any() else whole, ignore, read_options, kinds)
+    return _InMemory(training, filled, id_columns(whole, training.schema))
+
+
+def _clustered(
+    rows: "_InMemory | StreamedRows", k: int | None, seed: int, read_options: dict[str, Any]
+) -> ClusterResult:
+    data = rows.data
+    samples, schema = data.samples, data.schema
+    if k is not None and k > data.n_rows:
+        raise InputError(f"--k is {k}, but {samples.source} has {counted(data.n_rows, 'row')}.")
+    model = unlabelled_model(KMeans(k or "auto", random_state=seed), data, read_options)
+    with warnings.catch_warnings(action="ignore", category=KeenfitWarning):  # see `_findings`
+        labels = rows.fit(model)
+    (sizes, csv), encoded = rows.assign(model), model.encode(samples.X)
+    if not sizes.all():
+        csv.close()
+        raise InputError(
+            f"--k is {k}, but {samples.source} has only "
+            f"{counted(int(np.count_nonzero(sizes)), 'distinct row')}. Ask for fewer clusters."
         )
-    training = unlabelled_rows(table, ignore, read_options, kinds)
-    names = [column.name for column in training.schema.columns if column.kind == ID]
-    return training, ~empty, [whole.text(name).alias(name) for name in names]
+    described = [] if schema.image_shape else traits(samples.X, schema.used, labels)
+    return ClusterResult(
+        samples=samples,
+        rows=data.n_rows,
+        model=model,
+        encoded=encoded,
+        labels=labels,
+        csv=csv,
+        sizes=sizes,
+        traits=described + [[] for _ in sizes[len(described) :]],
+        silhouette=_silhouette(model.estimator_, encoded, labels, seed),
+        agreement=adjusted_rand_score(samples.y, labels) if schema.target else None,
+        findings=[*about_reading(data), *_findings(model.estimator_, sizes)],
+        seed=seed,
+        streaming=rows.streaming(),
+    )
 
 
-def write_clusters(result: ClusterResult, out: Path | None, overwrite: bool) -> Path:
-    def write(folder: Path) -> None:
-        save(result.model, folder / MODEL_FILE)
-        (folder / CLUSTERS_FILE).write_bytes(clusters_csv(result))
-        with (folder / REPORT_FILE).open("wb") as file:
-            write_cluster_page(result, file)
-
-    names = MODEL_FILE, REPORT_FILE, CLUSTERS_FILE
-    return write_folder(write, names, result.samples.source, out, overwrite)
-
-
-def _silhouette(model: KMeans, rows: np.ndarray, seed: int) -> float:
+def _silhouette(model: KMeans, rows: np.ndarray, labels: np.ndarray, seed: int) -> float:
     if hasattr(model, "curves_"):
         return model.curves_["silhouette"][model.n_clusters_ - 1]
     picks = np.random.default_rng(seed).permutation(len(rows))[:_SCORED_ROWS]
-    if not 1 < len(set(model.labels_[picks])) < len(picks):
+    if not 1 < len(set(labels[picks])) < len(picks):
         return np.nan
-    return silhouette_score(rows[picks], model.labels_[picks])
+    return silhouette_score(rows[picks], labels[picks])
 
 
 def _findings(model: KMeans, sizes: np.ndarray) -> Iterator[Finding]:

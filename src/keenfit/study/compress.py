@@ -1,7 +1,6 @@
 """The whole job of `keenfit compress`: read, scale, train an autoencoder, find unusual rows."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,12 @@ from keenfit.errors import InputError
 from keenfit.models.neural.autoencoder import Autoencoder
 from keenfit.models.neural.scaling import by_column
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.schema import counted
-from keenfit.report.compression import Compression, Misfit, codes_csv, write_compression_page
+from keenfit.report.compression import Compression, Misfit
 from keenfit.report.results import Finding
-from keenfit.store.model_file import save
 from keenfit.study.candidates import deal_settings
-from keenfit.study.images import look_of
-from keenfit.study.outputs import CODES_FILE, MODEL_FILE, REPORT_FILE, write_folder
 from keenfit.study.reading_notes import about_reading
-from keenfit.study.unlabelled_data import read_unlabelled_data
+from keenfit.study.unlabelled_data import read_unlabelled_data, unlabelled_model
 
 _WORST = 10  # rows
 _PCA_VALUES = 2**22  # the sample from which the principal components are found
@@ -38,14 +33,13 @@ def compress(
     net = Autoencoder(random_state=seed)
     net.set_params(**deal_settings(settings, {"autoencoder": net})["autoencoder"])
     training = read_unlabelled_data(data, ignore, read_options, kinds)
-    samples, schema = training.samples, training.schema
+    samples = training.samples
     if isinstance(net.n_components, int) and net.n_components > training.width:
         raise InputError(
             f"--codes is {net.n_components}, but {samples.source} has only "
             f"{counted(training.width, 'input')}. Ask for fewer codes."
         )
-    encoder = None if training.has_one_scale else CodeEncoder(schema.used)
-    model = TableModel(net, schema, encoder, read_options, look=look_of(training))
+    model = unlabelled_model(net, training, read_options)
     rows = model.fit(samples.X, None).encode(samples.X)
     net = model.estimator_
     errors, codes = net.reconstruction_error(rows), net.transform(rows)
@@ -65,18 +59,18 @@ def compress(
         findings.append(Finding("worse-than-pca", message))
     worst = np.argsort(-errors, kind="stable")[:_WORST]
     misfits = [_misfit(model, rows, row, errors[row]) for row in worst]
-    return Compression(samples, model, codes, errors, kept, kept_by_pca, misfits, findings, seed)
-
-
-def write_compression(result: Compression, out: Path | None, overwrite: bool) -> Path:
-    def write(folder: Path) -> None:
-        save(result.model, folder / MODEL_FILE)
-        (folder / CODES_FILE).write_bytes(codes_csv(result))
-        with (folder / REPORT_FILE).open("wb") as file:
-            write_compression_page(result, file)
-
-    names = MODEL_FILE, REPORT_FILE, CODES_FILE
-    return write_folder(write, names, result.samples.source, out, overwrite)
+    return Compression(
+        samples=samples,
+        rows=len(samples),
+        model=model,
+        codes=codes,
+        errors=errors,
+        kept=kept,
+        kept_by_pca=kept_by_pca,
+        misfits=misfits,
+        findings=findings,
+        seed=seed,
+    )
 
 
 def _kept_by_pca(rows: np.ndarray, gain: Any, components: int, seed: int) -> float:

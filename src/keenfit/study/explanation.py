@@ -49,7 +49,8 @@ def worst_rows(data: TrainingData, outcome: Outcome) -> list[Miss]:
     rows = contest.rows[contest.held[worst]]
     said = predicted[worst] if judge.classes is None else judge.classes[predicted[worst]]
     numbers, ids = row_numbers(data, rows), [None] * len(rows)
-    if id_column := next((each.name for each in data.schema.columns if each.kind == ID), None):
+    id_column = next((each.name for each in data.schema.columns if each.kind == ID), None)
+    if id_column and not data.whole:
         ids = data.table.text(id_column).gather(numbers - 1).to_list()
     columns = numbers.tolist(), ids, data.samples.y[rows].tolist(), said.tolist()
     return list(map(Miss, *columns, data.samples.X[rows].tolist()))

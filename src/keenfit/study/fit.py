@@ -10,9 +10,9 @@ from sklearn.base import clone
 
 from keenfit.errors import InputError, KeenfitWarning
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.samples import Samples
-from keenfit.report.results import Recipe
+from keenfit.report.results import Recipe, Scored
 from keenfit.study.candidates import make_candidates
+from keenfit.study.deal import Deal, deal_in_memory
 from keenfit.study.findings import notes
 from keenfit.study.findings.leaks import choose
 from keenfit.study.findings.rows import about_duplicates
@@ -23,13 +23,13 @@ from keenfit.study.plan import Plan
 from keenfit.study.reading_notes import about_reading
 from keenfit.study.recipe import file_hash, write_call
 from keenfit.study.review import Review
-from keenfit.study.roles import find_roles, with_kept, without_dropped
+from keenfit.study.roles import without_dropped
 from keenfit.study.scoring import score
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.dealer import Dealer
-from keenfit.study.selection.judge import Judge, make_judge
-from keenfit.study.selection.keys import make_dealer
+from keenfit.study.selection.judge import Judge
 from keenfit.study.selection.ranking import Outcome, make_contest, rank
+from keenfit.study.streaming.opening import Stream, open_rows
 from keenfit.study.study import Study
 from keenfit.study.training_data import TrainingData, read_training_data
 
@@ -56,6 +56,7 @@ def fit(
     seed: int = 0,
     augment: Any = None,
     deskew: bool = False,
+    memory: str | int | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -70,8 +71,8 @@ def fit(
 
     `data` and `test` are each a table's file, a frame, a folder of IDX files or a data set's name.
     The target is the last column unless named. The other arguments are the options of
-    `keenfit fit`, with `settings` for `--set` and `kinds` for `--kind`. Nothing is written until
-    `Study.save`.
+    `keenfit fit`, with `settings` for `--set` and `kinds` for `--kind`. A file that does not fit in
+    `memory` is streamed. Nothing is written until `Study.save`.
 
     >>> study = fit({"temp": [10, 12, 15, 19, 22, 26], "sales": [105, 125, 155, 195, 225, 265]})
     >>> study.winner, study.predict([[30]]).round(6)
@@ -79,85 +80,88 @@ def fit(
     """
     given = {name: value for name, value in locals().items() if name != "data"}
     start, plan = perf_counter(), Plan(given)
-    read = read_training_data(data, target, plan.task, plan.reading, kinds)
-    roles = find_roles(read, drop, keep, group, time)
-    everyone, repeated = make_dealer(read, seed, roles.group, roles.time)
-    everyone = everyone.take(~repeated) if drop_duplicates else everyone
-    is_apart = test is not None or (read.own_test is not None and test_size is None)
-    train, held = everyone.hold_out(0 if is_apart else test_size)
-    read = with_kept(read, roles, kinds)
-    y = read.samples.y[train.rows]
-    judge = make_judge(read.task, y, metric, positive, threshold, class_weight)
+    with open_rows(data, plan.reading, memory) as rows:
+        if isinstance(rows, Stream):
+            from keenfit.study.streaming.dealing import deal_streamed
+
+            return _study(deal_streamed(rows, plan), plan, data, start)
+        read = read_training_data(rows, target, plan.task, plan.reading, kinds)
+    return _study(deal_in_memory(read, plan), plan, data, start)
+
+
+def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
+    read, roles, judge, given = deal.read, deal.roles, deal.judge, plan.given
+    train, held, y = deal.train, deal.held, deal.read.samples.y[deal.ranked.rows]
 
     def compare(training: TrainingData, contest: Contest) -> Outcome:
-        own, deskewing = split_settings(settings or {}, deskew)
-        candidates, too_slow = make_candidates(training, y, plan.models, own, seed)
-        prepare_images(candidates, training, augment, deskewing)
+        own, deskewing = split_settings(given["settings"] or {}, given["deskew"])
+        candidates, too_slow = make_candidates(training, y, plan.models, own, plan.seed)
+        prepare_images(candidates, training, given["augment"], deskewing)
         return replace(rank(candidates, training, contest), too_slow=tuple(too_slow))
 
     # A fold's warnings are about a model that nobody gets. The final fit's are reported.
     with warnings.catch_warnings(action="ignore"):
         training = without_dropped(read, roles)
-        contest = make_contest(training, train, judge, perf_counter() + plan.seconds)
+        contest = make_contest(training, deal.ranked, judge, perf_counter() + plan.seconds)
         training, outcome, found = choose(training, contest, roles.keep, compare)
 
-    winner, samples = _deciding_as(judge, outcome), _rows_of(training, train)
-    tested_model, caught = _fitted(winner, samples)
-    exam = _test_rows(training, held, test, judge) if held or is_apart else None
-    groups = held.groups if held else None
-    tested = score(tested_model, exam, judge.metric.name, groups) if exam else None
+    winner, samples = _deciding_as(judge, outcome), deal.samples(training, train)
+    tested_model, caught = _fitted(winner, deal, training, train)
+    tested = _tested(tested_model, deal, training, plan)
     if tested is None:
         tested_model.predict(samples.X[:1])  # some settings fail only here, as too many neighbours
     with warnings.catch_warnings(action="ignore"):
         faults, insights = Review(
-            training, outcome, tested_model, samples, train, held, tested
-        ).run(seed)
+            training, outcome, tested_model, samples, train, held, tested, deal.count(train)
+        ).run(plan.seed)
 
     final = tested_model
     if held is not None:
-        samples = _rows_of(training, everyone)
-        final, caught = _fitted(winner, samples)
-    final.fitted_on, final.look = samples.digest(), look_of(training)
-    final.margin = error_margin(tested)
+        samples = deal.samples(training, deal.everyone)
+        final, caught = _fitted(winner, deal, training, deal.everyone)
+    final.fitted_on, final.look = deal.digest(training), look_of(training)
+    final.margin, streaming = error_margin(tested), deal.streaming(final, tested)
     found += [
         *faults,
-        *about_duplicates(repeated, drop_duplicates),
+        *about_duplicates(deal.repeated, plan.drop_duplicates),
         *(() if plan.task else notes.about_guessed_task(read)),
         *about_reading(read),
         *notes.about_classes(read),
         *notes.about_fit(final, caught),
         *notes.about_ranking(outcome.ranking, outcome.too_slow, outcome.late),
-        *notes.about_test(tested, wanted=test_size != 0),
+        *notes.about_test(tested, wanted=given["test_size"] != 0),
     ]
-    if exam:
-        found += notes.about_labels(judge.classes, exam)
-    if exam and is_apart:
-        found += notes.about_overlap(final.fitted_on, exam)
+    if tested:
+        found += notes.about_labels(judge.classes, tested.samples)
+    if tested and held is None:
+        found += notes.about_overlap(final.fitted_on, tested.samples)
+    sha256 = None if streaming else file_hash(data)  # which would be one more pass
     return Study(
         task=read.task,
         samples=samples,
-        rows_read=len(read.samples) + read.rows_without_target + len(read.own_test or ()),
-        rows_trained=len(train),
+        rows_read=read.n_rows + read.rows_without_target + len(read.own_test or ()),
+        rows_trained=deal.count(train),
+        rows_fitted=deal.count(deal.everyone),
         ranking=outcome.ranking,
         model=final,
         tested_model=tested_model,
         tested=tested,
         findings=found,
         insights=insights,
-        recipe=Recipe(write_call(data, given), file_hash(data), roles.group, roles.time),
-        seed=seed,
+        recipe=Recipe(write_call(data, given), sha256, roles.group, roles.time),
+        seed=plan.seed,
         seconds=perf_counter() - start,
+        streaming=streaming,
     )
 
 
-def _rows_of(data: TrainingData, part: Dealer) -> Samples:
-    return data.samples if len(part) == len(data.samples) else data.samples.take(part.rows)
-
-
-def _test_rows(data: TrainingData, held: Dealer | None, test: Any, judge: Judge) -> Samples | None:
-    if test is None:
-        return _rows_of(data, held) if held else data.own_test
-    return Reader(data.schema, judge.classes, data.read_options, {}).samples(test)
+def _tested(model: TableModel, deal: Deal, data: TrainingData, plan: Plan) -> Scored | None:
+    if deal.held is not None:
+        return deal.test(model, data)
+    exam, judge = data.own_test if plan.given["test_size"] is None else None, deal.judge
+    if (test := plan.given["test"]) is not None:
+        exam = Reader(data.schema, judge.classes, data.read_options, {}).samples(test)
+    return score(model, exam, judge.metric.name) if exam else None
 
 
 def _deciding_as(judge: Judge, outcome: Outcome) -> TableModel:
@@ -171,6 +175,9 @@ def _deciding_as(judge: Judge, outcome: Outcome) -> TableModel:
     return model.set_params(positive=judge.positive_label, vote_weights=judge.vote_weights)
 
 
-def _fitted(model: TableModel, rows: Samples) -> tuple[TableModel, list[warnings.WarningMessage]]:
+def _fitted(
+    model: TableModel, deal: Deal, data: TrainingData, part: Dealer
+) -> tuple[TableModel, list[warnings.WarningMessage]]:
     with warnings.catch_warnings(record=True, action="always", category=KeenfitWarning) as caught:
-        return clone(model).fit(rows.X, rows.y), caught
+        deal.fit(model := clone(model), data, part)
+    return model, caught

@@ -17,9 +17,9 @@ from keenfit.errors import InputError
 
 if TYPE_CHECKING:
     from keenfit.report.results import FitResult
+    from keenfit.report.unsupervised import Unsupervised
 
 MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
-CLUSTERS_FILE, CODES_FILE = "clusters.csv", "codes.csv"
 
 
 def check_folder(
@@ -43,6 +43,28 @@ def check_folder(
 def write_outputs(result: "FitResult", out: FilePath | None, overwrite: bool) -> Path:
     names = MODEL_FILE, REPORT_FILE
     return write_folder(partial(_write_both, result), names, result.samples.source, out, overwrite)
+
+
+def unsupervised_files(rows: str) -> dict[str, str]:
+    return {rows: f"{rows}.csv", "model": MODEL_FILE, "report": REPORT_FILE}
+
+
+def write_unsupervised(
+    result: "Unsupervised", rows: str, out: FilePath | None, overwrite: bool
+) -> dict[str, Path]:
+    """Write the model, the report and the file of `rows`, and give each one's path."""
+    from keenfit.store.model_file import save
+
+    names = unsupervised_files(rows)
+
+    def write(folder: Path) -> None:
+        save(result.model, folder / MODEL_FILE)
+        for name, content in ((names[rows], result.write_rows), (REPORT_FILE, result.write_page)):
+            with (folder / name).open("wb") as file:
+                content(file)
+
+    folder = write_folder(write, names.values(), result.samples.source, out, overwrite)
+    return {role: folder / name for role, name in names.items()}
 
 
 def write_folder(

@@ -9,10 +9,14 @@ from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.registry import get_metric
 from keenfit.models.parameters import check_flag, check_number, check_option, check_whole
+from keenfit.prepare.statistics import Counts
 from keenfit.study.candidates import task_of_models
 from keenfit.study.catalogue import TASKS
+from keenfit.study.roles import Roles, find_roles
 from keenfit.study.selection.dealer import check_test_size
+from keenfit.study.selection.judge import Judge, make_judge
 from keenfit.study.sources import as_dataset
+from keenfit.study.training_data import TrainingData
 
 
 class Plan:
@@ -27,6 +31,20 @@ class Plan:
         self.reading = {name: given[name] for name in names if given.get(name) is not None}
         of_models = task_of_models(self.models)
         self.task = given["task"] or of_models
+        self.target, self.kinds, self.seed = given["target"], given["kinds"], given["seed"]
+        self.drop_duplicates, self.given = given["drop_duplicates"], given
+
+    def roles(self, data: TrainingData) -> Roles:
+        return find_roles(data, *(self.given[name] for name in Roles._fields))
+
+    def held_size(self, has_own_test: bool) -> float | None:
+        """How much to hold out, as `Dealer.hold_out` takes it."""
+        size = self.given["test_size"]
+        return 0 if self.given["test"] is not None or (has_own_test and size is None) else size
+
+    def judge(self, task: str, seen: Counts) -> Judge:
+        options = ("metric", "positive", "threshold", "class_weight")
+        return make_judge(task, seen, *(self.given[name] for name in options))
 
 
 def _check(given: Mapping[str, Any]) -> None:

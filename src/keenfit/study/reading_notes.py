@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from keenfit.prepare.census import Censuses
 from keenfit.prepare.column import Column, reasons
 from keenfit.prepare.schema import counted, listed
 from keenfit.prepare.spelling import level_finder
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 def about_reading(data: TrainingData) -> Iterator[Finding]:
     if data.table is not None:
         yield from about_passed_over(data.table)
-        yield from about_spellings(data.table, data.schema.used)
+        yield from about_spellings(data.table, data.schema.used, data.censuses)
     yield from about_set_aside(data.schema.columns)
     yield from about_strays(data.strays)
     yield from about_missing_targets(data.rows_without_target, data.schema.target)
@@ -39,10 +40,14 @@ def about_passed_over(table: "Table") -> Iterator[Finding]:
         yield Finding("left-out-row", message)
 
 
-def about_spellings(table: "Table", columns: Sequence[Column]) -> Iterator[Finding]:
+def about_spellings(
+    table: "Table", columns: Sequence[Column], censuses: Censuses | None = None
+) -> Iterator[Finding]:
     examples = {}
     for column in (column for column in columns if column.levels):
-        if others := set(table.text(column.name).drop_nulls().unique()) - set(column.levels):
+        name = column.name
+        labels = censuses[name].labels() if censuses else table.text(name).drop_nulls().unique()
+        if others := set(labels) - set(column.levels):
             usual = column.levels[level_finder(column.levels)(min(others)) or 0]
             examples[column.name] = f"{min(others)!r} as {usual!r}"
     if examples:

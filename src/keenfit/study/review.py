@@ -32,6 +32,7 @@ class Review:
     train: Dealer
     held: Dealer | None
     tested: Scored | None
+    rows_trained: int  # more than `train` has, if that is a sample
 
     def run(self, seed: int) -> tuple[list[Finding], Insights]:
         data, outcome, train = self.data, self.outcome, self.train
@@ -41,7 +42,7 @@ class Review:
             found += learning.about_overfit(outcome, data.task)
             found += learning.about_underfit(outcome, data.task)
             # A sample cannot tell what more rows than all would do, and time's order is no sample.
-            is_whole = len(outcome.contest.samples) == len(train) and not train.time
+            is_whole = len(outcome.contest.samples) == self.rows_trained and not train.time
             if is_whole and (steps := learning.with_fewer_rows(outcome)):
                 found += learning.about_more_data(outcome, steps)
                 curve = learning.learning_curve(outcome, steps)

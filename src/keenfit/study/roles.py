@@ -40,7 +40,8 @@ def with_kept(data: TrainingData, roles: Roles, kinds: Mapping[str, str] | None)
             raise InputError(f"--keep {column.name}: {column.reason}.")
         kind = CATEGORY if table.holds_text(column.name) else NUMBER
         kinds[column.name] = DATE if column.kind == DATE else kind
-    columns, coded, _ = read_inputs(table, [column.name for column in columns], kinds)
+    names = [column.name for column in columns]
+    columns, coded, _ = read_inputs(table, names, kinds, data.censuses)
     inputs = tuple(column.name for column in columns if column.used)
     schema = replace(data.schema, columns=columns, inputs=inputs)
     return replace(data, schema=schema, samples=replace(data.samples, X=coded.X[data.rows]))

@@ -6,6 +6,8 @@ import numpy as np
 
 from keenfit.data.cells import is_number
 from keenfit.errors import InputError
+from keenfit.evaluate.labels import distinct
+from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ class Target(NamedTuple):
 
 def read_target(table: "Table", column: str, task: str) -> Target:
     if task == REGRESSION:
-        table = _with_quantities(table, column)
+        table = with_quantities(table, column)
     strays = table.strays(column)
     if task == CLASSIFICATION and strays and not _are_slips(table, strays):
         cells, strays = table.text(column), None  # labels such as 1, 2 and 3+
@@ -85,7 +87,7 @@ def _are_slips(table: "Table", strays: "Strays") -> bool:
     return bool(table.text(strays.column).gather(strays.rows).is_unique().all())
 
 
-def _with_quantities(table: "Table", column: str) -> "Table":
+def with_quantities(table: "Table", column: str) -> "Table":
     if table.holds_text(column) and (strays := table.with_numbers(column).strays(column)):
         raise InputError(
             f"{strays.problem}. Correct it, or name a marker of missing values with --missing. "
@@ -117,6 +119,14 @@ def refuse_quantities(table: "Table", column: str) -> None:
             f"such as {values[values != np.floor(values)][0]:g}. Use a model for regression or, "
             "if they are classes, give that column the kind category with --kind."
         )
+
+
+def count_targets(y: np.ndarray, task: str) -> Counts:
+    """Each class with its rows, or else the least and the greatest amount."""
+    if task == REGRESSION:
+        return Counts.of(np.array([y.min(), y.max()]))
+    classes, codes = distinct(y, "y")
+    return Counts(classes, np.bincount(codes))
 
 
 def check_classes(labels: np.ndarray, where: str) -> None:

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from keenfit.study.selection import dealer
 from keenfit.study.selection.copies import hash_rows
 from keenfit.study.selection.dealer import Dealer
 
@@ -37,8 +36,7 @@ def test_by_time_training_rows_are_always_earlier():
     assert all(times[train].max() < times[held].min() for train, held in parts)
 
 
-def test_in_a_long_table_a_rows_side_does_not_depend_on_the_others(monkeypatch):
-    monkeypatch.setattr(dealer, "MOST_TO_STRATIFY", 100)
-    whole = Dealer(ROWS, hash_rows([ROWS]))
+def test_in_a_long_table_a_rows_side_does_not_depend_on_the_others():
+    whole = Dealer(ROWS, hash_rows([ROWS]), scouts=ROWS % 10 == 0)
     test, of_half = whole.hold_out(0.2)[1].rows, whole.take(ROWS[:500]).hold_out(0.2)[1].rows
     assert 160 < len(test) < 240 and of_half.tolist() == test[test < 500].tolist()

@@ -1,7 +1,6 @@
 """Notes on what a study guessed, skipped or could not do."""
 
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -23,7 +22,7 @@ def about_guessed_task(data: TrainingData) -> Iterator[Finding]:
     y, target = data.samples.y, str(data.schema.target)
     if data.has_one_scale or y.dtype.kind not in "iuf" or not are_whole(y):
         return
-    values = len(np.unique(y))
+    values = len(data.targets.values if data.task == CLASSIFICATION else np.unique(y))
     if values > 2 and (data.task == CLASSIFICATION or values <= min(20, len(y) / 2)):
         taken, other = ("amounts", "classes") if data.task == REGRESSION else ("classes", "amounts")
         task = CLASSIFICATION if data.task == REGRESSION else REGRESSION
@@ -46,7 +45,8 @@ def about_classes(data: TrainingData) -> Iterator[Finding]:
             f"with {usual!r}. If they are different classes, rename one.",
             (str(data.schema.target),),
         )
-    if lone := [label for label, rows in Counter(data.samples.y.tolist()).items() if rows == 1]:
+    classes, rows = data.targets
+    if lone := classes[rows == 1].tolist():
         yield Finding(
             "rare-class",
             f"There is only one row of {listed(lone, 4)}. Such a class is trained on and never "

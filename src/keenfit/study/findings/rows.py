@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding
-from keenfit.study.selection.copies import are_copies, hash_rows
+from keenfit.study.selection.copies import are_copies, counted_rows, hash_rows
 from keenfit.study.selection.ranking import Outcome
 
 _SOME = 0.005  # of the rows
@@ -32,11 +32,12 @@ def about_duplicates(repeated: np.ndarray, dropped: bool) -> Iterator[Finding]:
 
 def about_shared_rows(train: Samples, test: Samples) -> Iterator[Finding]:
     """A test set that came separately may repeat training rows."""
-    inputs = [*np.concatenate([train.X, test.X]).T]
+    X = np.concatenate([train.X, test.X])
     target = np.unique(np.r_[train.y, test.y], return_inverse=True)[1]
-    hashes = hash_rows([*inputs, target])
+    hashes = hash_rows([target], inputs := hash_rows(X.T))
     shared = int(np.isin(hashes[len(train) :], hashes[: len(train)]).sum())
-    if shared >= max(2, 2 * _SOME * len(test)) and are_copies(hashes, inputs, target):
+    counted = X[counted_rows(len(X))].T
+    if shared >= max(2, 2 * _SOME * len(test)) and are_copies(inputs, target, counted):
         yield Finding(
             "duplicates",
             f"Duplicates: {shared:,} of the {len(test):,} test rows are training rows too, which "

@@ -1,14 +1,16 @@
 """Which rows are tested on, and the folds of the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import isfinite
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold
+from keenfit.study.selection.copies import mix
 
 TEST_SHARE = 0.2
 FEWEST_TO_TEST = 5  # rows: from fewer, none is held out unasked
@@ -27,12 +29,31 @@ def check_test_size(size: float | None) -> None:
         )
 
 
+def scouts_among(lines: np.ndarray, rows: int) -> np.ndarray | None:
+    """Which of these `lines` stand for a long table of so many `rows`. None if it is short."""
+    if rows <= MOST_TO_STRATIFY:
+        return None
+    return mix(lines.astype(np.uint64)) < np.uint64(2**62 * MOST_TO_STRATIFY // rows)
+
+
+def greatest(keys: np.ndarray, count: int) -> np.ndarray:
+    return keys if len(keys) <= count else np.partition(keys, -count)[-count:]
+
+
+def too_few_to_train(size: float, rows: int) -> InputError:
+    return InputError(
+        f"--test-size {size:g} leaves fewer than two of the {rows:,} rows to train on. "
+        "Lower it, or give 0 for no test."
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Dealer:
     """Deals out `rows` in the order of their `keys`. Rows with one key are never parted.
 
     A key is a seeded hash of the row or of its `group`, or else it is the row's `time`. Those two
     are columns' names. Every part keeps the shares of the `classes`, if they are given.
+    A long table has `scouts`, and they alone are sorted: the others need not be in memory.
 
     >>> dealer = Dealer(np.arange(5), np.array([2024, 2021, 2023, 2022, 2020]), time="year")
     >>> [part.rows.tolist() for part in dealer.hold_out(0.4)]
@@ -44,6 +65,7 @@ class Dealer:
     classes: np.ndarray | None = None
     group: str | None = None
     time: str | None = None
+    scouts: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,7 +76,9 @@ class Dealer:
 
     def take(self, places: np.ndarray) -> Self:
         classes = None if self.classes is None else self.classes[places]
-        return replace(self, rows=self.rows[places], keys=self.keys[places], classes=classes)
+        scouts = None if self.scouts is None else self.scouts[places]
+        rows, keys = self.rows[places], self.keys[places]
+        return replace(self, rows=rows, keys=keys, classes=classes, scouts=scouts)
 
     def hold_out(self, size: float | None) -> tuple[Self, Self | None]:
         """The training rows and the test rows, if any, each in the order of the file."""
@@ -64,12 +88,11 @@ class Dealer:
         size = size or TEST_SHARE
         count = int(size) if size >= 1 else max(1, round(size * rows))
         if rows - count < 2:
-            raise InputError(
-                f"--test-size {size:g} leaves fewer than two of the {rows:,} rows to train on. "
-                "Lower it, or give 0 for no test."
-            )
-        if rows > MOST_TO_STRATIFY and size < 1 and not (self.group or self.time):
-            held = self.keys >= (1 - size) * 2.0**64
+            raise too_few_to_train(size, rows)
+        if self.scouts is not None:
+            held = self.keys >= self.cut(size, lambda count: greatest(self.keys, count))
+            if held.all():
+                raise too_few_to_train(size, rows)
         else:
             turns = self._turns()
             cut = np.clip(rows - count, turns.min() + 0.25, turns.max())  # neither side is empty
@@ -79,8 +102,20 @@ class Dealer:
             return self, None
         return self.take(np.sort(train)), self.take(test)
 
+    def cut(self, size: float, last: Callable[[int], np.ndarray]) -> Any:
+        """The least key of a long table's test rows. `last` gives so many of its greatest keys."""
+        if size >= 1:
+            return last(int(size)).min()
+        if not (self.group or self.time):
+            return np.uint64(min(int((1 - size) * 2**64), 2**64 - 1))
+        held = replace(self._scouting(), classes=None).hold_out(size)[1]
+        assert held is not None
+        return held.keys.min()
+
     def sample(self, most: int) -> Self:
         """At most `most` rows, in the order in which they are dealt."""
+        if self.scouts is not None:
+            return self._scouting().sample(most)
         order = self._turns().argsort(kind="stable")
         if len(order) > most and (self.group or self.time):  # some rows of every group and age
             return self.take(order[np.linspace(0, len(order) - 1, most).astype(int)])
@@ -99,6 +134,10 @@ class Dealer:
             for i in range(parts)
         ]
         return [(train, held) for train, held in folds if len(held) and self._can_teach(train)]
+
+    def _scouting(self) -> Self:
+        assert self.scouts is not None
+        return replace(self.take(self.scouts), scouts=None)
 
     def _turns(self) -> np.ndarray:
         """For each row, how many are dealt before the middle of those that share its key."""

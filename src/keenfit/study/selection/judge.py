@@ -8,9 +8,10 @@ import numpy as np
 
 from keenfit.errors import InputError
 from keenfit.evaluate.intervals import paired_test
-from keenfit.evaluate.labels import distinct, find
+from keenfit.evaluate.labels import find
 from keenfit.evaluate.registry import METRICS, Metric, get_metric, usual_positive
 from keenfit.prepare.schema import listed
+from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import REGRESSION
 from keenfit.study.scoring import all_scores
 
@@ -100,10 +101,11 @@ class Judge:
 
 
 def make_judge(
-    task: str, y: np.ndarray, metric: Any, positive: Any, threshold: Any, class_weight: Any
+    task: str, seen: Counts, metric: Any, positive: Any, threshold: Any, class_weight: Any
 ) -> Judge:
-    """From the training targets and the user's options."""
-    classes = None if task == REGRESSION else distinct(y, "y")[0]
+    """From the user's options, and the training targets as `count_targets` has `seen` them."""
+    y = seen.values
+    classes = None if task == REGRESSION else y
     chosen = get_metric(_usual_metric(classes) if metric is None else metric)
     if chosen.kind != task:
         suited = ", ".join(name for name, each in METRICS.items() if each.kind == task)
@@ -116,9 +118,10 @@ def make_judge(
         return Judge(chosen, metric is not None, unit=float(np.ptp(y) or abs(y[0]) or 1))
     place = None
     if len(classes) == 2:
-        label = usual_positive(y, classes) if positive is None else positive
+        commoner = classes[seen.rows > seen.rows.min()]
+        label = usual_positive(commoner, classes) if positive is None else positive
         place = _place(label, classes, "--positive")
-    weights = _vote_weights(y, classes, place, threshold, class_weight)
+    weights = _vote_weights(seen.rows, classes, place, threshold, class_weight)
     return Judge(chosen, metric is not None, classes, place, weights)
 
 
@@ -136,7 +139,7 @@ def _place(label: Any, classes: np.ndarray, option: str) -> int:
 
 
 def _vote_weights(
-    y: np.ndarray, classes: np.ndarray, positive: int | None, threshold: Any, class_weight: Any
+    rows: np.ndarray, classes: np.ndarray, positive: int | None, threshold: Any, class_weight: Any
 ) -> np.ndarray | None:
     """What each class's chance is multiplied by before the greatest is taken."""
     if threshold is not None:
@@ -149,7 +152,7 @@ def _vote_weights(
     if class_weight is None:
         return None
     if class_weight == "balanced":
-        return len(y) / len(classes) / np.bincount(find(y, classes))
+        return rows.sum() / len(classes) / rows
     is_table = isinstance(class_weight, dict)
     if not (
         is_table

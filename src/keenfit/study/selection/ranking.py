@@ -55,11 +55,15 @@ class Outcome:
         return (scores[name] - floor) / (1 - floor) if floor < 1 else np.nan
 
 
-def make_contest(data: TrainingData, train: Dealer, judge: Judge, deadline: float) -> Contest:
-    width = max(data.width, 0 if judge.classes is None else 5 * len(judge.classes))
-    sample = train.sample(max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // width)))
-    samples = data.samples.take(sample.rows)
-    return Contest(samples, sample.rows, sample.folds(), judge, sample.groups, deadline)
+def ranked_rows(width: int, classes: np.ndarray | None = None) -> int:
+    """How many rows of so many features the models are compared on."""
+    width = max(width, 0 if classes is None else 5 * len(classes))
+    return max(FEWEST_ROWS, min(MOST_ROWS, MOST_CELLS // width))
+
+
+def make_contest(data: TrainingData, ranked: Dealer, judge: Judge, deadline: float) -> Contest:
+    samples = data.samples.take(ranked.rows)
+    return Contest(samples, ranked.rows, ranked.folds(), judge, ranked.groups, deadline)
 
 
 def rank(
@@ -68,7 +72,7 @@ def rank(
     """Tune each candidate, simplest first, and take the simplest that is about the best."""
     first, judge = candidates[0], contest.judge
     is_settled = len(candidates) == 1 and len(first.grid(len(contest.samples))[1]) < 2
-    if is_settled and data.has_one_scale and data.samples.X.size > MANY_PIXELS:
+    if is_settled and data.has_one_scale and data.n_rows * data.width > MANY_PIXELS:
         contest = replace(contest, folds=[])
     if not contest.folds:
         trial = try_candidate(first, contest)

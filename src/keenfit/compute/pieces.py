@@ -1,0 +1,60 @@
+"""Parts cut smaller, for work that makes their rows much wider."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from typing import Any, Self, TypeVar
+
+from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.parts import Parts
+
+Result = TypeVar("Result")
+_Changes = tuple[Callable[[Block], Block], ...]
+
+
+def cut(parts: Parts, count: int) -> Parts:
+    """Each part as `count` pieces, to which later changes are made one at a time.
+
+    >>> import numpy as np
+    >>> from keenfit.compute.parts import LocalParts
+    >>> parts = LocalParts([partial(Block, np.ones((n, 1)), np.ones(n)) for n in (5, 1)], 1)
+    >>> list(cut(parts, 2).each(lambda piece, name: (name, len(piece.y)), "abcd"))
+    [('a', 2), ('b', 3), ('c', 0), ('d', 1)]
+    """
+    return parts if count <= 1 else _Pieces(parts, count, parts.n_columns, parts.names)
+
+
+@dataclass(frozen=True)
+class _Pieces(Parts):
+    parts: Parts
+    count: int
+    n_columns: int
+    names: tuple[str, ...] | None
+    changes: _Changes = ()
+
+    def __len__(self) -> int:
+        return len(self.parts) * self.count
+
+    def load(self, number: int) -> Block:
+        part, place = divmod(number, self.count)
+        return _piece(self.parts.load(part), place, self.count, self.changes)
+
+    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+        given = [[values[number] for values in beside] for number in range(len(self))]
+        by_part = [given[start : start + self.count] for start in range(0, len(self), self.count)]
+        return chain.from_iterable(self.parts.each(partial(_all, function, self.changes), by_part))
+
+    def changed(self, change: Callable[[Block], Block], n_columns: int | None = None) -> Self:
+        changed = replace(self, changes=(*self.changes, change))
+        return changed if n_columns is None else replace(changed, n_columns=n_columns, names=None)
+
+
+def _piece(part: Block, place: int, count: int, changes: _Changes) -> Block:
+    rows = len(part.y)
+    piece = ArrayBlocks(part).block(slice(rows * place // count, rows * (place + 1) // count))
+    return reduce(lambda block, change: change(block), changes, piece)
+
+
+def _all(function: Callable[..., Result], changes: _Changes, part: Block, given: list) -> list:
+    return [function(_piece(part, i, len(given), changes), *own) for i, own in enumerate(given)]

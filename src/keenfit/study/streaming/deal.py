@@ -1,0 +1,101 @@
+"""A study's rows when they are streamed: a sample is in memory, and models meet all the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from keenfit.compute.parts import Parts
+from keenfit.compute.pieces import cut
+from keenfit.models.table_model import TableModel
+from keenfit.prepare.samples import DIGESTED_ROWS, digest
+from keenfit.prepare.schema import listed
+from keenfit.report.results import Scored, Streaming
+from keenfit.study.deal import Deal
+from keenfit.study.scoring import all_scores
+from keenfit.study.selection.dealer import MOST_TO_STRATIFY, Dealer
+from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.rows import BySide, Choice, Side, answers
+from keenfit.study.streaming.sides import TEST, TRAIN, Sides
+from keenfit.study.training_data import TrainingData
+
+
+@dataclass(frozen=True, eq=False)
+class StreamedDeal(Deal):
+    """The dealers have the sample. `parts` have all the rows, of which these are the `sides`."""
+
+    stream: Stream
+    parts: Parts
+    sides: Sides
+    by_side: BySide
+
+    def count(self, part: Dealer) -> int:
+        return self._summary(part).statistics.rows
+
+    def fit(self, model: TableModel, data: TrainingData, part: Dealer) -> None:
+        statistics = self._summary(part).statistics
+        if not data.has_one_scale:
+            statistics = statistics.take(self._columns(data))
+        model.fit_parts(self._rows(data, part), statistics, self.samples(data, part).X)
+
+    def digest(self, data: TrainingData) -> str:
+        rows, first = self._rows(data, self.everyone), []
+        for number in range(len(rows)):
+            first.append(rows.load(number).X[:DIGESTED_ROWS])
+            if sum(map(len, first)) >= DIGESTED_ROWS:
+                break
+        return digest(np.concatenate(first), self.count(self.everyone))
+
+    def test(self, model: TableModel, data: TrainingData) -> Scored:
+        """The scores are of all the test rows, and the rest is of those in the sample."""
+        assert self.held is not None
+        shown = super().test(model, data)
+        if len(self.held) == self.count(self.held):
+            return shown
+        found = cut(self._rows(data, self.held), model.growth).each(partial(answers, model))
+        y, said, chances = zip(*filter(None, found), strict=True)
+        scores = all_scores(
+            np.concatenate(y),
+            np.concatenate(said).ravel(),
+            None if chances[0] is None else np.concatenate(chances),
+            getattr(model, "classes_", None),
+            model.positive,
+            self.judge.metric.name,
+        )
+        return replace(shown, scores=scores, intervals={})
+
+    def streaming(self, model: TableModel, tested: Scored | None) -> Streaming:
+        limits = list(self._limits(model, tested))
+        return self.stream.record(self.parts, len(self.everyone), limits)
+
+    def _limits(self, model: TableModel, tested: Scored | None) -> Iterator[str]:
+        if len(self.everyone) < self.count(self.everyone):
+            has_gaps = len(getattr(model.encoder_, "gaps_", ()))
+            medians = ", as do the medians that fill gaps" * bool(has_gaps)
+            yield (
+                "The fit and the test use all their rows. Findings and figures come from a sample "
+                f"of {len(self.everyone):,}{medians}."
+            )
+            if self.roles.group and tested and self.held:
+                yield "So do the widths of the intervals."
+        if tested and tested.binned:
+            yield f"Binned: {listed(tested.binned)}."
+        copies = ", and the count of copied rows" * (self.read.n_rows > MOST_TO_STRATIFY)
+        yield f"Skipped: the file's SHA-256{copies}."
+
+    def _wanted(self, part: Dealer) -> tuple[int, ...]:
+        return (TRAIN, TEST) if part is self.everyone else (TRAIN if part is self.train else TEST,)
+
+    def _summary(self, part: Dealer) -> Side:
+        return reduce(Side.merge, filter(None, map(self.by_side.get, self._wanted(part))))
+
+    def _columns(self, data: TrainingData) -> list[int]:
+        places = {name: place for place, name in enumerate(self.read.schema.inputs)}
+        return [places[name] for name in data.schema.inputs]
+
+    def _rows(self, data: TrainingData, part: Dealer) -> Parts:
+        classes = None if self.judge.classes is None else self.read.targets.values
+        columns, dtype = self._columns(data), data.samples.X.dtype
+        choice = Choice(self.sides, self._wanted(part), columns, dtype, classes)
+        return self.parts.changed(choice, len(columns))

@@ -1,0 +1,93 @@
+"""Whether data is streamed; and if it is, where its parts come from and where they are kept."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import Parts
+from keenfit.compute.progress import progress
+from keenfit.compute.spill import Keeper, Spill
+from keenfit.compute.threads import usual_threads
+from keenfit.data.memory import Budget
+from keenfit.report.results import Streaming
+from keenfit.study.sources import as_dataset, is_path, open_images, open_parts
+from keenfit.study.streaming.image_source import ImageSource
+
+if TYPE_CHECKING:
+    from keenfit.data.parts import TableParts
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Stream:
+    """The `data` that the user named, in parts, with a count of the passes made."""
+
+    data: Any
+    source: "TableParts | ImageSource"
+    keeper: Keeper
+    budget: Budget
+    file_passes: int = 0
+    spill_passes: int = 0
+
+    def counted(self, parts: Parts) -> Parts:
+        return _Counted(parts, self, parts.n_columns, parts.names)
+
+    def record(self, parts: Parts, sample: int, limits: list[str]) -> Streaming:
+        passes = self.file_passes, self.spill_passes
+        return Streaming(self.budget.total, len(parts), *passes, self.keeper.size, sample, limits)
+
+
+@contextmanager
+def open_rows(data: Any, read_options: dict[str, Any], memory: str | int | None) -> Iterator[Any]:
+    """A `Stream`; or, if the data fits in memory, what is to be read in its place."""
+    budget = Budget.of(memory)
+    source: TableParts | ImageSource | None = None
+    with ExitStack() as stack:
+        if as_dataset(data):
+            images = stack.enter_context(open_images(data, "train", budget))
+            source = ImageSource.of(images) if images else None
+        elif is_path(data):
+            tables = stack.enter_context(open_parts(data, read_options, budget))
+            data, source = (data, tables) if tables.is_streamed else (tables.head, None)
+        if source is None:
+            yield data
+            return
+        stream = Stream(data, source, stack.enter_context(closing(Spill())), budget)
+        mapper = source.mapper
+
+        def counting(function: Callable[[Any], Any], tasks: Sequence[Any]) -> Any:
+            stream.file_passes += 1
+            return mapper(function, tasks)
+
+        stream.source = replace(source, mapper=counting)
+        with usual_threads(budget.threads):
+            yield stream
+
+
+@dataclass(frozen=True)
+class _Counted(Parts):
+    parts: Parts
+    stream: Stream
+    n_columns: int
+    names: tuple[str, ...] | None
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def load(self, number: int) -> Block:
+        self.stream.spill_passes += number == len(self) - 1
+        return self.parts.load(number)
+
+    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+        self.stream.spill_passes += 1
+        with progress(f"Pass {self.stream.spill_passes} over the rows", len(self)) as advance:
+            for result in self.parts.each(function, *beside):
+                advance(1)
+                yield result
+
+    def changed(self, change: Callable[[Block], Block], n_columns: int | None = None) -> Self:
+        parts = self.parts.changed(change, n_columns)
+        return replace(self, parts=parts, n_columns=parts.n_columns, names=parts.names)

@@ -1,0 +1,94 @@
+"""Which kept rows are trained and tested on: the very ones that would be in memory.
+
+The scouts' marks are dealt here. In a short table every row is a scout. In a long one they only
+set the rule by which each other row finds its own side.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import Parts
+from keenfit.study.selection.dealer import greatest, scouts_among
+from keenfit.study.selection.keys import Keying
+
+TRAIN, TEST, LEFT_OUT = range(3)
+
+Sides = Callable[[np.ndarray], np.ndarray]  # from rows' marks to each one's side
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    """The sorted `lines` of the rows that are not trained on, and their `sides`."""
+
+    lines: np.ndarray
+    sides: np.ndarray
+
+    def __call__(self, marks: np.ndarray) -> np.ndarray:
+        own = marks["line"]
+        found = np.full(len(own), TRAIN, np.int8)
+        if len(own):
+            here = slice(*np.searchsorted(self.lines, [own[0], own[-1] + 1]))
+            found[np.searchsorted(own, self.lines[here])] = self.sides[here]
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """The test has the rows whose keys are at least `least`, but none of the `spared` classes."""
+
+    keying: Keying
+    least: Any
+    spared: tuple[int, ...] = ()
+
+    def __call__(self, marks: np.ndarray) -> np.ndarray:
+        held = self.keying(marks) >= self.least
+        if self.spared:
+            held &= ~np.isin(marks["target"], self.spared)
+        return held.view(np.int8)
+
+
+class Scouts(NamedTuple):
+    """Some of the kept rows' `marks`, in order. Those of part i end at `ends[i]`."""
+
+    parts: Parts
+    marks: np.ndarray
+    ends: np.ndarray
+
+    def fetch(self, places: np.ndarray) -> np.ndarray:
+        """One pass: the codes of the scouts at these sorted places."""
+        lines = np.split(self.marks["line"][places], np.searchsorted(places, self.ends[:-1]))
+        return np.concatenate(list(self.parts.each(_on_lines, lines)))
+
+    def rows(self, places: np.ndarray, read: tuple[int, ...]) -> np.ndarray:
+        """Their numbers in the table, which had so many rows `read` in each part."""
+        starts = np.cumsum([0, *read])
+        return starts[np.searchsorted(self.ends, places, "right")] + self.marks["row"][places]
+
+
+def find_scouts(parts: Parts, rows: int) -> Scouts:
+    found = list(parts.each(partial(_scouts, rows)))
+    return Scouts(parts, np.concatenate(found), np.cumsum(list(map(len, found))))
+
+
+def last_keys(parts: Parts, keying: Keying, count: int) -> np.ndarray:
+    """One pass: the `count` greatest keys."""
+    found = parts.each(partial(_last_keys, keying, count))
+    return reduce(lambda kept, more: greatest(np.r_[kept, more], count), found)
+
+
+def _scouts(rows: int, part: Block) -> np.ndarray:
+    chosen = scouts_among(part.y["line"], rows)
+    return part.y.copy() if chosen is None else part.y[chosen]
+
+
+def _on_lines(part: Block, lines: np.ndarray) -> np.ndarray:
+    return part.X[np.searchsorted(part.y["line"], lines)]
+
+
+def _last_keys(keying: Keying, count: int, part: Block) -> np.ndarray:
+    return greatest(keying(part.y), count).copy()

@@ -1,0 +1,109 @@
+"""One reading of a table, which codes its rows, keeps them, and takes a census of its columns.
+
+How to code them is guessed from the first part. If the census does not bear that out, as when a
+label first appears further down, the table is read once more.
+"""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from keenfit.compute.blocks import Block
+from keenfit.compute.parts import Parts
+from keenfit.data.parts import TableParts
+from keenfit.data.table import Strays, Table, merged_strays
+from keenfit.errors import InputError
+from keenfit.prepare.census import Census, Censuses
+from keenfit.prepare.schema import Schema
+from keenfit.study.streaming.opening import Stream
+
+
+class Layout(Protocol):
+    """How a table's rows are coded. Equal layouts code them alike."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    def code(self, table: Table) -> tuple[Block, list[Strays]]: ...
+
+
+Chosen = TypeVar("Chosen", bound=Layout)
+
+
+class Survey(NamedTuple):
+    """The rows that were `read` in each part, how many were `kept`, and their codes' `dtype`."""
+
+    read: tuple[int, ...]
+    kept: int
+    dtype: np.dtype
+    censuses: Censuses
+    strays: list[Strays]
+
+    @classmethod
+    def of(cls, read: int, block: Block, censuses: Censuses, strays: Collection[Strays]) -> Self:
+        dtype = block.X.dtype if len(block.X) else np.dtype(np.uint8)
+        return cls((read,), len(block.X), dtype, censuses, list(strays))
+
+    def merge(self, later: "Survey") -> Self:
+        return type(self)(
+            self.read + later.read,
+            self.kept + later.kept,
+            np.promote_types(self.dtype, later.dtype),
+            {name: own.merge(later.censuses[name]) for name, own in self.censuses.items()},
+            list(merged_strays([*self.strays, *later.strays])),
+        )
+
+
+class Kept(NamedTuple, Generic[Chosen]):
+    parts: Parts
+    survey: Survey
+    layout: Chosen
+
+
+def keep_table(
+    stream: Stream,
+    census: Callable[[Table, str], Census],
+    describe: Callable[[Table, Censuses], Chosen],
+    clean: Callable[[Table], Table] = replace,
+) -> Kept[Chosen]:
+    """`describe` gives the layout, from the first part and the `census` of each column.
+
+    Every part goes through `clean` first.
+    """
+
+    def keep(tables: TableParts, layout: Chosen | None, count: bool) -> tuple[Parts, Survey]:
+        prepare = partial(_prepared, clean, layout, census if count else None)
+        return stream.keeper.keep(tables, prepare, len(layout.schema.inputs) if layout else 0)
+
+    def by_guess(tables: TableParts) -> tuple[Chosen | None, Parts, Survey]:
+        guess = None
+        with suppress(InputError):  # the first rows may have one class, or no column that varies
+            guess = describe(head := clean(tables.head), _censuses(head, census))
+        return guess, *keep(tables, guess, True)
+
+    assert isinstance(stream.source, TableParts)
+    tables, (guess, parts, survey) = stream.source.settled_by(by_guess)
+    layout = describe(clean(tables.head), censuses := survey.censuses)
+    if layout != guess:
+        parts, survey = keep(tables, layout, False)
+    return Kept(stream.counted(parts), survey._replace(censuses=censuses), layout)
+
+
+def _censuses(table: Table, census: Callable[[Table, str], Census]) -> Censuses:
+    return {name: census(table, name) for name in table.frame.columns}
+
+
+def _prepared(
+    clean: Callable[[Table], Table],
+    layout: Layout | None,
+    census: Callable[[Table, str], Census] | None,
+    table: Table,
+) -> tuple[Block, Survey]:
+    table = clean(table)
+    block, strays = layout.code(table) if layout else (Block(np.empty((0, 0)), np.empty(0)), [])
+    censuses = _censuses(table, census) if census else {}
+    return block, Survey.of(len(table.frame), block, censuses, strays)
