@@ -18,6 +18,7 @@ def evaluate(
         Option(metavar="COL", help="The column of true values. Default: the model's target."),
     ] = None,
     split: options.Split = None,
+    memory: options.Memory = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -26,12 +27,14 @@ def evaluate(
     start = perf_counter()
     with job():
         from keenfit.cli.compiling import compile_notice
+        from keenfit.data.memory import Budget
         from keenfit.report.records import evaluation_record
         from keenfit.report.terminal import evaluation_summary
         from keenfit.study.evaluate import evaluate as run_evaluation
 
         with compile_notice():
-            result = run_evaluation(model, data, split and split.value, target, reading)
+            part = split and split.value
+            result = run_evaluation(model, data, part, target, reading, Budget.of(memory))
         seconds = perf_counter() - start
         if json:
             print_json(evaluation_record(result) | {"seconds": seconds})

@@ -1,14 +1,16 @@
 """`keenfit predict`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from keenfit.cli import options
-from keenfit.cli.process import job, print_json, say
+from keenfit.cli.process import job, say
 from keenfit.compute.files import replacing
+from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
 
 _DATA_HELP = f"{options.DATA_HELP} Or a picture, or a folder of them."
@@ -26,40 +28,46 @@ def predict(
         Path | None, Option(metavar="FILE", help="Write the CSV here instead of printing it.")
     ] = None,
     split: options.Split = None,
+    memory: options.Memory = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
 ) -> None:
     """Give a saved model's prediction for each row, as CSV."""
-    with job():
+    with job(), ExitStack() as finally_:
         if (data is None) == (not at):
             raise InputError("Give either DATA or typed values, such as --at temp=5,10,15.")
         if out is not None:
             out = out.expanduser()
             _check_out(out, [model, *([Path(data)] if data else [])])
         from keenfit.cli.compiling import compile_notice
-        from keenfit.report.predictions import predictions_csv, predictions_record
+        from keenfit.data.memory import Budget
+        from keenfit.report.prediction_writer import PredictionWriter
         from keenfit.study.pictures import named_pictures, predict_pictures
         from keenfit.study.predict import predict_at, predict_data
 
+        budget, is_printed = Budget.of(memory), out is None
+        screen = is_printed and sys.stdout.isatty()
+        writer = PredictionWriter(not (json and is_printed), screen, json, "at" if at else "ids")
+        finally_.callback(writer.clear)
         with compile_notice():
-            if data is None:
-                found, shown_as = predict_at(model, at or ()), "at"
-            elif pictures := named_pictures(data):
-                found, shown_as = predict_pictures(model, pictures), "ids"
+            if data is None or (pictures := named_pictures(data)):
+                found = predict_at(model, at) if at else predict_pictures(model, pictures)
+                writer.add(writer.render(found))
+                counts, findings = found.counts, found.findings
             else:
-                found, shown_as = predict_data(model, data, split and split.value, reading), "ids"
-        for finding in found.findings:
+                part = split and split.value
+                counts, findings = predict_data(model, data, part, reading, budget, writer)
+        for finding in findings:
             say(f"Note: {finding.message}")
         if out is not None:
             with replacing(out) as file:
-                file.write(predictions_csv(found, screen=False))
-            say(f"Wrote {len(found.predicted):,} predictions to {out}.")
+                writer.write_csv(file)
+            say(f"Wrote {writer.rows:,} predictions to {out}.")
         if json:
-            print_json(predictions_record(found, shown_as))
-        elif out is None:
-            csv = predictions_csv(found, screen=sys.stdout.isatty())
-            sys.stdout.buffer.writelines(csv.splitlines(keepends=True))
+            writer.write_json(sys.stdout.buffer, counts, findings)
+        elif is_printed:
+            writer.write_csv(sys.stdout.buffer)
 
 
 def _check_out(out: Path, sources: list[Path]) -> None:
@@ -68,7 +76,7 @@ def _check_out(out: Path, sources: list[Path]) -> None:
     if not out.is_file():
         return
     for source in (source.expanduser() for source in sources):
-        inputs = source.iterdir() if source.is_dir() else [source]
+        inputs = [*source.iterdir(), *parquet_files(source)] if source.is_dir() else [source]
         if any(out.samefile(path) for path in inputs if path.is_file() and _is_read(path, source)):
             raise InputError(f"--out {out} is an input of this command. Choose another file.")
 

@@ -7,14 +7,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.threads import spans
+from keenfit.compute.threads import ordered_map, spans
 from keenfit.data.idx import check_length, read_header
 from keenfit.data.idx_folder import check_pair, find_files, split_files
 from keenfit.data.memory import Budget
+from keenfit.data.passes import Mapper, Result, in_order
 from keenfit.data.source import is_seekable, opened, scratch_file
 
 Images = tuple[np.ndarray, np.ndarray | None]  # shapes (n, pixels) and (n,)
@@ -35,13 +36,28 @@ class _Array(NamedTuple):
         return values.astype(self.dtype.newbyteorder("="), copy=False).reshape(-1, width)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class ImageParts:
     """`shape` is that of one image. The `loaders` can be sent to other processes."""
 
     shape: tuple[int, ...]
     counts: list[int]
     loaders: list[Callable[[], Images]]
+    mapper: Mapper = ordered_map
+    is_streamed: bool = True
+
+    @classmethod
+    def of(cls, X: np.ndarray, y: np.ndarray | None) -> Self:
+        """Rows of pixels in memory, as one part."""
+        return cls(X.shape[1:], [len(X)], [lambda: (X, y)], is_streamed=False)
+
+    def each(
+        self, function: Callable[[Images], Result], label: str = "Reading"
+    ) -> Iterator[Result]:
+        """One pass: the function of each part, in order."""
+        if not self.is_streamed:
+            return iter([function(self.loaders[0]())])
+        return in_order(self.mapper, partial(_on_part, function), self.loaders, label)
 
     @property
     def rows(self) -> int:
@@ -56,7 +72,7 @@ def image_parts(path: Path, split: str, budget: Budget) -> Iterator[ImageParts |
         dtype, shape = read_header(stream, paths[0])
     # Pixels are not parsed, and bytes are worked on as they are.
     cells = math.prod(shape) * dtype.itemsize / 8
-    if not shape or not budget.streams(cells):
+    if not (shape and cells and budget.streams(cells, rows=shape[0])):
         yield None
         return
     with ExitStack() as scratch:
@@ -65,7 +81,8 @@ def image_parts(path: Path, split: str, budget: Budget) -> Iterator[ImageParts |
             check_pair(paths[0], arrays[0].shape, paths[-1], arrays[1].shape)
         runs = list(spans(shape[0], int(budget.part_rows(math.prod(shape[1:])))))
         loaders: list[Callable[[], Images]] = [partial(_load, rows, *arrays) for rows in runs]
-        yield ImageParts(shape[1:], [rows.stop - rows.start for rows in runs], loaders)
+        counts = [rows.stop - rows.start for rows in runs]
+        yield ImageParts(shape[1:], counts, loaders, partial(ordered_map, n_jobs=budget.threads))
 
 
 def _unpacked(path: Path, scratch: ExitStack) -> _Array:
@@ -78,6 +95,10 @@ def _unpacked(path: Path, scratch: ExitStack) -> _Array:
             offset = 0
     check_length(path, dtype, shape, plain.stat().st_size - offset)
     return _Array(plain, offset, dtype, shape)
+
+
+def _on_part(function: Callable[[Images], Result], load: Callable[[], Images]) -> Result:
+    return function(load())
 
 
 def _load(rows: slice, images: _Array, labels: _Array | None = None) -> Images:

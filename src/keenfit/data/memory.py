@@ -30,6 +30,8 @@ class Budget:
 
     spare: int
     part_cells: int
+    row_cells: float = 0  # that a job makes of each row, beside those that it reads
+    is_serial: bool = False  # the job takes one part at a time, and uses the threads itself
 
     @classmethod
     def of(cls, memory: str | int | None = None) -> Self:
@@ -53,23 +55,24 @@ class Budget:
     @property
     def threads(self) -> int:
         """How many parts may be worked on at once, with room for as many results."""
-        return max(1, min(thread_count(), self.spare // (2 * _CELL * self.part_cells)))
+        room = 1 if self.is_serial else self.spare // (2 * _CELL * self.part_cells)
+        return max(1, min(thread_count(), room))
 
     def holds(self, size: float) -> bool:
         return size <= self.spare
 
-    def streams(self, cells: float, size: int = 0) -> bool:
+    def streams(self, cells: float, size: int = 0, rows: float = 0) -> bool:
         """Whether so many cells, from a file of `size` bytes, are too many to read whole."""
-        return not self.holds(_CELL * cells + 2 * size)
+        return not self.holds(_CELL * (cells + rows * self.row_cells) + 2 * size)
 
     @property
     def surely_whole(self) -> int:
         """The bytes of text that can be read whole, however short its cells are."""
-        return self.spare // (_CELL + 2)
+        return int(self.spare / (_CELL * (1 + self.row_cells) + 2))
 
     def part_rows(self, cells: float, size: float = 0) -> float:
         """The rows in a part, if each has so many cells and takes `size` bytes."""
-        return self.part_cells / max(cells, size / 8, 1)
+        return self.part_cells / (max(cells, size / 8, 1) + self.row_cells)
 
 
 def _bytes(memory: str | int) -> int:

@@ -124,7 +124,7 @@ def parquet_pieces(
     first, width = whole.runs[0], len(whole.schema)
     sample = replace(whole, runs=[first._replace(stop=min(first.stop, _SAMPLE_ROWS))]).read().frame
     row_bytes = sample.estimated_size() / len(sample)
-    if not budget.streams(whole.rows * width, int(whole.rows * row_bytes)):
+    if not budget.streams(whole.rows * width, int(whole.rows * row_bytes), whole.rows):
         return None
     step = max(1, int(budget.part_rows(width, row_bytes)))
     runs: list[_Rows] = []

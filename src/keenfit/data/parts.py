@@ -4,21 +4,20 @@ Types are judged on all rows. They are first guessed from the first part; a pass
 evidence of every part, and may do a job's own work meanwhile, in the hope that the guess holds.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map
 from keenfit.data.edges import Stages, left_out_lines
+from keenfit.data.passes import Mapper, in_order
 from keenfit.data.plan import Piece, Plan, Survey
 from keenfit.data.table import Table
 from keenfit.errors import InputError
 
 Result = TypeVar("Result")
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 class _WrongGuess(Exception):
@@ -129,10 +128,7 @@ class TableParts:
         return next((piece for piece in pieces if len(self.plan.raw(piece).frame)), pieces[0])
 
     def _pass(self, function: Callable[[Piece], Result], label: str) -> Iterator[Result]:
-        with progress(label, len(self.pieces)) as advance:
-            for result in self.mapper(function, self.pieces):
-                advance(1)
-                yield result
+        return in_order(self.mapper, function, self.pieces, label)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -95,7 +95,7 @@ def text_pieces(
     skip, size = layout.body.skip, path.stat().st_size
     start = sum(map(len, islice(io.BytesIO(head), skip))) or 3 * head.startswith(BOM_UTF8)
     row_bytes = max(1, (len(head) - start) / max(1, head.count(b"\n") - skip))
-    if not budget.streams(layout.width * size / row_bytes, size):
+    if not budget.streams(layout.width * size / row_bytes, size, size / row_bytes):
         return None
     part_bytes = max(1, int(row_bytes * budget.part_rows(layout.width, row_bytes)))
     layout = replace(layout, body=replace(layout.body, content=b""))

@@ -21,6 +21,12 @@ def wilson(share: float, trials: float, quantile: float) -> tuple[float, float]:
     return max(0.0, min(share, low)), min(1.0, max(share, high))
 
 
+def of_r2(value: float, reach: float) -> np.ndarray:
+    """1 - R² is a ratio of variances, so its logarithm is nearly normal."""
+    reach = min(reach / (1 - value), 700) if value < 1 else 0
+    return 1 - (1 - value) * np.exp([reach, -reach])
+
+
 def normal_quantile(confidence: float) -> float:
     return float(ndtri((1 + confidence) / 2))
 

@@ -155,10 +155,9 @@ def _bounds(rows: ScoredRows, metric: Metric, value: float, confidence: float) -
         varies = 1e-12 < value < 1 - 1e-12 and variance > 1e-24
         tosses = value * (1 - value) / variance if varies else min(trials, rows.units)
         return bounds.wilson(value, tosses, quantile)
-    if metric.name == "r2":  # 1 - R² is a ratio of variances, so its logarithm is nearly normal
+    if metric.name == "r2":
         quantile = bounds.t_quantile(bounds.freedom_of(pulls), confidence)
-        reach = min(quantile * bounds.standard_error(pulls) / (1 - value), 700) if value < 1 else 0
-        return 1 - (1 - value) * np.exp([reach, -reach])
+        return bounds.of_r2(value, quantile * bounds.standard_error(pulls))
     steps = bounds.skewed_steps(pulls, confidence)
     if metric.name == "rmse" and value > 0:  # the roots of the mean square's bounds
         return value * np.sqrt(np.maximum(0, 1 + 2 * steps / value))

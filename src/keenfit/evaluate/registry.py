@@ -85,12 +85,12 @@ def widen(scores: np.ndarray, known: np.ndarray, classes: np.ndarray) -> np.ndar
     return scores if np.array_equal(known, classes) else scores[:, places] * (places >= 0)
 
 
-def usual_positive(y: np.ndarray, classes: np.ndarray) -> Any:
+def usual_positive(y: np.ndarray, classes: np.ndarray, counts: Any = 1) -> Any:
     """Of two classes: 1 or True if that is one of them, and otherwise the rarer one in `y`."""
     labels = classes.tolist()
     if 1 in labels or labels in ([0], [-1]):
         return 1
-    return min(reversed(labels), key=lambda label: np.count_nonzero(y == label))
+    return min(reversed(labels), key=lambda label: ((y == label) * counts).sum())
 
 
 def _rate(
@@ -168,6 +168,12 @@ _LONG_NAMES = {
     "root_mean_squared_error": "rmse",
     "mean_absolute_error": "mae",
 }
+
+
+def usual_metrics(for_classes: bool, extra: str | None) -> list[str]:
+    """The names of the scores that every result shows, and one more."""
+    usual = ("accuracy", "f1", "roc_auc", "log_loss") if for_classes else ("rmse", "mae", "r2")
+    return list(dict.fromkeys([*usual, *filter(None, [extra])]))
 
 
 def find_metric(metric: Any) -> Metric | None:

@@ -56,6 +56,10 @@ class Spread(NamedTuple):
         shifted *= shifted
         return cls(Total.of(shifted, block.weights).sum, first.weight, origin, first.mean)
 
+    def scaled(self, factor: float) -> "Spread":
+        squares = self.squares * factor**2
+        return Spread(squares, self.weight, self.origin * factor, self.offset * factor)
+
     def merge(self, later: "Spread") -> "Spread":
         if self.weight == 0 or later.weight == 0:
             return later if self.weight == 0 else self

@@ -1,13 +1,12 @@
-"""Predictions as CSV and as JSON."""
+"""Predictions, and their columns in CSV."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from keenfit.data.names import unique_names
-from keenfit.report.records import plain
 from keenfit.report.results import Finding
 from keenfit.report.text import inert, printable
 
@@ -31,24 +30,11 @@ class Predictions:
     findings: list[Finding] = field(default_factory=list)
 
 
-def predictions_record(found: Predictions, shown_as: str) -> dict[str, Any]:
-    record = {
-        "rows": {"read": len(found.predicted), **found.counts},
-        "predictions": found.predicted,
-        shown_as: found.shown or None,
-        "classes": found.classes,
-        "probabilities": found.chances,
-        "intervals": found.bounds,
-        "findings": [asdict(finding) for finding in found.findings],
-    }
-    return {key: plain(value) for key, value in record.items() if value is not None}
-
-
-def predictions_csv(found: Predictions, screen: bool) -> bytes:
-    r"""The columns shown, then the results. For a `screen`, control characters are spelt out.
+def predictions_csv(found: Predictions, screen: bool) -> tuple[bytes, bytes]:
+    r"""The header and the rows. For a `screen`, control characters are spelt out.
 
     >>> predictions_csv(Predictions({"temp": np.array([5.0])}, np.array(["=1+1"])), screen=False)
-    b"temp,prediction\n5.0,'=1+1\n"
+    (b'temp,prediction\n', b"5.0,'=1+1\n")
     """
 
     def safe(text: str) -> str:
@@ -65,7 +51,8 @@ def predictions_csv(found: Predictions, screen: bool) -> bytes:
     shown = [(name + "_input" * (name in results), x) for name, x in found.shown.items()]
     names, columns = zip(*shown, *results.items(), strict=True)
     named = zip(unique_names(list(map(safe, names))), map(cells, columns), strict=True)
-    return pl.DataFrame(dict(named)).write_csv().encode()
+    frame = pl.DataFrame(dict(named))
+    return frame.clear().write_csv().encode(), frame.write_csv(include_header=False).encode()
 
 
 def _results(found: Predictions) -> dict[str, np.ndarray]:

@@ -71,7 +71,7 @@ def fit_record(result: FitResult) -> dict[str, Any]:
 
 
 def evaluation_record(result: Evaluation) -> dict[str, Any]:
-    rows = len(result.scored.samples)
+    rows = result.scored.scores["total"]
     record = {
         "task": result.task,
         "target": result.target,

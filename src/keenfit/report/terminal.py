@@ -52,9 +52,9 @@ def closing(seconds: float, files: str, command: str) -> str:
 
 
 def evaluation_summary(result: Evaluation, seconds: float) -> str:
-    samples = result.scored.samples
+    source, rows = result.scored.samples.source, int(result.scored.scores["total"])
     parts = [
-        section("Data", [f"{samples.source}: {counted(len(samples), 'row')}"]),
+        section("Data", [f"{source}: {counted(rows, 'row')}"]),
         notes(result.findings),
         section("Score", _scores(result.scored)),
         section("Time", [f"{seconds:.2f} s"]),

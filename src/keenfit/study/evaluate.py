@@ -3,18 +3,24 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_clusterer
 
+from keenfit.data.memory import Budget
 from keenfit.errors import InputError
 from keenfit.report.results import Evaluation
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.findings import notes
 from keenfit.study.saved import is_autoencoder, open_model, reader_for
-from keenfit.study.scoring import score
+from keenfit.study.scoring import score_parts
 
 
 def evaluate(
-    model_path: Path, data: str, split: str | None, target: str | None, options: dict[str, Any]
+    model_path: Path,
+    data: str,
+    split: str | None,
+    target: str | None,
+    options: dict[str, Any],
+    budget: Budget,
 ) -> Evaluation:
     """Score a saved model on rows with known targets."""
     model = open_model(model_path)
@@ -24,15 +30,11 @@ def evaluate(
             f"{model_path} holds {held}, with no target to score. Use keenfit predict."
         )
     reader = reader_for(model, options)
-    samples = reader.samples(data, split, target)
-    if reader.classes is None and model.predict(samples.X[:1]).size > 1:
+    if reader.classes is None and model.predict(np.zeros((1, model.n_features_in_))).size > 1:
         raise InputError(
             f"{model_path} predicts several targets at once. Score it from Python, "
             "with keenfit.load and keenfit.metrics."
         )
-    found = [
-        *notes.about_labels(reader.classes, samples),
-        *notes.about_overlap(model.fitted_on, samples),
-    ]
+    scored, found = score_parts(model, reader, data, budget, split=split, target=target)
     task = REGRESSION if reader.classes is None else CLASSIFICATION
-    return Evaluation(task, model.schema.target, score(model, samples), found)
+    return Evaluation(task, model.schema.target, scored, found)

@@ -1,9 +1,11 @@
 """Data for a model that has its columns already: a test set, or rows to predict."""
 
-import warnings
+import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,21 +14,24 @@ import numpy as np
 from keenfit.data.datasets import load_dataset
 from keenfit.data.idx import read_idx
 from keenfit.data.idx_folder import find_files
-from keenfit.errors import InputError, KeenfitWarning
-from keenfit.prepare.coding import Coded, code_table, label_names
+from keenfit.data.idx_parts import ImageParts, Images
+from keenfit.data.memory import Budget
+from keenfit.errors import InputError
+from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import ID
 from keenfit.prepare.kinds import ID_NAME
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
 from keenfit.prepare.spelling import known_spellings, respelt
 from keenfit.report.results import Finding
+from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.reading_notes import about_missing_targets, about_passed_over, about_strays
-from keenfit.study.sources import as_dataset, is_idx_file, open_table
-from keenfit.study.target import as_labels, as_text, read_target
+from keenfit.study.sources import as_dataset, is_idx_file, open_images, open_parts, open_table
+from keenfit.study.target import as_labels, as_text, read_target, with_quantities
 
 if TYPE_CHECKING:
-    from keenfit.data.table import Table
+    from keenfit.data.parts import TableParts
+    from keenfit.data.table import Strays, Table
 
 
 class NewRows(NamedTuple):
@@ -50,35 +55,43 @@ class Reader:
     options: dict[str, Any]
 
     def rows(self, data: Any, split: str | None = None) -> NewRows:
-        if dataset := as_dataset(data):
-            return NewRows(self._images(dataset, split).X, {})
-        if is_idx_file(data):
-            images = np.atleast_1d(read_idx(data))
-            if images.size == 0:
-                raise InputError(f"{data} has no rows of data. Use a file with images.")
-            return NewRows(self._of_right_width(images.reshape(len(images), -1), str(data)), {})
-        with self._table(data, split, keep_empty_rows=True) as (table, inputs):
-            X, strays = self._coded(table, inputs)
-            ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
-            return NewRows(X, ids, [*about_passed_over(table), *about_strays(strays)])
+        """All the rows at once, to be predicted."""
+        with self.batches(data, split) as batches:
+            (batch,) = batches.each(lambda batch: batch)
+            return NewRows(batch.X, batch.shown, batches.notes)
 
     def samples(self, data: Any, split: str | None = None, target: str | None = None) -> Samples:
-        if dataset := as_dataset(data):
-            return self._images(dataset, split)
-        with self._table(data, split) as (table, inputs):
-            column = self._target_column(table, inputs, target)
-            X, strays = self._coded(table, inputs)
-            if self.classes is not None and table.holds_text(column) and not self._has_text_labels:
-                read_target(table, column, REGRESSION)  # names the cell that is no number
-            task = REGRESSION if self.classes is None else CLASSIFICATION
-            rows, y, stray_targets = read_target(table, column, task)
-            for note in (
-                *about_passed_over(table),
-                *about_strays(filter(None, [*strays, stray_targets])),
-                *about_missing_targets(len(X) - len(rows), column),
-            ):
-                warnings.warn(note.message, KeenfitWarning, stacklevel=2)
-            return Samples(table.source, X[rows], self._like_classes(y))
+        """All the rows that have a target, at once."""
+        with self.batches(data, split, None, target, labelled=True) as batches:
+            return whole_samples(batches)
+
+    @contextmanager
+    def batches(
+        self,
+        data: Any,
+        split: str | None = None,
+        budget: Budget | None = None,
+        target: str | None = None,
+        labelled: bool = False,
+    ) -> Iterator[Batches]:
+        """Every row, or if `labelled` those with a target. With no `budget` they are one batch."""
+        dataset = as_dataset(data)
+        if dataset or (not labelled and is_idx_file(data)):
+            part = split or ("test" if dataset and _has_test_files(dataset) else "train")
+            with open_images(data, part, budget) if budget else nullcontext() as found:
+                images = found or _whole_images(data, dataset, part)
+                if (width := math.prod(images.shape)) != len(self.schema.inputs):
+                    raise self.schema.wrong_width(width, str(dataset or data))
+                is_named = dataset in (None, "digits")
+                source = str(data) if is_named else f"the {part} files of {dataset}"
+                yield Batches(source, images, partial(self._of_images, labelled))
+            return
+        with self._parts(data, split, budget, keep_empty_rows=not labelled) as parts:
+            head = self._with_zeros(parts.head)
+            inputs = self.schema.locate(head.frame.columns, head.has_header, head.source)
+            column = self._target_column(head, inputs, target) if labelled else None
+            code = partial(self._of_table, inputs, column)
+            yield Batches(head.source, parts, code, [*inputs, column or ""], column)
 
     @property
     def _has_text_labels(self) -> bool:
@@ -92,9 +105,11 @@ class Reader:
         return respelt(y, known_spellings(y, self.classes))
 
     @contextmanager
-    def _table(
-        self, data: Any, split: str | None, **more: Any
-    ) -> Iterator[tuple["Table", list[str]]]:
+    def _parts(
+        self, data: Any, split: str | None, budget: Budget | None, **more: Any
+    ) -> Iterator["TableParts"]:
+        from keenfit.data.parts import TableParts
+
         if split:
             raise InputError(f"--split is for IDX folders and data sets, but {data} is a table.")
         # Skipping lines unasked could lose rows without a word, and sheets are one file's own.
@@ -103,9 +118,14 @@ class Reader:
             for name, value in self.inherited.items()
             if name not in self.options and name not in ("skip_rows", "sheet")
         }
+        more |= {"text": label_names(self.schema.columns), "usual_decimal": self.schema.decimal}
+        options = inherited | self.options | more
         try:
-            table = self._opened(data, inherited | self.options | more)
-            yield table, self.schema.locate(table.frame.columns, table.has_header, table.source)
+            if budget is None:
+                yield TableParts.of(open_table(data, options))
+            else:
+                with open_parts(data, options, budget) as parts:
+                    yield parts
         except InputError as error:
             if not inherited:
                 raise
@@ -114,17 +134,45 @@ class Reader:
                 f"{error} (It was read like the training file, with {used}.)"
             ) from None
 
-    def _opened(self, data: Any, options: dict[str, Any]) -> "Table":
+    def _with_zeros(self, table: "Table") -> "Table":
         from keenfit.data import libsvm
 
-        text = label_names(self.schema.columns)
-        table = open_table(data, options | {"text": text, "usual_decimal": self.schema.decimal})
         is_sparse = table.how.get("format") == libsvm.FORMAT
         return libsvm.with_features(table, self.schema.inputs) if is_sparse else table
 
-    def _coded(self, table: "Table", inputs: list[str]) -> Coded:
-        X, strays = code_table(table, self.schema.used, inputs)
-        return Coded(as_pixels(X) if self.schema.image_shape else X, strays)
+    def _of_table(self, inputs: list[str], target: str | None, table: "Table") -> Batch | None:
+        if not (count := len(table.frame)):
+            return None
+        table = self._with_zeros(table)
+        X, strays = code_table(table, self.schema.used, inputs, is_part=True)
+        empty = frozenset(compress(inputs, np.isnan(np.fmax.reduce(X))))
+        X = as_pixels(X) if self.schema.image_shape else X
+        if target is None:
+            ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
+            return Batch(X, None, ids, Remarks(count, 0, strays, empty))
+        rows, y, stray_targets = self._targets(table, target)
+        strays += filter(None, [stray_targets])
+        remarks = Remarks(count, count - len(rows), strays, empty)
+        return Batch(X if len(rows) == count else X[rows], y, {}, remarks)
+
+    def _targets(self, table: "Table", column: str) -> tuple[np.ndarray, Any, "Strays | None"]:
+        """A word among numbers is a label if the model's labels are words, and else missing."""
+        if self._has_text_labels and column in table.written:
+            table = replace(table, frame=table.text(column).alias(column).to_frame(), written={})
+        elif not self._has_text_labels and table.holds_text(column):
+            table = with_quantities(table, column)  # names a cell that is no number
+        strays = table.strays(column)
+        if not table.column(column).count():
+            return np.arange(0), None, strays
+        task = REGRESSION if self.classes is None else CLASSIFICATION
+        rows, y, _ = read_target(replace(table, written={}), column, task)
+        return rows, self._like_classes(y), strays
+
+    def _of_images(self, labelled: bool, images: Images) -> Batch:
+        X, y = images
+        if labelled and y is not None:
+            y = y.astype(float) if self.classes is None else self._like_classes(as_labels(y))
+        return Batch(X, y, {}, Remarks())
 
     def _ids(self, table: "Table", inputs: list[str]) -> list[str]:
         """The columns that were ids in training, or are named like one and are no input."""
@@ -156,19 +204,24 @@ class Reader:
             "one, use keenfit predict."
         )
 
-    def _images(self, dataset: str | Path, split: str | None) -> Samples:
-        part: Any = split or ("test" if _has_test_files(dataset) else "train")
-        X_train, y_train, X_test, y_test = load_dataset(dataset, split=part)
-        X, y = (X_test, y_test) if part == "test" else (X_train, y_train)
-        assert X is not None and y is not None
-        y = y.astype(float) if self.classes is None else self._like_classes(as_labels(y))
-        source = dataset if dataset == "digits" else f"the {part} files of {dataset}"
-        return Samples(str(source), self._of_right_width(X, str(dataset)), y)
 
-    def _of_right_width(self, X: np.ndarray, source: str) -> np.ndarray:
-        if X.shape[1] != len(self.schema.inputs):
-            raise self.schema.wrong_width(X.shape[1], source)
-        return X
+def whole_samples(batches: Batches) -> Samples:
+    """The one batch of data that is in memory, with a warning for each note on its reading."""
+    (batch,) = batches.each(lambda batch: batch)
+    batches.warn()
+    return Samples(batches.source, batch.X, batch.y)
+
+
+def _whole_images(data: Any, dataset: str | Path | None, part: Any) -> ImageParts:
+    if dataset is None:
+        images = np.atleast_1d(read_idx(data))
+        if images.size == 0:
+            raise InputError(f"{data} has no rows of data. Use a file with images.")
+        return ImageParts.of(images.reshape(len(images), -1), None)
+    X_train, y_train, X_test, y_test = load_dataset(dataset, split=part)
+    X, y = (X_test, y_test) if part == "test" else (X_train, y_train)
+    assert X is not None
+    return ImageParts.of(X, y)
 
 
 def _has_test_files(dataset: str | Path) -> bool:

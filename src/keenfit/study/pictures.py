@@ -8,6 +8,7 @@ import numpy as np
 from keenfit.compute.progress import progress
 from keenfit.data.idx_folder import find_files
 from keenfit.data.pictures import picture_files, read_picture
+from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.samples import as_pixels
@@ -17,9 +18,9 @@ from keenfit.study.sources import as_dataset
 
 
 def named_pictures(data: str) -> list[Path]:
-    """The pictures that DATA names. A data set and a folder of IDX files name none."""
+    """The pictures that DATA names. A data set and a folder of IDX or Parquet files name none."""
     dataset = as_dataset(data)
-    if isinstance(dataset, str) or (dataset and find_files(dataset)):
+    if isinstance(dataset, str) or (dataset and find_files(dataset)) or parquet_files(data):
         return []
     return picture_files(Path(data).expanduser())
 

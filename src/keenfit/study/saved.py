@@ -1,11 +1,13 @@
 """A model from a file, whether `fit` wrote it or `keenfit.save` was given a bare estimator."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_clusterer, is_regressor
 
+from keenfit.data.memory import Budget
 from keenfit.errors import InputError
 from keenfit.models.inputs import input_names
 from keenfit.models.table_model import TableModel
@@ -55,6 +57,13 @@ class _AsFrame:
         import polars as pl
 
         return pl.from_numpy(X, schema=self.names, orient="row")
+
+
+def budget_for(model: TableModel, budget: Budget) -> Budget:
+    """With room for each row's features, which take less than a cell each, and its answers."""
+    answers = len(model.classes_) if is_classifier(model) else 3
+    searches = hasattr(model.estimator_, "kneighbors")  # each search holds training rows too
+    return replace(budget, row_cells=len(model.feature_names()) / 4 + answers, is_serial=searches)
 
 
 def reader_for(model: TableModel, options: dict[str, Any]) -> Reader:

@@ -2,20 +2,27 @@
 
 import warnings
 from contextlib import suppress
+from functools import partial
 from math import nan
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
 
+from keenfit.data.memory import Budget
 from keenfit.errors import InputError, KeenfitWarning
 from keenfit.evaluate.intervals import confidence_interval
-from keenfit.evaluate.registry import METRICS
+from keenfit.evaluate.registry import METRICS, usual_metrics
+from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.samples import Samples
-from keenfit.report.results import Scored
+from keenfit.prepare.samples import DIGESTED_ROWS, Samples
+from keenfit.report.results import Finding, Scored
+from keenfit.study.batches import Batch, Batches
+from keenfit.study.findings import notes
+from keenfit.study.new_data import Reader, whole_samples
+from keenfit.study.saved import budget_for
 
-_USUAL = {False: ("rmse", "mae", "r2"), True: ("accuracy", "f1", "roc_auc", "log_loss")}
+_SAMPLE_ROWS = 2_000  # of data in parts, kept for figures
 
 
 def score(
@@ -34,6 +41,66 @@ def score(
     return Scored(samples, predicted, scores, chances, intervals)
 
 
+def score_parts(
+    model: TableModel,
+    reader: Reader,
+    data: Any,
+    budget: Budget,
+    metric: str | None = None,
+    split: str | None = None,
+    target: str | None = None,
+) -> tuple[Scored, list[Finding]]:
+    """Score data of any size, and remark on it. Of data in parts, only a sample of rows is kept."""
+    with reader.batches(data, split, budget_for(model, budget), target, labelled=True) as batches:
+        if batches.is_streamed:
+            return batches.run(partial(_score_batches, model, metric))
+        samples = whole_samples(batches)
+    found = [
+        *notes.about_labels(reader.classes, samples),
+        *notes.about_overlap(model.fitted_on, samples),
+    ]
+    return score(model, samples, metric), found
+
+
+def _score_batches(
+    model: TableModel, metric: str | None, batches: Batches
+) -> tuple[Scored, list[Finding]]:
+    tally, first, kept = Tally.of([], []), np.empty((0, model.n_features_in_)), []
+    share = -(-_SAMPLE_ROWS // batches.count)
+    for later, start, sample in batches.each(partial(_tallied, model, share), "Scoring"):
+        tally = tally.merge(later)
+        kept.append(sample)
+        if len(first) < DIGESTED_ROWS:
+            first = np.concatenate([first, start])
+    batches.warn()
+    columns: list[Any] = [
+        None if a[0] is None else np.concatenate(a) for a in zip(*kept, strict=True)
+    ]
+    X, y, predicted, chances = columns
+    scores, classes = tally.scores(metric), model.classes_ if is_classifier(model) else None
+    scored = Scored(
+        Samples(batches.source, X, y), predicted, scores, chances, tally.intervals(metric)
+    )
+    found = [
+        *notes.about_labels(classes, Samples(batches.source, first, tally.labels)),
+        *notes.about_overlap(model.fitted_on, Samples(batches.source, first, y), tally.rows),
+    ]
+    if names := [name for name in tally.binned if name in scores]:
+        message = f"For rows in parts, {' and '.join(names)} is from binned probabilities."
+        found.append(Finding("binned-score", message))
+    return scored, found
+
+
+def _tallied(model: TableModel, share: int, batch: Batch) -> tuple[Tally, np.ndarray, list[Any]]:
+    """The batch's tally, its first rows, and `share` of its rows with their answers."""
+    predicted, chances = model.predict_with_chances(batch.X)
+    predicted, classes = np.ravel(predicted), model.classes_ if is_classifier(model) else None
+    tally = Tally.of(batch.y, predicted, chances, classes, model.positive)
+    rows = np.arange(0, len(predicted), -(-len(predicted) // share))
+    sample = [None if a is None else a[rows] for a in (batch.X, batch.y, predicted, chances)]
+    return tally, batch.X[:DIGESTED_ROWS].copy(), sample
+
+
 def all_scores(
     y: np.ndarray,
     predicted: np.ndarray,
@@ -46,7 +113,7 @@ def all_scores(
     scores: dict[str, float] = {"total": len(y)}
     if classes is not None:
         scores["correct"] = int(np.count_nonzero(y == predicted))
-    for name in dict.fromkeys([*_USUAL[classes is not None], *filter(None, [metric])]):
+    for name in usual_metrics(classes is not None, metric):
         answer = predicted if METRICS[name].method == "predict" else chances
         with _quietly():
             scorer, known = METRICS[name], {"classes": classes, "pos_label": positive}

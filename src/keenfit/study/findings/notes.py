@@ -7,7 +7,7 @@ import numpy as np
 
 from keenfit.models.inputs import input_names
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.samples import Samples
+from keenfit.prepare.samples import Samples, digest
 from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding, Ranking, Scored
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
@@ -88,8 +88,9 @@ def about_labels(classes: np.ndarray | None, samples: Samples) -> Iterator[Findi
         )
 
 
-def about_overlap(fitted_on: str | None, samples: Samples) -> Iterator[Finding]:
-    if fitted_on == samples.digest():
+def about_overlap(fitted_on: str | None, samples: Samples, rows: int = 0) -> Iterator[Finding]:
+    """`samples` may be only the first of so many `rows`."""
+    if fitted_on == digest(samples.X, rows or len(samples)):
         yield Finding(
             "training-rows",
             "The model was fitted on these very rows, so expect a worse score on new ones.",
