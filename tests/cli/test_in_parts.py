@@ -57,6 +57,8 @@ def test_a_messy_table(keenfit, both, target, model):
     assert pl.read_csv("out.csv")["id"].to_list() == [
         row.split(",")[0] or None for row in lines[1:]
     ]
+    whole, parts = both("inspect", "new.csv", "--json")
+    assert rounded(whole) == rounded(parts)
     for data in ("new.csv", "old.csv"):
         whole, parts = both("evaluate", "m", data, "--json")
         assert rounded(whole) == rounded(parts)
@@ -93,7 +95,11 @@ def test_a_folder_of_parquet(keenfit, both, plane):
 
 def test_images(keenfit, both, idx_folder):
     keenfit("fit", idx_folder, "--model", "centroid", "--out", "m")
-    for words in (["evaluate", "m", idx_folder], ["predict", "m", min(idx_folder.iterdir())]):
+    for words in (
+        ["evaluate", "m", idx_folder],
+        ["predict", "m", min(idx_folder.iterdir())],
+        ["inspect", idx_folder],
+    ):
         whole, parts = both(*words, "--json", cells=4)
         assert rounded(whole) == rounded(parts)
 

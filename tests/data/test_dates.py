@@ -66,3 +66,13 @@ def test_a_day_that_never_was_is_a_stray(write):
 @pytest.mark.parametrize("form", ["1974Q{}", "1974-Q{}", "Q{} 1974"])
 def test_a_quarter_is_its_first_day(read, form):
     assert read(map(form.format, "1234")) == [date(1974, month, 1) for month in (1, 4, 7, 10)]
+
+
+@pytest.mark.parametrize("clock", ["", " 23:59:01", "T00:00:59.25"])
+def test_standard_dates_are_read_as_beside_any_other(write, clock):
+    cells = [f"{day}{clock}" for day in ("1999-12-31", "2024-02-29", "2024-03-01", "2023-02-29")]
+    alone, beside = (
+        load_table(write("\n".join(["day", *cells, *other]))).frame["day"].to_list()
+        for other in ([], ["2024/1/2"])
+    )
+    assert alone == beside[:4] and alone[2].month == 3 and alone[3] is None

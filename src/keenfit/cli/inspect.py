@@ -8,16 +8,18 @@ from keenfit.cli.process import job, print_json
 def inspect(
     data: options.Data,
     kinds: options.Kinds = None,
+    memory: options.Memory = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
 ) -> None:
     """Show how a file is read, and what each column holds."""
     with job():
+        from keenfit.data.memory import Budget
         from keenfit.report.inspection import inspection_record, inspection_summary
         from keenfit.study.inspect import inspect as run_inspection
 
-        found = run_inspection(data, reading, options.parse_kinds(kinds))
+        found = run_inspection(data, reading, options.parse_kinds(kinds), Budget.of(memory))
         if json:
             print_json(inspection_record(found))
         else:

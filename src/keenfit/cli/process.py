@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,6 +24,8 @@ def run(app: Callable[[], object]) -> None:
     # Imports make a million objects that live to the end. Searching them for garbage, again and
     # again and once more at exit, would be a third of a small job's time.
     gc.set_threshold(200_000)
+    # As an exception, a request to stop lets drafts and temporary files be deleted.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     finally:

@@ -8,7 +8,7 @@ import polars as pl
 
 from keenfit.compute.threads import ordered_map
 from keenfit.data.cells import MARKS
-from keenfit.data.evidence import Cells, Census, Glance, Style
+from keenfit.data.evidence import Breakdown, Cells, Glance, Style
 from keenfit.data.numerals import forced_numbers, to_numbers
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
@@ -18,11 +18,11 @@ _MOMENT = pl.Datetime("us")
 
 class Evidence(NamedTuple):
     glance: Glance
-    census: Census | None
+    breakdown: Breakdown | None
 
     def merge(self, later: "Evidence") -> "Evidence":
-        census = self.census and later.census and self.census.merge(later.census)
-        return Evidence(self.glance.merge(later.glance), census)
+        breakdown = self.breakdown and later.breakdown and self.breakdown.merge(later.breakdown)
+        return Evidence(self.glance.merge(later.glance), breakdown)
 
 
 class Reading(NamedTuple):
@@ -99,7 +99,7 @@ def examine(
             return Evidence(glance, None)
         marks = options.decimal or MARKS
         return Evidence(
-            glance, Census.of(cells, style, marks, options.dates, lambda i: place(i, name))
+            glance, Breakdown.of(cells, style, marks, options.dates, lambda i: place(i, name))
         )
 
     return list(_each(evidence, columns))
@@ -111,11 +111,13 @@ def decide(evidence: dict[str, Evidence], usual: str | None) -> Typing:
     Likewise for the order of day and month.
     """
     styles = {name: style for name, found in evidence.items() if (style := found.glance.style())}
-    censuses = {name: census for name in styles if (census := evidence[name].census)}
-    numbers = {name: marks for name, census in censuses.items() if (marks := _marks(census))}
-    marked = {name: m for name, m in numbers.items() if censuses[name].numbers[m[0]].marked}
+    breakdowns = {name: breakdown for name in styles if (breakdown := evidence[name].breakdown)}
+    numbers = {
+        name: marks for name, breakdown in breakdowns.items() if (marks := _marks(breakdown))
+    }
+    marked = {name: m for name, m in numbers.items() if breakdowns[name].numbers[m[0]].marked}
     shared = {marks for marks in marked.values() if len(marks) == 1} | ({usual} if usual else set())
-    dates = {n: found for n, t in censuses.items() if n not in numbers and (found := _orders(t))}
+    dates = {n: found for n, t in breakdowns.items() if n not in numbers and (found := _orders(t))}
     orders = _date_orders(dates)
 
     def reading(name: str) -> Reading:
@@ -123,16 +125,16 @@ def decide(evidence: dict[str, Evidence], usual: str | None) -> Typing:
             is_doubtful = len(marked.get(name, "")) == 2
             if is_doubtful and len(shared) != 1:
                 raise InputError(
-                    f"{censuses[name].numbers[marks[0]].marked} may have decimals or a thousands "
+                    f"{breakdowns[name].numbers[marks[0]].marked} may have decimals or a thousands "
                     "separator. Say which mark is the decimal one: --decimal . or --decimal ,"
                 )
-            split = censuses[name].numbers[mark := min(shared) if is_doubtful else marks[0]]
+            split = breakdowns[name].numbers[mark := min(shared) if is_doubtful else marks[0]]
             dtype = pl.Int64 if split.is_whole else pl.Float64
             return Reading(dtype, styles[name], mark, is_written=split.words > 0)
         if name in dates:
             if (order := orders.get(name)) not in dates[name]:
                 return Reading(pl.String, is_written=True)
-            is_whole = censuses[name].dates[order].is_whole
+            is_whole = breakdowns[name].dates[order].is_whole
             return Reading(pl.Date if is_whole else _MOMENT, styles[name], None, order, True)
         plain = evidence[name].glance.dtype
         return Reading(pl.String if plain is None else pl.Float64 if plain == pl.Null else plain)
@@ -141,19 +143,21 @@ def decide(evidence: dict[str, Evidence], usual: str | None) -> Typing:
     return Typing(readings, orders, min(shared) if len(shared) == 1 else None)
 
 
-def _marks(census: Census) -> str:
+def _marks(breakdown: Breakdown) -> str:
     """The decimal marks with which the column is one of numbers."""
-    best = max(census.numbers, key=lambda mark: census.numbers[mark].values, default="")
-    if not best or not census.numbers[best].is_likely:
+    best = max(breakdown.numbers, key=lambda mark: breakdown.numbers[mark].values, default="")
+    if not best or not breakdown.numbers[best].is_likely:
         return ""
-    return "".join(census.numbers) if census.either == census.numbers[best].values else best
+    return (
+        "".join(breakdown.numbers) if breakdown.either == breakdown.numbers[best].values else best
+    )
 
 
-def _orders(census: Census) -> list[str | None]:
+def _orders(breakdown: Breakdown) -> list[str | None]:
     """The orders of day and month with which the column is one of dates."""
-    most = max((split.values for split in census.dates.values()), default=0)
-    orders = [order for order, split in census.dates.items() if split.values == most]
-    return orders if orders and census.dates[orders[0]].is_likely else []
+    most = max((split.values for split in breakdown.dates.values()), default=0)
+    orders = [order for order, split in breakdown.dates.items() if split.values == most]
+    return orders if orders and breakdown.dates[orders[0]].is_likely else []
 
 
 def _date_orders(possible: dict[str, list[str | None]]) -> dict[str, str | None]:

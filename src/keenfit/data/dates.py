@@ -31,6 +31,19 @@ _TIME = (
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<ahead>[-+]\d\d):?(?P<ahead_minutes>\d\d)?)?)?"
 )
 _PATTERNS = {form: f"(?i)^{_WEEKDAY}{day}{_TIME}$" for form, day in _DAYS.items()}
+_STANDARD = {  # as programs write them, which Polars reads many times faster
+    rf"^[12][0-9]{{3}}-[0-9]{{2}}-[0-9]{{2}}{clock}$": f"%Y-%m-%d{form}"
+    for clock, form in [
+        ("", ""),
+        *(
+            (
+                rf"{gap}(?:[01][0-9]|2[0-3])(?::[0-5][0-9]){{2}}(?:\.[0-9]{{1,6}})?",
+                f"{gap}%H:%M:%S%.f",
+            )
+            for gap in " T"
+        ),
+    ]
+}
 _ANY = r"(?i)^[-/a-z ,.]*\d[-/.,:+\d a-z年月日]*$"
 
 
@@ -66,6 +79,10 @@ def moments_by_order(
     cells: pl.Series, forms: Sequence[str], order: str | None
 ) -> dict[str | None, pl.Series]:
     """The cells as times, under each order of day and month that the forms allow."""
+    if tuple(forms) == ("ymd",):
+        for pattern, form in _STANDARD.items():
+            if all(some.str.contains(pattern).all() for some in (cells.head(FIRST_CELLS), cells)):
+                return {None: cells.str.to_datetime(form, time_unit="us", strict=False)}
     texts = cells.drop_nulls().unique()
     parts = {form: _parts(texts, form) for form in forms}
     if "dotted" in parts and not _are_dotted_dates(parts["dotted"]):

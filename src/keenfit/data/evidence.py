@@ -1,7 +1,7 @@
 """What a column's cells show of its type. The evidence of a table's parts adds up to the whole's.
 
 A `Glance` settles plain numbers and plain words. For any other column it gives a `Style`, under
-which a `Census` counts the cells that are numbers or dates.
+which a `Breakdown` counts the cells that are numbers or dates.
 """
 
 from collections.abc import Callable
@@ -171,7 +171,7 @@ def _some(cells: pl.Series, count: int) -> frozenset:
     return frozenset((found if len(found) >= count else cells.unique()).head(count))
 
 
-class Census(NamedTuple):
+class Breakdown(NamedTuple):
     numbers: dict[str, Split]  # by the decimal mark
     either: int  # cells that are numbers with every such mark
     dates: dict[str | None, Split]  # by the order of day and month
@@ -179,7 +179,7 @@ class Census(NamedTuple):
     @classmethod
     def of(
         cls, cells: Cells, style: Style, marks: str, order: str | None, place: Callable[[int], str]
-    ) -> "Census":
+    ) -> "Breakdown":
         numbers, either, dates = {}, 0, {}
         if notation := style.notation:
             fits = [cells.fits(notation, mark) for mark in marks]
@@ -190,9 +190,9 @@ class Census(NamedTuple):
             dates[each] = Split.of(moments.drop_nulls(), strays, are_days(moments))
         return cls(numbers, either, dates)
 
-    def merge(self, later: "Census") -> "Census":
+    def merge(self, later: "Breakdown") -> "Breakdown":
         numbers, dates = _both(self.numbers, later.numbers), _both(self.dates, later.dates)
-        return Census(numbers, self.either + later.either, dates)
+        return Breakdown(numbers, self.either + later.either, dates)
 
 
 def _both(splits: dict[Any, Split], later: dict[Any, Split]) -> dict[Any, Split]:

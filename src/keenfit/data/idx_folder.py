@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from keenfit.data.idx import read_idx
+from keenfit.data.idx import read_header, read_idx
+from keenfit.data.source import opened
 from keenfit.errors import InputError
 
 # As in train-images-idx3-ubyte, t10k-labels.idx1-ubyte.gz, emnist-letters-test-images-idx3-ubyte
@@ -53,6 +54,14 @@ def read_split(folder: Path, files: IdxFiles, split: str) -> tuple[np.ndarray, n
 
 def split_files(folder: Path, files: IdxFiles, split: str) -> tuple[Path, Path]:
     return _one_file(folder, files, split, "image"), _one_file(folder, files, split, "label")
+
+
+def count_images(folder: Path, files: IdxFiles, split: str) -> int:
+    """Going by the header alone. It is 0 if the folder has no such split."""
+    if not any(part == split for part, _ in files):
+        return 0
+    with opened(path := _one_file(folder, files, split, "image")) as stream:
+        return sum(read_header(stream, path)[1][:1])
 
 
 def check_pair(

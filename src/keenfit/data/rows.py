@@ -74,6 +74,8 @@ def _read_as_it_is(layout: Layout) -> Rows | None:
 def _has_loose_quote(content: bytes, delimiter: str) -> bool:
     """Whether spaces stand between the start of a cell and its opening quote."""
     starts = (b"\n", b" ", delimiter.encode())
+    if b' "' not in content:
+        return False
     return content.startswith(b' "') or any(start + b' "' in content for start in starts)
 
 

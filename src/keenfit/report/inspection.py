@@ -12,6 +12,7 @@ from keenfit.report.records import column_record
 from keenfit.report.results import Finding
 from keenfit.report.text import printable
 
+MOST_DISTINCT = 10_000  # values that are counted in a column of data in parts
 _MOST_SHOWN = 100  # columns
 _NAME_WIDTH, _VALUES_WIDTH = 28, 44
 
@@ -21,7 +22,7 @@ class Contents(NamedTuple):
 
     column: Column
     missing: int
-    distinct: int
+    distinct: int | None  # None: over MOST_DISTINCT
     values: list[str]
     is_range: bool = False
 
@@ -77,11 +78,11 @@ def inspection_summary(found: Inspection) -> str:
 
 def _row(contents: Contents) -> tuple[str, str, str, str, str]:
     column, missing, distinct, values, is_range = contents
-    text = (
-        " to ".join(values) if is_range else ", ".join(values + ["..."] * (distinct > len(values)))
-    )
+    more = ["..."] * (distinct is None or distinct > len(values))
+    text = " to ".join(values) if is_range else ", ".join(values + more)
+    count = f">{MOST_DISTINCT:,}" if distinct is None else f"{distinct:,}"
     text = text if column.used else f"not used: {column.reason}"
-    return printable(column.name), column.kind, f"{missing:,}", f"{distinct:,}", printable(text)
+    return printable(column.name), column.kind, f"{missing:,}", count, printable(text)
 
 
 def _fitted(text: str, width: int) -> str:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -28,6 +29,20 @@ class Remarks(NamedTuple):
     without_target: int = 0
     strays: Sequence["Strays"] = ()
     empty: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, names: Sequence[str], X: np.ndarray, strays: Sequence["Strays"]) -> "Remarks":
+        """Of rows that have the codes X for these columns."""
+        empty = compress(names, np.isnan(np.fmax.reduce(X))) if X.size else ()
+        return cls(len(X), 0, strays, frozenset(empty))
+
+    def checked_strays(self, columns: Sequence[str]) -> list["Strays"]:
+        """In the order of the columns. One that has only words for numbers is refused."""
+        strays = sorted(self.strays, key=lambda found: columns.index(found.column))
+        for found in strays:
+            if found.column in self.empty:
+                raise only_strays(found)
+        return strays
 
     def merge(self, later: "Remarks") -> "Remarks":
         if not self.rows:
@@ -93,10 +108,7 @@ class Batches:
             warnings.warn(note.message, KeenfitWarning, stacklevel=2)
 
     def _notes(self, whole: Remarks) -> Iterator[Finding]:
-        strays = sorted(whole.strays, key=lambda found: self.columns.index(found.column))
-        for found in strays:
-            if found.column in whole.empty:
-                raise only_strays(found)
+        strays = whole.checked_strays(self.columns)
         if self.target and whole.without_target == whole.rows:
             read_target(self.parts.head, self.target, REGRESSION)  # says so
         yield from about_passed_over(self.parts.head)

@@ -8,7 +8,7 @@ from sklearn.base import is_clusterer
 
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
-from keenfit.report.results import Evaluation
+from keenfit.report.results import Evaluation, Finding
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.saved import is_autoencoder, open_model, reader_for
 from keenfit.study.scoring import score_parts
@@ -36,5 +36,8 @@ def evaluate(
             "with keenfit.load and keenfit.metrics."
         )
     scored, found = score_parts(model, reader, data, budget, split=split, target=target)
+    for name in scored.binned:
+        message = f"The rows were read in parts, so {name} is from finely binned probabilities."
+        found.append(Finding("binned-score", message))
     task = REGRESSION if reader.classes is None else CLASSIFICATION
     return Evaluation(task, model.schema.target, scored, found)

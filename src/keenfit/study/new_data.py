@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -145,14 +144,14 @@ class Reader:
             return None
         table = self._with_zeros(table)
         X, strays = code_table(table, self.schema.used, inputs, is_part=True)
-        empty = frozenset(compress(inputs, np.isnan(np.fmax.reduce(X))))
+        remarks = Remarks.of(inputs, X, strays)
         X = as_pixels(X) if self.schema.image_shape else X
         if target is None:
             ids = {name: table.text(name).to_numpy() for name in self._ids(table, inputs)}
-            return Batch(X, None, ids, Remarks(count, 0, strays, empty))
+            return Batch(X, None, ids, remarks)
         rows, y, stray_targets = self._targets(table, target)
-        strays += filter(None, [stray_targets])
-        remarks = Remarks(count, count - len(rows), strays, empty)
+        strays = [*strays, *filter(None, [stray_targets])]
+        remarks = remarks._replace(without_target=count - len(rows), strays=strays)
         return Batch(X if len(rows) == count else X[rows], y, {}, remarks)
 
     def _targets(self, table: "Table", column: str) -> tuple[np.ndarray, Any, "Strays | None"]:

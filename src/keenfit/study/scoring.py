@@ -67,9 +67,9 @@ def _score_batches(
 ) -> tuple[Scored, list[Finding]]:
     tally, first, kept = Tally.of([], []), np.empty((0, model.n_features_in_)), []
     share = -(-_SAMPLE_ROWS // batches.count)
-    for later, start, sample in batches.each(partial(_tallied, model, share), "Scoring"):
+    for later, start, some in batches.each(partial(_tallied, model, share), "Scoring"):
         tally = tally.merge(later)
-        kept.append(sample)
+        kept.append(some)
         if len(first) < DIGESTED_ROWS:
             first = np.concatenate([first, start])
     batches.warn()
@@ -78,16 +78,13 @@ def _score_batches(
     ]
     X, y, predicted, chances = columns
     scores, classes = tally.scores(metric), model.classes_ if is_classifier(model) else None
-    scored = Scored(
-        Samples(batches.source, X, y), predicted, scores, chances, tally.intervals(metric)
-    )
+    binned = tuple(name for name in tally.binned if name in scores)
+    sample = Samples(batches.source, X, y)
+    scored = Scored(sample, predicted, scores, chances, tally.intervals(metric), binned)
     found = [
         *notes.about_labels(classes, Samples(batches.source, first, tally.labels)),
         *notes.about_overlap(model.fitted_on, Samples(batches.source, first, y), tally.rows),
     ]
-    if names := [name for name in tally.binned if name in scores]:
-        message = f"For rows in parts, {' and '.join(names)} is from binned probabilities."
-        found.append(Finding("binned-score", message))
     return scored, found
 
 
