@@ -57,10 +57,14 @@ def checked_search(rows, queries, k, metric, n_jobs=None):
 
 @contextmanager
 def sieve_forced(count):
-    """Search through sketches, on `count` directions if any, and never through the scan."""
+    """Search through sketches, on `count` directions if any, and never through the scan.
+
+    More than 16 get a gate.
+    """
 
     def principal(samples, *_):
-        return directions._principal(samples - samples.mean(axis=0, dtype="f4"), count)
+        found = directions._principal(samples - samples.mean(axis=0, dtype="f4"), count)
+        return [found[:16], found] if count > 16 else [found]
 
     def scan_only_out_of_range(rows, queries, k, metric, n_jobs):
         assert metric == HYPOT
@@ -140,7 +144,7 @@ if __name__ == "__main__":
                 for columns in (3, 37):
                     data = sample(make, 0, 1301, 25, columns, (kind, kind))
                     digest.update(b"".join(checked_search(*data, 4, metric)))
-                for count in [16] * (metric != MANHATTAN) + [0] * (kind != "u1"):
+                for count in [32] * (metric != MANHATTAN) + [0] * (kind != "u1"):
                     with sieve_forced(count):
                         data = sample(make, 0, 301, 13, 75, (kind, kind))
                         digest.update(b"".join(checked_search(*data, 4, metric)))

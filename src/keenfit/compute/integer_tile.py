@@ -23,38 +23,54 @@ from keenfit.compute.tile import (
 VECTOR_BYTES = TARGET.bits // 8
 
 
+def _emit_tile(
+    e: Emitter, kinds: Any, arguments: list[Value]
+) -> tuple[list[list[Value]], list[Value], Value]:
+    """The scores, each row's limit in every lane, and whether any score is within its limit."""
+    e.allow_wide_vectors(TARGET.bits)
+    word, lanes = kinds[1].dtype, TARGET.bits // kinds[1].dtype.bitwidth
+    strip, panel, starts, limits = map(e.data, kinds[:4], arguments)
+    shape = e.context.make_array(kinds[1])(e.context, e.ir, arguments[1]).shape
+    step, own = gap_step if word == types.int64 else byte_step, e.ir.extract_value(shape, 0)
+    tile = emit_sums(e, step, [strip, None, own], panel, starts, lanes)
+    bounds = [e.broadcast(limits, i, lanes) for i in range(ROWS)]
+    least = (reduce(partial(e.math, "smin"), row) for row in tile)
+    some = reduce(e.ir.or_, map(partial(e.ir.icmp_signed, "<="), least, bounds))
+    mask = e.ir.bitcast(some, ir.IntType(lanes))
+    return tile, bounds, e.ir.icmp_signed("!=", mask, mask.type(0))
+
+
 @intrinsic
-def integer_tile(
+def any_passes(_: Any, strip: Any, panel: Any, starts: Any, limits: Any) -> Any:
+    """Is any score of `strip` (depth, ROWS) against `panel` within its row's limit?"""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
+        return _emit_tile(Emitter(context, builder), signature.args, arguments)[2]
+
+    return types.boolean(strip, panel, starts, limits), emit
+
+
+@intrinsic
+def passing_columns(
     _: Any, strip: Any, panel: Any, starts: Any, limits: Any, scores: Any, passes: Any
 ) -> Any:
-    """As `tile.screen_tile`, for one whole `strip` (depth, ROWS) and scores that stay integers.
-
-    Gives a bit for each column in which a score passes.
-    """
-    lanes = TARGET.bits // panel.dtype.bitwidth
-    step = gap_step if panel.dtype == types.int64 else byte_step
+    """A bit for each column with such a score. If any is set, writes as `tile.screen_tile` does."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
         e = Emitter(context, builder)
-        e.allow_wide_vectors(TARGET.bits)
-        words, lines, begins, limit_data, out, pass_data = map(e.data, signature.args, arguments)
-        shape = context.make_array(panel)(context, builder, arguments[1]).shape
-        own = [words, None, builder.extract_value(shape, 0)]
-        tile = emit_sums(e, step, own, lines, begins, lanes)
-        bounds = [e.broadcast(limit_data, i, lanes) for i in range(ROWS)]
-        least = (reduce(partial(e.math, "smin"), row) for row in tile)
-        some = reduce(builder.or_, map(partial(builder.icmp_signed, "<="), least, bounds))
-        mask, columns = builder.bitcast(some, ir.IntType(lanes)), e.variable(I64(0))
-        with builder.if_then(builder.icmp_signed("!=", mask, mask.type(0))):
+        tile, bounds, some = _emit_tile(e, signature.args, arguments)
+        out, pass_data = map(e.data, signature.args[4:], arguments[4:])
+        columns = e.variable(I64(0))
+        with builder.if_then(some):
             for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
                 bits = emit_passes(e, row, bound)
                 builder.store(bits, e.address(pass_data, i))
                 builder.store(builder.or_(builder.load(columns), bits), columns)
                 for j, vector in enumerate(row):
-                    e.store(vector, out, (i * VECTORS + j) * lanes)
+                    e.store(vector, out, (i * VECTORS + j) * vector.type.count)
         return builder.load(columns)
 
-    return types.uint64(strip, panel, starts, limits, scores, passes), emit
+    return types.int64(strip, panel, starts, limits, scores, passes), emit
 
 
 @intrinsic

@@ -19,7 +19,7 @@ from keenfit.compute.search.nearest import nearest
 
 WAYS = pytest.mark.parametrize(
     ("metric", "directions"),
-    [(EUCLIDEAN, 0), (EUCLIDEAN, 16), (COSINE, 0), (COSINE, 32), (MANHATTAN, 0)],
+    [(EUCLIDEAN, 0), (EUCLIDEAN, 48), (COSINE, 0), (COSINE, 16), (MANHATTAN, 0)],
 )
 
 

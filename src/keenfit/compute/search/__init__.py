@@ -23,6 +23,7 @@ A large search screens *sketches* of the rows, which are bytes and often far few
     costs       the figures behind such choices
     cells       an order in which near rows come first
     sieve       the loop nest
+    waiting     the direct distances of what passes
     groups      its tasks, and when they give up
     pruned      all of that in turn
 """

@@ -39,13 +39,17 @@ def cells_for(queries: np.ndarray) -> Cells:
 
 
 def by_cell(cells: Cells, codes: np.ndarray, n_jobs: int | None) -> Sorted:
+    """Within a cell, rows go by their second nearest pivot, so that a panel's rows are alike."""
 
     def label(span: slice) -> np.ndarray:
-        return scores_against(cells.pivots, codes[span]).argmin(axis=1).astype(np.uint8)
+        scores = scores_against(cells.pivots, codes[span])
+        nearest = scores.argmin(axis=1)
+        scores[np.arange(len(scores)), nearest] = np.iinfo(np.int32).max
+        return (nearest << 8 | scores.argmin(axis=1)).astype(np.uint16)
 
     labels = np.concatenate(list(ordered_map(label, spans(len(codes), _BLOCK_ROWS), n_jobs)))
     order = labels.argsort(kind="stable")
-    return Sorted(order, labels[order])
+    return Sorted(order, labels[order] >> 8)
 
 
 def groups_of(queries: Sorted, largest: int) -> list[Group]:

@@ -39,8 +39,8 @@ def _squared_gaps(A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 def best_directions(
     samples: np.ndarray, probes: np.ndarray, counts: list[int], rows: int, k: int
-) -> np.ndarray:
-    """The directions that make the search cheapest; none, if it is best not to project.
+) -> list[np.ndarray]:
+    """The directions of the gate and the coarse codes, or of as many of them as pay.
 
     One half of `samples` gives the directions. In the other, we count the rows that they put as
     near to a probe as its nearest. That excess grows with the rows, about as a power of itself.
@@ -52,10 +52,15 @@ def best_directions(
     radii = np.sort(squares)[:, 1:2]  # the nearest may be the probe itself
     along, probes_along = (X @ directions.T for X in (trial, probes))
     power = 1 + np.log(max(rows / len(trial), 1)) / 4
-    costs = {0: rows * tile_cost(samples.shape[1])}
+    costs: dict[tuple[int, ...], float] = {(): rows * tile_cost(samples.shape[1])}
+    shares = {}
     for count in counts:
         near = _squared_gaps(probes_along[:, :count], along[:, :count]) <= radii
         excess = max(near.sum() / len(probes) / 2, 1)
-        passing = min(excess**power * k**0.6, rows * near.mean() * k**0.6)
-        costs[count] = rows * tile_cost(count) + 2 * passing * check_cost(samples.shape[1])
-    return directions[: min(costs, key=costs.__getitem__)]
+        shares[count] = min(excess**power / rows, near.mean()) * k**0.6
+        checks = 2 * shares[count] * check_cost(samples.shape[1])
+        costs[(count,)] = rows * (tile_cost(count) + checks)
+        for gate in (gate for gate in shares if 2 * gate <= count):
+            opened = 1.1 * shares[gate] ** 0.25  # the share of tiles: the cells crowd the passes
+            costs[gate, count] = rows * (tile_cost(gate) + opened * tile_cost(count) + checks)
+    return [directions[:count] for count in min(costs, key=costs.__getitem__)]

@@ -1,5 +1,6 @@
 """Queries in groups, each from one cell, sieved against one shard of rows after another."""
 
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -11,8 +12,9 @@ from keenfit.compute.search.codes import Packed, no_panels, pack
 from keenfit.compute.search.costs import check_cost, scan_cost, tile_cost
 from keenfit.compute.search.distances import MANHATTAN
 from keenfit.compute.search.scan import Advance, scattered
-from keenfit.compute.search.sieve import Side, measure, no_limits, room_for, sieve
+from keenfit.compute.search.sieve import Side, no_limits, room_for, sieve
 from keenfit.compute.search.sketches import Reach, Sketch
+from keenfit.compute.search.waiting import measure
 from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
 from keenfit.compute.tile import ROWS, panel_width
 
@@ -26,8 +28,11 @@ class _Shard(NamedTuple):
     X: np.ndarray
     first: int
     side: Side
-    fine_rounding: float  # the greatest
-    coarse_rounding: float
+    rounding: np.ndarray  # (3, 1): the greatest of each of `_roundings`
+
+
+def _roundings(own: Sketch) -> list[np.ndarray]:
+    return [level.rounding for level in (own.levels[0], own.levels[-1], own.fine)]
 
 
 class Groups:
@@ -39,16 +44,16 @@ class Groups:
         self._metric, self._reach, self._queries = metric, reach, queries
         self._best, self._threads = best, threads
         self._word = np.dtype(np.int64 if metric == MANHATTAN else np.int32)
-        self._cells = cells_for(queries.coarse.codes)
+        self._cells = cells_for(queries.levels[0].codes)
         largest = min(_GROUP, -(-len(queries.X) // threads))
-        self.active = groups_of(by_cell(self._cells, queries.coarse.codes, threads), largest)
+        self.active = groups_of(by_cell(self._cells, queries.levels[0].codes, threads), largest)
 
     def search(self, rows: Sketch, first: int, advance: Advance) -> None:
         """Search these rows, which are numbered from `first`."""
-        order, cells = by_cell(self._cells, rows.coarse.codes, self._threads)
+        order, cells = by_cell(self._cells, rows.levels[0].codes, self._threads)
         side = self._side(rows, order, as_rows=True)
-        shard = _Shard(rows.X, first, side, rows.fine.rounding.max(), rows.coarse.rounding.max())
-        panels = scattered(len(side.packed.words))
+        shard = _Shard(rows.X, first, side, np.array([[e.max()] for e in _roundings(rows)]))
+        panels = scattered(len(side.levels[0].words))
         panel_cells = cells[:: panel_width(self._word)][panels]
         outcomes: list[bool] = []
 
@@ -62,7 +67,12 @@ class Groups:
         self.active = list(compress(self.active, ordered_map(run, self.active, self._threads)))
 
     def _side(self, own: Sketch, order: np.ndarray, as_rows: bool) -> Side:
-        codes, width = own.coarse.codes, panel_width(self._word) if as_rows else ROWS
+        levels = [self._packed(level.codes, order, as_rows) for level in own.levels]
+        fine = own.fine.codes[:0] if own.levels[0].codes is own.fine.codes else own.fine.codes
+        return Side((levels[0], levels[-1]), order, own.error[order], fine)
+
+    def _packed(self, codes: np.ndarray, order: np.ndarray, as_rows: bool) -> Packed:
+        width = panel_width(self._word) if as_rows else ROWS
         words, starts = no_panels(len(order), codes.shape[1], width, self._word)
 
         def fill(span: slice) -> None:
@@ -70,42 +80,26 @@ class Groups:
             pack(codes, part, as_rows, Packed(words[span], starts[span]))
 
         run_all(fill, spans(len(words), _PACKED_WORDS // words[0].size), self._threads)
-        fine = own.fine.codes[:0] if codes is own.fine.codes else own.fine.codes
-        return Side(Packed(words, starts), order, own.fine.error[order], fine)
+        return Packed(words, starts)
 
     def _follow(
         self, shard: _Shard, route: np.ndarray, numbers: np.ndarray, advance: Advance
     ) -> bool:
         """Sieve these queries along a route of panels. False if too many pairs passed."""
-        (Q, fine, coarse), reach = self._queries, self._reach
-        queries, width = self._side(self._queries, numbers, False), panel_width(self._word)
-        best = Best(*(part[numbers] for part in self._best))
+        own, reach, width = self._queries, self._reach, panel_width(self._word)
+        queries, best = self._side(own, numbers, False), Best(*(p[numbers] for p in self._best))
         k, (count, columns) = best.indices.shape[1], shard.X.shape
-        limits = no_limits(
-            queries.packed,
-            k,
-            fine.rounding[numbers] + shard.fine_rounding,
-            coarse.rounding[numbers] + shard.coarse_rounding,
-        )
-        room = room_for(queries.packed, width, k, columns)
-        state = (
-            self._metric,
-            reach,
-            shard.X,
-            shard.side,
-            shard.first,
-            Q,
-            queries,
-            limits,
-            room,
-            best,
-        )
+        blurs = np.array([rounding[numbers] for rounding in _roundings(own)]) + shard.rounding
+        limits = no_limits(queries.levels[1], k, blurs)
+        room = room_for(queries.levels[1], width, k, columns)
+        sides = (shard.X, own.X), shard.side, shard.first, queries
+        measure_waiting = partial(measure, self._metric, reach, *sides, limits, room, best)
         if shard.first:
-            measure(*state)
+            measure_waiting()  # the radii start from what earlier shards gave
         # The scan itself measures about k (1 + log(rows / k)) rows for a query.
-        spare = count * scan_cost(shard.X, Q) / check_cost(columns)
+        spare = count * scan_cost(shard.X, own.X) / check_cost(columns)
         left = len(numbers) * (_PATIENCE * spare + 2 * k * (1 + np.log1p(count / k)))
-        step = 1 + int(_TURN / (len(numbers) * width * tile_cost(coarse.codes.shape[1])))
+        step = 1 + int(_TURN / (len(numbers) * width * tile_cost(own.levels[-1].codes.shape[1])))
         while len(route) and left > 0:
             checkpoint()
             allowed = 1 + int(min(left, _TURN / check_cost(columns)))
@@ -114,7 +108,7 @@ class Groups:
             )
             route, left = route[done:], left - passed
             if full or not len(route):
-                measure(*state)
+                measure_waiting()
             advance(done * width * len(numbers))
         self._best.distances[numbers], self._best.indices[numbers] = best
         return not len(route)

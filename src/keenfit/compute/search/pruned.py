@@ -18,7 +18,6 @@ from keenfit.compute.search.grid import MOST_COLUMNS, Grid, grid_for
 from keenfit.compute.search.groups import Groups
 from keenfit.compute.search.sketches import (
     Projection,
-    fine_codes,
     projection_on,
     reach_for,
     sketch,
@@ -49,19 +48,19 @@ def _spread(X: np.ndarray, count: int) -> np.ndarray:
     return X[np.arange(count) * len(X) // count]
 
 
-def _projection(
+def _projections(
     rows: np.ndarray, queries: np.ndarray, k: int, metric: int, grid: Grid | None
-) -> Projection | None:
+) -> list[Projection]:
     counts = affordable_counts(len(rows), len(queries), rows.shape[1])
     if metric == MANHATTAN or not counts:
-        return None
+        return []
     samples, probes = (
-        fine_codes(metric, grid, _spread(X, count), 1).codes
+        sketch(metric, grid, [], _spread(X, count), 1).fine.codes
         for X, count in ((rows, 2 * SAMPLE), (queries, PROBES))
     )
     with serial_blas():
-        directions = best_directions(samples, probes, counts, len(rows), k)
-        return projection_on(directions, _spread(samples, 128)) if len(directions) else None
+        levels = best_directions(samples, probes, counts, len(rows), k)
+        return [projection_on(directions, _spread(samples, 128)) for directions in levels]
 
 
 def search_sieve(
@@ -70,11 +69,11 @@ def search_sieve(
     """Fill `best`, nearest first. Gives the queries that it could not settle."""
     columns, are_bytes = rows.shape[1], rows.dtype == queries.dtype == np.uint8
     grid = None if are_bytes and metric != COSINE else grid_for(rows, metric == COSINE)
-    projection = _projection(rows, queries, best.indices.shape[1], metric, grid)
-    if are_bytes and projection is None:  # the scan's own tile is as fast
+    projections = _projections(rows, queries, best.indices.shape[1], metric, grid)
+    if are_bytes and not projections:  # the scan's own tile is as fast
         return np.arange(len(queries))
-    sketched = partial(sketch, metric, grid, projection, n_jobs=n_jobs)
-    reach = reach_for(metric, columns, grid, projection)
+    sketched = partial(sketch, metric, grid, projections, n_jobs=n_jobs)
+    reach = reach_for(metric, columns, grid, projections)
     groups = Groups(metric, reach, sketched(queries), best, thread_count(n_jobs))
     shards = -(-len(rows) * (2 * columns + 64) // _SHARD_BYTES)
     with progress("Searching", len(rows) * len(queries)) as advance:

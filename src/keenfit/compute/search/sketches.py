@@ -11,6 +11,8 @@ as the *coarse* code C. With s the largest singular value of W, the same argumen
 
     |C(q) - C(x)| - e'(q) - e'(x)  <=  |F(q) - F(x)| s / step'.                             (2)
 
+A still shorter code of the same kind, the *gate*, may come first.
+
 Float32 only helps to choose W, and any W is right: s comes from W's exact Gram matrix, in float64.
 Float32 rows are widened exactly, and every sum over codes is an exact integer. What remains is
 float64's rounding. That of the places on the grid is part of e and E. The direct formula, as a
@@ -38,19 +40,19 @@ from keenfit.compute.threads import run_all, spans
 MARGIN = 1e-9
 
 _UNDERFLOW = 1e-300  # of a sum of squares
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS = 2**20
 
 
-class Codes(NamedTuple):
+class Level(NamedTuple):
     codes: np.ndarray  # (rows, columns) uint8
     rounding: np.ndarray  # e: infinite for a row that could not be placed
-    error: np.ndarray  # E
 
 
 class Sketch(NamedTuple):
     X: np.ndarray
-    fine: Codes
-    coarse: Codes
+    error: np.ndarray  # E
+    fine: Level
+    levels: list[Level]  # one for each projection, or else the fine codes with no more rounding
 
 
 class Projection(NamedTuple):
@@ -65,22 +67,14 @@ class Reach(NamedTuple):
     squares: bool  # a length is the root of a sum of squares, not an absolute sum
     scale: float  # from a direct distance, after that root
     floor: float
-    stretch: float
+    stretches: tuple[float, float]  # of the gate and the coarse codes
 
 
-def reach_for(metric: int, columns: int, grid: Grid | None, projection: Projection | None) -> Reach:
-    step, stretch = grid.step if grid else 1.0, projection.stretch if projection else 1.0
+def reach_for(metric: int, columns: int, grid: Grid | None, projections: list[Projection]) -> Reach:
+    step, stretches = grid.step if grid else 1.0, [own.stretch for own in projections] or [1.0]
     scale, blur = (sqrt(2), (columns + 8) * 2.0**-49) if metric == COSINE else (1, _UNDERFLOW)
-    return Reach(metric != MANHATTAN, scale / step, 2 * sqrt(blur) / step, stretch)
-
-
-def fine_codes(metric: int, grid: Grid | None, X: np.ndarray, n_jobs: int | None) -> Codes:
-    if grid is None:
-        return Codes(frozen(X), *np.zeros((2, len(X))))
-    words, _, rounding, error = encode(grid, X, n_jobs, np.uint8)
-    unplaced, factor = np.isnan(error), sqrt(X.shape[1]) if metric == MANHATTAN else 1
-    rounding[unplaced] = error[unplaced] = np.inf
-    return Codes(frozen(words.view(np.uint8)), factor * rounding, factor * error)
+    floor = 2 * sqrt(blur) / step
+    return Reach(metric != MANHATTAN, scale / step, floor, (stretches[0], stretches[-1]))
 
 
 def projection_on(directions: np.ndarray, sample: np.ndarray) -> Projection:
@@ -99,17 +93,29 @@ def projection_on(directions: np.ndarray, sample: np.ndarray) -> Projection:
 
 
 def sketch(
-    metric: int, grid: Grid | None, projection: Projection | None, X: np.ndarray, n_jobs: int | None
+    metric: int, grid: Grid | None, projections: list[Projection], X: np.ndarray, n_jobs: int | None
 ) -> Sketch:
-    fine = fine_codes(metric, grid, X, n_jobs)
-    if projection is None:
-        return Sketch(X, fine, fine._replace(rounding=np.zeros(len(X))))
-    codes, rounding = np.empty((len(X), len(projection.grid.origin)), np.uint8), np.empty(len(X))
+    fine, error = _fine(metric, grid, X, n_jobs)
+    if not projections:
+        return Sketch(X, error, fine, [Level(fine.codes, np.zeros(len(X)))])
+    widths = (len(own.grid.origin) for own in projections)
+    levels = [Level(np.empty((len(X), width), np.uint8), np.empty(len(X))) for width in widths]
 
     def project(span: slice) -> None:
-        products = scores_against(projection.panel, fine.codes[span])
-        coded = encode(projection.grid, products, 1, np.uint8)
-        codes[span], rounding[span] = coded.words.view(np.uint8), coded.rounding
+        for (panel, own_grid, _), (codes, rounding) in zip(projections, levels, strict=True):
+            coded = encode(own_grid, scores_against(panel, fine.codes[span]), 1, np.uint8)
+            codes[span], rounding[span] = coded.words.view(np.uint8), coded.rounding
 
     run_all(project, spans(len(X), _BLOCK_CELLS // X.shape[1]), n_jobs)
-    return Sketch(X, fine, Codes(frozen(codes), rounding, np.full(len(X), np.inf)))
+    return Sketch(X, error, fine, levels)
+
+
+def _fine(
+    metric: int, grid: Grid | None, X: np.ndarray, n_jobs: int | None
+) -> tuple[Level, np.ndarray]:
+    if grid is None:
+        return Level(frozen(X), np.zeros(len(X))), np.zeros(len(X))
+    words, _, rounding, error = encode(grid, X, n_jobs, np.uint8)
+    unplaced, factor = np.isnan(error), sqrt(X.shape[1]) if metric == MANHATTAN else 1
+    rounding[unplaced] = error[unplaced] = np.inf
+    return Level(frozen(words.view(np.uint8)), factor * rounding), factor * error
