@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import OURS, Benchmark, Call, held_to_avx2, mnist
+from benchmarks.harness import OURS, Benchmark, Call, fashion_mnist, held_to_avx2, mnist
 from keenfit.compute.threads import spans, thread_count
 
 _CHECKED = 50  # queries whose neighbours are compared with brute force
 _PAST_AVX2 = ("alder", "sierra", "skylake", "icelake", "genoa", "turin", "sapphire", "sapphireamx")
 
 
-def _pixels(k: int, scaled: bool) -> tuple[Any, ...]:
-    X, _, queries, _ = mnist()
+def _pixels(images: Callable[[], Any], k: int, scaled: bool) -> tuple[Any, ...]:
+    X, _, queries, _ = images()
     return (X / np.float32(255), queries / np.float32(255), k) if scaled else (X, queries, k)
 
 
@@ -100,6 +100,26 @@ def _numkong(X: np.ndarray, queries: np.ndarray, k: int) -> Call:
     return call
 
 
+def _torch(X: np.ndarray, queries: np.ndarray, k: int) -> Call:
+    import torch
+
+    def call() -> np.ndarray:
+        rows, own = (torch.from_numpy((A ^ 128).view(np.int8)) for A in (X, queries))
+        least, indices = torch.full((len(own),), 2**31 - 1), torch.zeros(len(own), dtype=torch.long)
+        for span in spans(len(rows), 4096):
+            halves = rows[span].int().square_().sum(1, dtype=torch.int32) // 2
+            for part in spans(len(own), 512):
+                scores = torch._int_mm(own[part], rows[span].T)
+                places = torch.sub(halves, scores, out=scores).numpy().argmin(axis=1)
+                values = scores[np.arange(len(places)), places]
+                better = values < least[part]
+                indices[part][better] = torch.from_numpy(span.start + places)[better]
+                least[part][better] = values[better].long()
+        return indices.numpy()[:, None]
+
+    return call
+
+
 def _share_exact(indices: np.ndarray, X: np.ndarray, queries: np.ndarray, k: int) -> str:
     from scipy.spatial.distance import cdist
 
@@ -116,28 +136,35 @@ _CONTENDERS = {
     "scikit-learn": partial(_estimator, "sklearn.neighbors"),
 }
 
+# A suffix for names, the title, the data, and the floors as bytes and as floats.
+_IMAGES = (("", "MNIST", mnist, 8, 6), ("-fashion", "Fashion-MNIST", fashion_mnist, 5, 4))
+
 BENCHMARKS = [
-    Benchmark(
-        1,
-        "neighbors-bytes",
-        "1-NN, MNIST as uint8, 60,000 x 10,000",
-        floor=8,
-        goal=15,
-        data=partial(_pixels, 1, scaled=False),
-        contenders=_CONTENDERS | {"numkong": _numkong},
-        quality=_share_exact,
+    *(
+        Benchmark(
+            1,
+            f"neighbors-bytes{suffix}",
+            f"1-NN, {title} as uint8, 60,000 x 10,000",
+            floor=floor,
+            goal=15,
+            data=partial(_pixels, images, 1, scaled=False),
+            contenders=_CONTENDERS | {"numkong": _numkong, "torch": _torch},
+            quality=_share_exact,
+        )
+        for suffix, title, images, floor, _ in _IMAGES
     ),
     *(
         Benchmark(
             2,
-            f"neighbors-floats-{k}",
-            f"{k}-NN, MNIST as float32 / 255",
-            floor=6,
+            f"neighbors-floats-{k}{suffix}",
+            f"{k}-NN, {title} as float32 / 255",
+            floor=floor,
             goal=15,
-            data=partial(_pixels, k, scaled=True),
+            data=partial(_pixels, images, k, scaled=True),
             contenders=_CONTENDERS,
             quality=_share_exact,
         )
+        for suffix, title, images, _, floor in _IMAGES
         for k in (1, 10)
     ),
     Benchmark(

@@ -16,3 +16,11 @@ def mnist() -> tuple[Any, ...]:
     from keenfit import load_dataset
 
     return tuple(load_dataset("mnist", public_data("mnist")))
+
+
+def fashion_mnist() -> tuple[Any, ...]:
+    """As `mnist`. Debian's package dataset-fashion-mnist spares the download."""
+    from keenfit import load_dataset
+
+    installed = Path("/usr/share/datasets/fashion-mnist")
+    return tuple(load_dataset("fashion-mnist", installed if installed.exists() else None))

@@ -2,15 +2,32 @@
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from keenfit.compute.emit import I64, Emitter, Value
+from keenfit.compute.jit import jit_leaf
 from keenfit.compute.target import TARGET
 from keenfit.compute.tile import ROWS, VECTORS, byte_step
 
 WORDS = TARGET.bits // 32  # in a vector
+
+
+@jit_leaf
+def places_in_use(words: np.ndarray, picks: np.ndarray, places: np.ndarray) -> int:
+    """List the depths at which some picked row is not zero, and count them."""
+    a, b, c = words[picks[0]], words[picks[1]], words[picks[2]]
+    d, e, f = words[picks[3]], words[picks[4]], words[picks[5]]
+    for k in range(len(places)):
+        places[k] = a[k] | b[k] | c[k] | d[k] | e[k] | f[k]
+    count = 0
+    for k in range(len(places)):
+        used = places[k] != 0
+        places[np.uintp(count)] = k
+        count += used
+    return count
 
 
 @intrinsic

@@ -11,7 +11,7 @@ import numpy as np
 from keenfit.compute.search.codes import Packed, one_panel, scores_against
 from keenfit.compute.threads import ordered_map, spans
 
-_MOST_CELLS, _QUERIES_A_CELL = 64, 160
+_MOST_CELLS, _QUERIES_A_CELL = 64, 280
 _BLOCK_ROWS = 2**12
 
 

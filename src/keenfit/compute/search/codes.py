@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import frozen, jit
-from keenfit.compute.picked_tile import WORDS, picked_tile
+from keenfit.compute.picked_tile import WORDS, picked_tile, places_in_use
 from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
 from keenfit.compute.vector import prefetch_lines
 
@@ -97,11 +98,13 @@ def _score(
     starts: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    columns = codes.shape[1]
+    words, scores, places = borrowed((words, scores, places))
+    columns, skipping = codes.shape[1], len(places) > 64  # a zero adds nothing to a score
     for first in range(0, len(codes), ROWS):
         for i in range(min(ROWS, len(codes) - first)):
             for k in range(columns):
                 strip[i, k] = codes[np.uintp(first + i), k]
         prefetch_lines(codes, (first + ROWS) * columns, ROWS * columns // 64)
+        used = places[: places_in_use(strip_words, picks, places)] if skipping else places
         for column in range(0, len(starts), VECTORS * WORDS):
-            picked_tile(strip_words, picks, places, words, starts, scores[first:], column)
+            picked_tile(strip_words, picks, used, words, starts, scores[first:], column)

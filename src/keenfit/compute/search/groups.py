@@ -18,7 +18,7 @@ from keenfit.compute.search.waiting import measure
 from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
 from keenfit.compute.tile import ROWS, panel_width
 
-_GROUP = 64 * ROWS
+_GROUP = 96 * ROWS
 _PACKED_WORDS = 2**19  # in one task
 _TURN = 2**28  # what one call may cost: it must return for Ctrl-C
 _PATIENCE = 0.5  # the share of the scan's cost that checks may take before a group gives up

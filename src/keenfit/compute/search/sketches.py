@@ -40,7 +40,7 @@ from keenfit.compute.threads import run_all, spans
 MARGIN = 1e-9
 
 _UNDERFLOW = 1e-300  # of a sum of squares
-_BLOCK_CELLS = 2**20
+_BLOCK_CELLS = 2**22
 
 
 class Level(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.jit import jit, jit_leaf
-from keenfit.compute.picked_tile import WORDS, picked_tile
+from keenfit.compute.picked_tile import WORDS, picked_tile, places_in_use
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 from keenfit.compute.search.grid import Coded, Grid, encode
 from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
@@ -83,21 +83,6 @@ def _choose(
             best, label, own = square, rival, np.sqrt(square)
 
 
-@jit_leaf
-def _places_in_use(words: np.ndarray, picks: np.ndarray, places: np.ndarray) -> int:
-    """List the depths at which some picked row is not zero, and count them."""
-    a, b, c = words[picks[0]], words[picks[1]], words[picks[2]]
-    d, e, f = words[picks[3]], words[picks[4]], words[picks[5]]
-    for k in range(len(places)):
-        places[k] = a[k] | b[k] | c[k] | d[k] | e[k] | f[k]
-    count = 0
-    for k in range(len(places)):
-        used = places[k] != 0
-        places[np.uintp(count)] = k
-        count += used
-    return count
-
-
 @jit
 def screen_rows(
     X: np.ndarray, coded: Coded, panel: Panel, bounds: Bounds, first: int, stop: int
@@ -123,7 +108,7 @@ def _screen_picks(
 ) -> None:
     for start in range(0, count, ROWS):
         strip = picks[start : start + ROWS]
-        used = places[: _places_in_use(coded.words, strip, places)]
+        used = places[: places_in_use(coded.words, strip, places)]
         for coming in range(start + 2 * ROWS, start + 3 * ROWS):
             for k in range(0, len(places), _WORDS_A_LINE):
                 prefetch(coded.words, picks[coming] * len(places) + k)
