@@ -1,4 +1,4 @@
-"""Time a streamed ridge fit of a synthetic CSV file, and check its answer. Run nothing else meanwhile.
+"""Time a streamed ridge fit of a synthetic CSV file, and check it. Run nothing else meanwhile.
 
 Every step is a process of its own, timed from start to end, imports included.
 """

@@ -126,8 +126,8 @@ class CodeEncoder(BaseEstimator):
         return X if len(self.numeric_) == X.shape[1] else X.take(self.numeric_, axis=1)
 
     def _filled(self, numbers: np.ndarray) -> np.ndarray:
-        missing = np.isnan(numbers)
-        return np.where(missing, self.fill_, numbers) if missing.any() else numbers
+        has_gaps = np.isnan(numbers.min(initial=0))
+        return np.where(np.isnan(numbers), self.fill_, numbers) if has_gaps else numbers
 
     def _features(self) -> Iterator[tuple[str, int, str]]:
         """Each feature's column, between the words that go before and after that column's name."""

@@ -1,5 +1,6 @@
 """Columns on one scale, for models that measure distances or penalise coefficients."""
 
+from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from keenfit.compute.threads import spans
 
-_AT_ONCE = 2**16  # cells, which stay in the cache from one step to the next
+_AT_ONCE, _FEWEST_AT_ONCE = 2**17, 256  # cells, which stay in the cache between steps, and rows
 _LONG_ROW = 512  # cells
 
 
@@ -23,28 +24,34 @@ class Spread(NamedTuple):
     @classmethod
     def of(cls, X: np.ndarray, moments: bool = True) -> Self:
         """X is float64. Without `moments`, the mean and deviation are left at 0."""
-        low, high = _reduced(np.fmin, X), _reduced(np.fmax, X)
-        gaps = np.flatnonzero(np.isnan(_reduced(np.minimum, X)))
-        filled, zeros = np.full(X.shape[1], len(X)), np.zeros(X.shape[1])
-        filled[gaps] -= np.isnan(X[:, gaps]).sum(axis=0)
+        step = max(_FEWEST_AT_ONCE, _AT_ONCE // max(1, X.shape[1]))
+        runs = (np.array(X[span].T, order="C") for span in spans(len(X), step))
+        return reduce(cls.merge, (cls._of_columns(run, moments) for run in runs))
+
+    @classmethod
+    def _of_columns(cls, columns: np.ndarray, moments: bool) -> Self:
+        """`columns` has shape (p, n), and is overwritten."""
+        low, high = columns.min(axis=1), columns.max(axis=1)
+        filled, gaps = np.full(len(low), columns.shape[1]), np.flatnonzero(np.isnan(low))
+        missing = np.isnan(gapped := columns[gaps])
+        low[gaps], high[gaps] = np.fmin.reduce(gapped, 1), np.fmax.reduce(gapped, 1)
+        filled[gaps] -= missing.sum(axis=1)
         if not moments:
-            return cls(filled, low, high, zeros, zeros)
+            return cls(filled, low, high, np.zeros(len(low)), np.zeros(len(low)))
+
+        def centre(on: np.ndarray) -> None:
+            np.subtract(columns, on[:, None], out=columns)
+            columns[gaps] = np.where(missing, 0, columns[gaps])
+
         # Measured from its least, a constant column is exactly 0. In units of its range, no square
         # overflows or vanishes.
-        origin, reach = np.nan_to_num(low), np.where(high > low, high - low, 1)
-        counts = np.maximum(filled, 1)
-
-        def total(origin: np.ndarray, squared: bool) -> np.ndarray:
-            sums = np.zeros(X.shape[1])
-            for span in spans(len(X), _AT_ONCE // max(1, X.shape[1])):
-                offsets = X[span] - origin
-                offsets /= reach
-                offsets[:, gaps] = np.nan_to_num(offsets[:, gaps], copy=False)
-                sums += _reduced(np.add, np.square(offsets, out=offsets) if squared else offsets)
-            return sums
-
-        mean = origin + reach * (total(origin, False) / counts)
-        return cls(filled, low, high, mean, reach * np.sqrt(total(mean, True) / counts))
+        origin, counts = np.nan_to_num(low), np.maximum(filled, 1)
+        unit = np.where(high > low, np.maximum(high - low, 1e-300), 1)
+        centre(origin)
+        columns *= 1 / unit[:, None]
+        centre(mean := columns.sum(axis=1) / counts)
+        variance = np.einsum("ji,ji->j", columns, columns) / counts
+        return cls(filled, low, high, origin + unit * mean, unit * np.sqrt(variance))
 
     def merge(self, later: "Spread") -> Self:
         filled = self.filled + later.filled
@@ -61,16 +68,6 @@ class Spread(NamedTuple):
     def filled_with(self, values: np.ndarray, rows: int) -> Self:
         """Once each column's value stands in its gaps, of which there may be some among `rows`."""
         return self.merge(Spread(rows - self.filled, self.low, self.high, values, 0 * values))
-
-
-def _reduced(operation: np.ufunc, X: np.ndarray) -> np.ndarray:
-    """Down each column. NumPy is slow along short rows, so several are laid end to end."""
-    abreast = _LONG_ROW // max(1, X.shape[1])
-    if abreast > 1 and len(X) > 4 * abreast and X.flags.c_contiguous and X.size:
-        whole = len(X) - len(X) % abreast
-        folded = operation.reduce(X[:whole].reshape(whole // abreast, -1))
-        X = np.concatenate([folded.reshape(abreast, -1), X[whole:]])
-    return operation.reduce(X)
 
 
 class Standardizer(TransformerMixin, BaseEstimator):
@@ -91,6 +88,13 @@ class Standardizer(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        centred = np.asarray(X) - self.mean_
-        centred /= self.scale_
-        return centred
+        X = np.ascontiguousarray(X)
+        scaled, abreast = np.empty(X.shape), max(1, _LONG_ROW // max(1, X.shape[-1]))
+        # NumPy is slow along short rows, so several are laid end to end.
+        many = len(X) - len(X) % abreast if X.ndim == 2 and X.size > _AT_ONCE else 0
+        for rows, count in [(slice(many), abreast)] * bool(many) + [(slice(many, None), 1)]:
+            shape = X[rows].shape if count == 1 else (-1, count * X.shape[1])
+            out = scaled[rows].reshape(shape)
+            np.subtract(X[rows].reshape(shape), np.tile(self.mean_, count), out=out)
+            out /= np.tile(self.scale_, count)
+        return scaled

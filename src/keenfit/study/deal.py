@@ -1,6 +1,7 @@
 """A study's rows, dealt for training, ranking and the test; and how a model meets them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,11 @@ class Deal:
     train: Dealer
     held: Dealer | None
     ranked: Dealer
+
+    @property
+    def own_test_files(self) -> Any:
+        """A test set that came with the data, and is not among what was `read`."""
+        return None
 
     def count(self, part: Dealer) -> int:
         """The rows that `everyone`, `train` or `held` stands for."""

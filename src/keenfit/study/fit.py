@@ -8,9 +8,10 @@ from typing import Any
 
 from sklearn.base import clone
 
+from keenfit.data.memory import Budget
 from keenfit.errors import InputError, KeenfitWarning
 from keenfit.models.table_model import TableModel
-from keenfit.report.results import Recipe, Scored
+from keenfit.report.results import Finding, Recipe, Scored
 from keenfit.study.candidates import make_candidates
 from keenfit.study.deal import Deal, deal_in_memory
 from keenfit.study.findings import notes
@@ -24,7 +25,7 @@ from keenfit.study.reading_notes import about_reading
 from keenfit.study.recipe import file_hash, write_call
 from keenfit.study.review import Review
 from keenfit.study.roles import without_dropped
-from keenfit.study.scoring import score
+from keenfit.study.scoring import score, score_parts
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.judge import Judge
@@ -107,7 +108,9 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
 
     winner, samples = _deciding_as(judge, outcome), deal.samples(training, train)
     tested_model, caught = _fitted(winner, deal, training, train)
-    tested = _tested(tested_model, deal, training, plan)
+    digest = deal.digest(training)
+    tested_model.fitted_on = digest if held is None else None
+    tested, remarks = _tested(tested_model, deal, training, plan)
     if tested is None:
         tested_model.predict(samples.X[:1])  # some settings fail only here, as too many neighbours
     with warnings.catch_warnings(action="ignore"):
@@ -119,7 +122,7 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
     if held is not None:
         samples = deal.samples(training, deal.everyone)
         final, caught = _fitted(winner, deal, training, deal.everyone)
-    final.fitted_on, final.look = deal.digest(training), look_of(training)
+    final.fitted_on, final.look = digest, look_of(training)
     final.margin, streaming = error_margin(tested), deal.streaming(final, tested)
     found += [
         *faults,
@@ -130,16 +133,16 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
         *notes.about_fit(final, caught),
         *notes.about_ranking(outcome.ranking, outcome.too_slow, outcome.late),
         *notes.about_test(tested, wanted=given["test_size"] != 0),
+        *remarks,
     ]
-    if tested:
-        found += notes.about_labels(judge.classes, tested.samples)
-    if tested and held is None:
-        found += notes.about_overlap(final.fitted_on, tested.samples)
+    own_rows = tested.scores["total"] if tested and deal.own_test_files and not held else 0
     sha256 = None if streaming else file_hash(data)  # which would be one more pass
     return Study(
         task=read.task,
         samples=samples,
-        rows_read=read.n_rows + read.rows_without_target + len(read.own_test or ()),
+        rows_read=read.n_rows
+        + read.rows_without_target
+        + (len(read.own_test or ()) or int(own_rows)),
         rows_trained=deal.count(train),
         rows_fitted=deal.count(deal.everyone),
         ranking=outcome.ranking,
@@ -155,13 +158,25 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
     )
 
 
-def _tested(model: TableModel, deal: Deal, data: TrainingData, plan: Plan) -> Scored | None:
+def _tested(
+    model: TableModel, deal: Deal, data: TrainingData, plan: Plan
+) -> tuple[Scored | None, list[Finding]]:
+    """The test, if there is one, and any remarks on its rows."""
+    judge, test = deal.judge, plan.given["test"]
+    wants_own = test is None and plan.given["test_size"] is None
     if deal.held is not None:
-        return deal.test(model, data)
-    exam, judge = data.own_test if plan.given["test_size"] is None else None, deal.judge
-    if (test := plan.given["test"]) is not None:
-        exam = Reader(data.schema, judge.classes, data.read_options, {}).samples(test)
-    return score(model, exam, judge.metric.name) if exam else None
+        tested = deal.test(model, data)
+        return tested, list(notes.about_labels(judge.classes, tested.samples))
+    if wants_own and (exam := data.own_test):
+        remarks = [*notes.about_labels(judge.classes, exam)]
+        remarks += notes.about_overlap(model.fitted_on, exam)
+        return score(model, exam, judge.metric.name), remarks
+    if (test := deal.own_test_files if wants_own else test) is None:
+        return None, []
+    reader = Reader(data.schema, judge.classes, data.read_options, {})
+    budget = Budget.of(plan.given["memory"])
+    tested, remarks = score_parts(model, reader, test, budget, judge.metric.name)
+    return tested, [*remarks, *notes.about_sampled_test(tested)]
 
 
 def _deciding_as(judge: Judge, outcome: Outcome) -> TableModel:

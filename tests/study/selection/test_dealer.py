@@ -3,6 +3,7 @@ import pytest
 
 from keenfit.study.selection.copies import hash_rows
 from keenfit.study.selection.dealer import Dealer
+from keenfit.study.selection.hash_kernel import hash_matrix
 
 ROWS = np.arange(1000)
 
@@ -40,3 +41,9 @@ def test_in_a_long_table_a_rows_side_does_not_depend_on_the_others():
     whole = Dealer(ROWS, hash_rows([ROWS]), scouts=ROWS % 10 == 0)
     test, of_half = whole.hold_out(0.2)[1].rows, whole.take(ROWS[:500]).hold_out(0.2)[1].rows
     assert 160 < len(test) < 240 and of_half.tolist() == test[test < 500].tolist()
+
+
+def test_the_compiled_hash_is_the_same():
+    cells = [0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 5e-324, -1.5]
+    X = np.random.default_rng(0).choice(cells, (130, 3))
+    np.testing.assert_array_equal(hash_matrix(X), hash_rows(X.T))

@@ -121,3 +121,9 @@ def test_idx_images_are_as_in_memory(tmp_path):
     np.testing.assert_allclose(
         streamed.model.estimator_.centroids_, whole.model.estimator_.centroids_
     )
+    for path in [*tmp_path.iterdir()]:
+        path.with_name(path.name.replace("train", "t10k")).write_bytes(path.read_bytes())
+    streamed, whole = both(tmp_path, 2**14, model="centroid")
+    assert streamed.to_dict()["rows"] == whole.to_dict()["rows"]
+    assert streamed.test["correct"] == whole.test["correct"] > 1500
+    assert "training-rows" in [finding.code for finding in streamed.findings]

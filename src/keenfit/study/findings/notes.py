@@ -77,6 +77,12 @@ def about_test(tested: Scored | None, wanted: bool) -> Iterator[Finding]:
         yield Finding("few-rows", f"The test has only {rows}, so its score is rough. Add more.")
 
 
+def about_sampled_test(tested: Scored) -> Iterator[Finding]:
+    if (shown := len(tested.samples)) < tested.scores["total"]:
+        message = f"Every test row was scored, but findings and figures have only {shown:,}."
+        yield Finding("sampled-test", message)
+
+
 def about_labels(classes: np.ndarray | None, samples: Samples) -> Iterator[Finding]:
     if classes is None:
         return

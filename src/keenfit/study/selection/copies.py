@@ -1,4 +1,7 @@
-"""A hash of each row, and whether equal rows are copies or agree by chance."""
+"""A hash of each row, and whether equal rows are copies or agree by chance.
+
+A kernel calls `mix`, and naming keenfit.compute.jit here makes its cache watch this file.
+"""
 
 from collections.abc import Iterable
 from math import prod

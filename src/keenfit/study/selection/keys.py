@@ -19,6 +19,7 @@ from keenfit.study.training_data import TrainingData
 # the first row's, a checksum of what else tells it from others, and its group or time. `row` is
 # its place in its part of the table.
 _MARKS = {"inputs": "u8", "target": "f8", "line": "i8", "words": "f8", "by": "f8", "row": "u4"}
+_MANY_CELLS = 2**20  # on fewer, compiling would cost more than it saves
 
 
 class Keying(NamedTuple):
@@ -89,14 +90,13 @@ def mark_rows(
     lines = rows if table is None or table.lines is None else table.lines[rows]
     found = {"target": target, "line": lines.astype(np.int64) - first_line, "row": rows}
     if data.has_one_scale:
-        cells = [_checksums(np.ascontiguousarray(X))]
-        found["words"] = cells[0]
+        found["words"] = _checksums(np.ascontiguousarray(X))
+        found["inputs"] = hash_rows([found["words"]])
     else:
         texts = [_labels(data, each.name) for each in data.schema.columns if each.kind == TEXT]
-        cells = [*X.T, *texts]
+        found["inputs"] = hash_rows(texts, _hash_cells(X))
         if texts:
             found["words"] = (hash_rows(texts) >> np.uint64(12)).astype(float)
-    found["inputs"] = hash_rows(cells)
     if time is not None:
         found["by"] = _complete(_times(data, time), data, time, "--time")
     if group is not None:
@@ -105,6 +105,14 @@ def mark_rows(
     for name, values in found.items():
         marks[name] = values
     return marks
+
+
+def _hash_cells(X: np.ndarray) -> np.ndarray:
+    if X.size < _MANY_CELLS:
+        return hash_rows(X.T)
+    from keenfit.study.selection.hash_kernel import hash_matrix
+
+    return hash_matrix(X)
 
 
 def _hashes(marks: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.compute.spill import disk_errors, temporary_file
+from keenfit.data.idx_parts import ImageParts, Images
 from keenfit.data.table import Strays, Table
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.census import Censuses
@@ -22,7 +23,6 @@ from keenfit.report.clusters import clusters_csv
 from keenfit.report.results import Streaming
 from keenfit.study.selection.copies import mix
 from keenfit.study.selection.ranking import ranked_rows
-from keenfit.study.streaming.image_source import ImageSource, Run
 from keenfit.study.streaming.images import keep_images
 from keenfit.study.streaming.layout import categories, input_census
 from keenfit.study.streaming.opening import Stream
@@ -74,7 +74,7 @@ class StreamedRows(NamedTuple):
     def assign(self, model: TableModel) -> tuple[np.ndarray, IO[bytes]]:
         """One more pass over the data: the clusters' sizes, and each row's cluster as CSV."""
         source, sizes = self.stream.source, np.zeros(model.estimator_.n_clusters_, int)
-        if isinstance(source, ImageSource):
+        if isinstance(source, ImageParts):
             found = source.each(partial(_of_images, model))
         else:
             found = source.each(partial(_of_table, model), "Assigning")
@@ -92,7 +92,7 @@ def stream_unlabelled(
     stream: Stream, ignore: Sequence[str], read_options: dict[str, Any], kinds: Mapping[str, str]
 ) -> StreamedRows:
     kept: Kept[Any]
-    if isinstance(source := stream.source, ImageSource):
+    if isinstance(source := stream.source, ImageParts):
         check_no_columns(stream.data, ignore)
         kept, name, head = keep_images(stream, source, None), str(stream.data), None
     else:
@@ -144,8 +144,8 @@ def _unmarked(dtype: np.dtype, part: Block) -> Block:
     return Block(part.X.astype(dtype, copy=False), np.empty((len(part.X), 0)))
 
 
-def _of_images(model: TableModel, run: Run) -> tuple[np.ndarray, np.ndarray, list]:
-    return model.predict(run[1]), np.ones(len(run[1]), bool), []
+def _of_images(model: TableModel, images: Images) -> tuple[np.ndarray, np.ndarray, list]:
+    return model.predict(images[0]), np.ones(len(images[0]), bool), []
 
 
 def _of_table(model: TableModel, whole: Table) -> tuple[np.ndarray, np.ndarray, list]:

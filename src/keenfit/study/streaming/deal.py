@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from keenfit.compute.parts import Parts
 from keenfit.compute.pieces import cut
+from keenfit.evaluate.registry import METRICS
+from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import DIGESTED_ROWS, digest
-from keenfit.prepare.schema import listed
 from keenfit.report.results import Scored, Streaming
+from keenfit.report.wording import label
 from keenfit.study.deal import Deal
-from keenfit.study.scoring import all_scores
 from keenfit.study.selection.dealer import MOST_TO_STRATIFY, Dealer
 from keenfit.study.streaming.opening import Stream
-from keenfit.study.streaming.rows import BySide, Choice, Side, answers
+from keenfit.study.streaming.rows import BySide, Choice, Side, tally
 from keenfit.study.streaming.sides import TEST, TRAIN, Sides
 from keenfit.study.training_data import TrainingData
 
@@ -29,6 +31,10 @@ class StreamedDeal(Deal):
     parts: Parts
     sides: Sides
     by_side: BySide
+
+    @property
+    def own_test_files(self) -> Any:
+        return self.stream.own_test
 
     def count(self, part: Dealer) -> int:
         return self._summary(part).statistics.rows
@@ -53,17 +59,20 @@ class StreamedDeal(Deal):
         shown = super().test(model, data)
         if len(self.held) == self.count(self.held):
             return shown
-        found = cut(self._rows(data, self.held), model.growth).each(partial(answers, model))
-        y, said, chances = zip(*filter(None, found), strict=True)
-        scores = all_scores(
-            np.concatenate(y),
-            np.concatenate(said).ravel(),
-            None if chances[0] is None else np.concatenate(chances),
-            getattr(model, "classes_", None),
-            model.positive,
-            self.judge.metric.name,
-        )
-        return replace(shown, scores=scores, intervals={})
+        rows, metric = cut(self._rows(data, self.held), model.growth), self.judge.metric.name
+        if hasattr(model.estimator_, "kneighbors"):  # each search holds training rows too
+            found: Iterator[Tally] = (tally(model, rows.load(i)) for i in range(len(rows)))
+        else:
+            found = rows.each(partial(tally, model))
+        whole = reduce(Tally.merge, found)
+        scores, intervals = whole.scores(metric), whole.intervals(metric)
+        if self.roles.group:  # a group's rows are not independent, and the sample has some of each
+            intervals = {
+                name: _moved(name, ends, scores[name] - shown.scores[name])
+                for name, ends in shown.intervals.items()
+            }
+        binned = tuple(name for name in whole.binned if name in scores)
+        return replace(shown, scores=scores, intervals=intervals, binned=binned)
 
     def streaming(self, model: TableModel, tested: Scored | None) -> Streaming:
         limits = list(self._limits(model, tested))
@@ -80,7 +89,7 @@ class StreamedDeal(Deal):
             if self.roles.group and tested and self.held:
                 yield "So do the widths of the intervals."
         if tested and tested.binned:
-            yield f"Binned: {listed(tested.binned)}."
+            yield f"Binned probabilities give the {' and '.join(map(label, tested.binned))}."
         copies = ", and the count of copied rows" * (self.read.n_rows > MOST_TO_STRATIFY)
         yield f"Skipped: the file's SHA-256{copies}."
 
@@ -99,3 +108,8 @@ class StreamedDeal(Deal):
         columns, dtype = self._columns(data), data.samples.X.dtype
         choice = Choice(self.sides, self._wanted(part), columns, dtype, classes)
         return self.parts.changed(choice, len(columns))
+
+
+def _moved(metric: str, ends: tuple[float, float], step: float) -> tuple[float, float]:
+    low, high = np.add(ends, step).clip(*METRICS[metric].range).tolist()
+    return low, high

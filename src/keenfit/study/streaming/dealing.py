@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 from functools import partial, reduce
-from pathlib import Path
 
 import numpy as np
 
-from keenfit.data.datasets import load_dataset
-from keenfit.data.idx_folder import find_files
+from keenfit.data.idx_parts import ImageParts
 from keenfit.errors import InputError
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.statistics import Counts
@@ -18,7 +16,6 @@ from keenfit.study.selection.dealer import MOST_TO_STRATIFY, TEST_SHARE, Dealer,
 from keenfit.study.selection.keys import Keying
 from keenfit.study.selection.ranking import ranked_rows
 from keenfit.study.streaming.deal import StreamedDeal
-from keenfit.study.streaming.image_source import ImageSource
 from keenfit.study.streaming.images import keep_images
 from keenfit.study.streaming.layout import StudyLayout, keep_study_table
 from keenfit.study.streaming.opening import Stream
@@ -35,7 +32,6 @@ from keenfit.study.streaming.sides import (
     last_keys,
 )
 from keenfit.study.streaming.survey import Kept
-from keenfit.study.target import as_labels
 from keenfit.study.training_data import TrainingData, Whole, check_no_target
 
 
@@ -43,7 +39,7 @@ def deal_streamed(stream: Stream, plan: Plan) -> StreamedDeal:
     kept, read = _keep(stream, plan)
     layout, roles = kept.layout, plan.roles(read)
     scouts = find_scouts(kept.parts, kept.survey.kept)
-    size = plan.held_size(read.own_test is not None)
+    size = plan.held_size(stream.own_test is not None)
     dealer, repeated, sides, found = _part(kept, scouts, plan, size)
 
     everything = reduce(Side.merge, found.values())
@@ -71,13 +67,13 @@ def deal_streamed(stream: Stream, plan: Plan) -> StreamedDeal:
 
 def _keep(stream: Stream, plan: Plan) -> tuple[Kept[StudyLayout], TrainingData]:
     """The rows, and all that is known of them before any is drawn."""
-    if isinstance(source := stream.source, ImageSource):
+    if isinstance(source := stream.source, ImageParts):
         check_no_target(stream.data, plan.target)
         kept = keep_images(stream, source, plan.task)
-        name, head, test = str(stream.data), None, _own_test(Path(stream.data), kept.layout)
+        name, head = str(stream.data), None
     else:
         kept = keep_study_table(stream, source.head, plan)
-        name, head, test = source.head.source, source.head, None
+        name, head = source.head.source, source.head
     layout, survey = kept.layout, kept.survey
     if survey.kept < 2:
         raise InputError(
@@ -90,23 +86,11 @@ def _keep(stream: Stream, plan: Plan) -> tuple[Kept[StudyLayout], TrainingData]:
         layout.task,
         has_one_scale=head is None or layout.schema.image_shape is not None,
         read_options={} if head is None else plan.reading,
-        own_test=test,
         spellings=layout.spellings,
         table=head,
         strays=(*survey.strays, *filter(None, [layout.strays])),
         censuses=survey.censuses,
     )
-
-
-def _own_test(folder: Path, layout: StudyLayout) -> Samples | None:
-    if not any(part == "test" for part, _ in find_files(folder.expanduser())):
-        return None
-    *_, X, y = load_dataset(folder, split="test")
-    assert X is not None and y is not None
-    if X.shape[1] != len(layout.schema.inputs):
-        raise layout.schema.wrong_width(X.shape[1], f"The test files of {folder}")
-    y = y.astype(float) if layout.classes is None else as_labels(y)
-    return Samples(f"the test files of {folder}", X, y)
 
 
 def _part(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from keenfit.compute.blocks import Block
@@ -10,10 +11,11 @@ from keenfit.compute.parts import Parts
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import Keeper, Spill
 from keenfit.compute.threads import usual_threads
+from keenfit.data.idx_folder import find_files
+from keenfit.data.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.report.results import Streaming
 from keenfit.study.sources import as_dataset, is_path, open_images, open_parts
-from keenfit.study.streaming.image_source import ImageSource
 
 if TYPE_CHECKING:
     from keenfit.data.parts import TableParts
@@ -26,11 +28,17 @@ class Stream:
     """The `data` that the user named, in parts, with a count of the passes made."""
 
     data: Any
-    source: "TableParts | ImageSource"
+    source: "TableParts | ImageParts"
     keeper: Keeper
     budget: Budget
     file_passes: int = 0
     spill_passes: int = 0
+
+    @property
+    def own_test(self) -> Any:
+        """The data, if it is a folder of IDX files with a test set."""
+        files = find_files(Path(self.data).expanduser()) if as_dataset(self.data) else {}
+        return self.data if any(part == "test" for part, _ in files) else None
 
     def counted(self, parts: Parts) -> Parts:
         return _Counted(parts, self, parts.n_columns, parts.names)
@@ -44,11 +52,10 @@ class Stream:
 def open_rows(data: Any, read_options: dict[str, Any], memory: str | int | None) -> Iterator[Any]:
     """A `Stream`; or, if the data fits in memory, what is to be read in its place."""
     budget = Budget.of(memory)
-    source: TableParts | ImageSource | None = None
+    source: TableParts | ImageParts | None = None
     with ExitStack() as stack:
         if as_dataset(data):
-            images = stack.enter_context(open_images(data, "train", budget))
-            source = ImageSource.of(images) if images else None
+            source = stack.enter_context(open_images(data, "train", budget))
         elif is_path(data):
             tables = stack.enter_context(open_parts(data, read_options, budget))
             data, source = (data, tables) if tables.is_streamed else (tables.head, None)

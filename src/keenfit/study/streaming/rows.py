@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keenfit.compute.blocks import Block
+from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.column import Column
 from keenfit.prepare.statistics import Counts, Statistics
@@ -67,5 +68,9 @@ class Choice:
         return Block(X.astype(self.dtype, copy=False), y)
 
 
-def answers(model: TableModel, rows: Block) -> tuple | None:
-    return (rows.y, *model.predict_with_chances(rows.X)) if len(rows.X) else None
+def tally(model: TableModel, rows: Block) -> Tally:
+    if not len(rows.X):
+        return Tally.of([], [])
+    predicted, chances = model.predict_with_chances(rows.X)
+    classes = getattr(model, "classes_", None)
+    return Tally.of(rows.y, np.ravel(predicted), chances, classes, model.positive)
