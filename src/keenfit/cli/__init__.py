@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from keenfit import __version__
-from keenfit.cli import cluster, compress, evaluate, fit, inspect, predict, rules
+from keenfit.cli import cluster, compress, evaluate, fit, inspect, predict, rules, update
 from keenfit.cli.process import run
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(fit.fit)
 app.command()(predict.predict)
 app.command()(evaluate.evaluate)
+app.command()(update.update)
 app.command()(cluster.cluster)
 app.command()(compress.compress)
 app.command()(inspect.inspect)

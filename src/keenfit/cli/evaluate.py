@@ -1,9 +1,6 @@
 """`keenfit evaluate`."""
 
 from time import perf_counter
-from typing import Annotated
-
-from typer import Option
 
 from keenfit.cli import options
 from keenfit.cli.process import job, print_json
@@ -13,10 +10,7 @@ from keenfit.cli.process import job, print_json
 def evaluate(
     model: options.Model,
     data: options.Data,
-    target: Annotated[
-        str | None,
-        Option(metavar="COL", help="The column of true values. Default: the model's target."),
-    ] = None,
+    target: options.TrueValues = None,
     split: options.Split = None,
     memory: options.Memory = None,
     json: options.Json = False,

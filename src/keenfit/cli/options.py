@@ -31,6 +31,10 @@ Folder = Annotated[
     Path | None, Option(metavar="DIR", help="Where to write. Default: a new folder.")
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
+TrueValues = Annotated[
+    str | None,
+    Option(metavar="COL", help="The column of true values. Default: the model's target."),
+]
 Split = Annotated[
     Part | None, Option(help="Which files of an IDX folder. Default: test, if it has them.")
 ]

@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -28,7 +28,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     try:
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
-                shutil.copymode(final, draft)
+                _copy_access(final, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -40,3 +40,27 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _copy_access(final: Path, draft: Path) -> None:
+    status = final.stat()
+    for owner, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
+        with suppress(OSError):  # only root may give a file away
+            os.chown(draft, owner, group)
+    shutil.copymode(final, draft)
+
+
+@contextmanager
+def locked(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
+    """Take turns with others that lock this file, by any of its names. A process's end frees it."""
+    from filelock import FileLock, Timeout
+
+    final = path.resolve()
+    lock = FileLock(final.with_name(f".{final.name}.lock"), mode=0o666)  # any user may update it
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        on_wait()
+        held = lock.acquire()
+    with held:
+        yield

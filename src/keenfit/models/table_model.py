@@ -1,6 +1,7 @@
 """What `keenfit fit` saves: all that it takes to get from a user's columns to a prediction."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import partial
 from math import ceil
 from typing import Any, Self
@@ -11,11 +12,11 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
 from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
+from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.pieces import cut
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_array, as_numbers
+from keenfit.evaluate.inputs import as_array, as_numbers, check_rows
 from keenfit.models.base import Classifier, Regressor, afresh, require_fitted
 from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, write_sum
@@ -34,8 +35,8 @@ class TableModel(BaseEstimator):
     A frame's columns are matched by name, and others are ignored. An array holds the columns in
     the schema's order: all of them, or only the inputs, which may be coded already.
     `read_options` are those that the training file was read with, and
-    `fitted_on` is the digest of its rows. If those are images, `look` says how to make a picture
-    like them. `margin` is the size of error that 95% of new rows stay within.
+    `fitted_on` has the digests of its rows and of each update's. If those are images, `look` says
+    how to make a picture like them. `margin` is the size of error that 95% of new rows stay within.
     `positive` is the one of two classes that scores are about, and `vote_weights` multiply the
     classes' chances before the greatest is taken.
 
@@ -53,7 +54,7 @@ class TableModel(BaseEstimator):
         schema: Schema,
         encoder: Any = None,
         read_options: dict[str, Any] | None = None,
-        fitted_on: str | None = None,
+        fitted_on: tuple[str, ...] = (),
         look: Look | None = None,
         margin: float | None = None,
         positive: Any = None,
@@ -85,11 +86,28 @@ class TableModel(BaseEstimator):
             self.encoder_.learn(statistics, sample)
         elif self.encoder_ is not None:
             self.encoder_.fit(sample)
-        if self.encoder_ is not None:
-            width = self._encoded(sample[:1]).shape[1]
-            parts = cut(parts, self.growth).changed(partial(_encoded_block, self.encoder_), width)
-        self.estimator_ = clone(self.estimator).fit(parts)
+        self.estimator_ = clone(self.estimator).fit(self._encoded_parts(parts))
         self.n_features_in_ = sample.shape[1]
+        return self
+
+    @available_if(lambda self: hasattr(self.estimator, "partial_fit"))
+    def partial_fit(self, X: Any, y: Any = None, *, forgetting: float = 1.0) -> Self:
+        """Learn from more rows, or from coded `Parts`, under the encoding that `fit` chose."""
+        require_fitted(self)
+        if not isinstance(parts := X, Parts):
+            codes = self.codes(X)
+            y = np.zeros((len(codes), 0)) if y is None else as_array(y, "y")
+            check_rows(len(codes), y, "y")
+            parts = LocalParts([partial(Block, codes, y)], codes.shape[1])
+        encoder, estimator = self.encoder_, copy(self.estimator_)
+        if isinstance(encoder, CodeEncoder):
+            encoder = encoder.widened(parts.each(encoder.extremes))
+        estimator.partial_fit(self._encoded_parts(parts), forgetting=forgetting)
+        if is_classifier(self) and len(estimator.classes_) > len(self.classes_):
+            if self.vote_weights is not None:
+                raise InputError("vote_weights has none for a new class. Fit the model again.")
+            self.positive = None
+        self.encoder_, self.estimator_ = encoder, estimator
         return self
 
     @property
@@ -205,6 +223,12 @@ class TableModel(BaseEstimator):
 
     def _encoded(self, X: np.ndarray) -> np.ndarray:
         return X if self.encoder_ is None else self.encoder_.transform(X)
+
+    def _encoded_parts(self, parts: Parts) -> Parts:
+        if self.encoder is None:
+            return parts
+        width = self._encoded(np.zeros((1, parts.n_columns))).shape[1]
+        return cut(parts, self.growth).changed(partial(_encoded_block, self.encoder_), width)
 
     def _from_frame(self, frame: Any) -> np.ndarray:
         from keenfit.data.frames import frame_table

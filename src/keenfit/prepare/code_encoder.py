@@ -1,11 +1,13 @@
 """From coded columns to a model's inputs. All that is learned from rows is learned here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from keenfit.compute.blocks import Block
 from keenfit.prepare.calendar import date_features
 from keenfit.prepare.column import Column
 from keenfit.prepare.levels import Levels
@@ -121,6 +123,17 @@ class CodeEncoder(BaseEstimator):
         numbers = self._numbers(X)
         outside[:, self.numeric_] = (numbers < self.low_) | (numbers > self.high_)
         return {"unseen": unseen, "outside": outside, "missing": missing}
+
+    def extremes(self, rows: Block) -> np.ndarray:
+        """The least and greatest of each number, in training or in these rows."""
+        numbers = np.vstack([self._numbers(rows.X), self.low_, self.high_])
+        return np.stack([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
+
+    def widened(self, extremes: Iterable[np.ndarray]) -> Self:
+        """A copy that gives the same features, and is not surprised by these `extremes`."""
+        twin, numbers = copy(self), np.vstack(list(extremes))
+        twin.low_, twin.high_ = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        return twin
 
     def _numbers(self, X: np.ndarray) -> np.ndarray:
         return X if len(self.numeric_) == X.shape[1] else X.take(self.numeric_, axis=1)

@@ -25,13 +25,20 @@ class Samples:
         return replace(self, X=self.X[rows], y=self.y[rows])
 
     def digest(self) -> str:
-        return digest(self.X, len(self))
+        return digest(self.X, self.y, len(self))
 
 
-def digest(first_rows: np.ndarray, rows: int) -> str:
-    """A fingerprint by which a model knows the rows that it was fitted on, from the first few."""
-    first = np.ascontiguousarray(first_rows[:DIGESTED_ROWS], np.float64)
-    return hashlib.sha256(first.tobytes() + b"%d" % rows).hexdigest()
+def digest(X: np.ndarray, y: np.ndarray, rows: int) -> str:
+    """A fingerprint by which a model knows so many `rows`, from the first few and their targets."""
+    X, y = np.ascontiguousarray(X[:DIGESTED_ROWS], np.float64), y[:DIGESTED_ROWS]
+    targets = (
+        y.astype(np.float64).tobytes() if y.dtype.kind in "biuf" else repr(y.tolist()).encode()
+    )
+    return f"{rows}:{hashlib.sha256(X.tobytes() + targets).hexdigest()}"
+
+
+def digested_rows(digest: str) -> int:
+    return int(digest.partition(":")[0])
 
 
 def image_shape_of(X: np.ndarray) -> tuple[int, int] | None:

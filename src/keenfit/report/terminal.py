@@ -46,8 +46,11 @@ def fit_closing(result: FitResult, model_file: Path, report_file: Path, seconds:
 
 
 def closing(seconds: float, files: str, command: str) -> str:
-    """These lines are never wrapped: users copy them."""
-    lines = {"Time": f"{seconds:.2f} s", "Wrote": files, "Next": command}
+    return unwrapped({"Time": f"{seconds:.2f} s", "Wrote": files, "Next": command})
+
+
+def unwrapped(lines: dict[str, str]) -> str:
+    """Lines that users copy, by their titles."""
     return "\n".join(f"{title:{_MARGIN}}{printable(text)}" for title, text in lines.items())
 
 
@@ -56,7 +59,7 @@ def evaluation_summary(result: Evaluation, seconds: float) -> str:
     parts = [
         section("Data", [f"{source}: {counted(rows, 'row')}"]),
         notes(result.findings),
-        section("Score", _scores(result.scored)),
+        section("Score", score_lines(result.scored)),
         section("Time", [f"{seconds:.2f} s"]),
     ]
     return "\n".join(filter(None, parts))
@@ -111,12 +114,12 @@ def _model(result: FitResult) -> Iterator[str]:
 
 def _test(result: FitResult) -> Iterator[str]:
     if result.tested:
-        yield from _scores(result.tested)
+        yield from score_lines(result.tested)
     yield wording.how_tested(result)
     yield wording.how_it_looks_forward(result)
 
 
-def _scores(scored: Scored) -> Iterator[str]:
+def score_lines(scored: Scored) -> Iterator[str]:
     """The score in the target's units with its interval, and then the others."""
     scores, shown = scored.scores, wording.with_intervals(scored)
     for name, value, interval in shown[:1]:

@@ -53,7 +53,8 @@ class Deal:
 
     def digest(self, data: TrainingData) -> str:
         """That of `everyone`."""
-        return digest(data.samples.X[self.everyone.rows[:DIGESTED_ROWS]], len(self.everyone))
+        first = data.samples.take(self.everyone.rows[:DIGESTED_ROWS])
+        return digest(first.X, first.y, len(self.everyone))
 
     def test(self, model: TableModel, data: TrainingData) -> Scored:
         assert self.held is not None

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import is_clusterer
 
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
 from keenfit.report.results import Evaluation, Finding
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.saved import is_autoencoder, open_model, reader_for
+from keenfit.study.saved import is_autoencoder, open_model, reader_for, require_one_target
 from keenfit.study.scoring import score_parts
 
 
@@ -30,11 +29,7 @@ def evaluate(
             f"{model_path} holds {held}, with no target to score. Use keenfit predict."
         )
     reader = reader_for(model, options)
-    if reader.classes is None and model.predict(np.zeros((1, model.n_features_in_))).size > 1:
-        raise InputError(
-            f"{model_path} predicts several targets at once. Score it from Python, "
-            "with keenfit.load and keenfit.metrics."
-        )
+    require_one_target(model, model_path)
     scored, found = score_parts(model, reader, data, budget, split=split, target=target)
     for name in scored.binned:
         message = f"The rows were read in parts, so {name} is from finely binned probabilities."

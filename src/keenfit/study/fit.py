@@ -122,7 +122,7 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
     if held is not None:
         samples = deal.samples(training, deal.everyone)
         final, caught = _fitted(winner, deal, training, deal.everyone)
-    final.fitted_on, final.look = digest, look_of(training)
+    final.fitted_on, final.look = (digest,), look_of(training)
     final.margin, streaming = error_margin(tested), deal.streaming(final, tested)
     found += [
         *faults,

@@ -6,6 +6,8 @@ import numpy as np
 
 from keenfit.report.results import Scored
 
+_ENOUGH_ROWS, _TOO_MANY_MISSED = 200, 0.2
+
 
 def error_margin(tested: Scored | None) -> float | None:
     """The split-conformal bound: a new row's error is within it with probability 95% or more.
@@ -17,3 +19,11 @@ def error_margin(tested: Scored | None) -> float | None:
     errors = np.sort(np.abs(tested.samples.y - tested.predicted))
     rank = ceil(19 * (len(errors) + 1) / 20)
     return float(errors[rank - 1]) if rank <= len(errors) else None
+
+
+def revised_margin(margin: float, scored: Scored) -> float:
+    """That of these new rows, if they are enough to be trusted or they prove the old one wrong."""
+    missed = np.abs(scored.samples.y - scored.predicted) > margin
+    is_telling = len(missed) >= _ENOUGH_ROWS or missed.mean() > _TOO_MANY_MISSED
+    found = error_margin(scored) if is_telling else None
+    return margin if found is None else found

@@ -24,10 +24,14 @@ def is_autoencoder(model: Any) -> bool:
 _PREDICTS = is_classifier, is_regressor, is_clusterer, is_autoencoder
 
 
+def model_file(path: Path) -> Path:
+    path = path.expanduser()
+    return path / MODEL_FILE if path.is_dir() else path
+
+
 def open_model(path: Path) -> TableModel:
     """The model in a file, or in a folder that `fit` wrote."""
-    path = path.expanduser()
-    model = load(path / MODEL_FILE if path.is_dir() else path, mapped=True)
+    model = load(model_file(path), mapped=True)
     if not (hasattr(model, "__sklearn_tags__") and any(test(model) for test in _PREDICTS)):
         raise InputError(
             f"{path} holds a {type(model).__name__}, which predicts no target. "
@@ -57,6 +61,19 @@ class _AsFrame:
         import polars as pl
 
         return pl.from_numpy(X, schema=self.names, orient="row")
+
+
+def require_one_target(model: TableModel, path: Path) -> None:
+    if is_classifier(model):
+        has_several = isinstance(model.classes_, list)
+    else:
+        has_several = (
+            is_regressor(model) and model.predict(np.zeros((1, model.n_features_in_))).size > 1
+        )
+    if has_several:
+        raise InputError(
+            f"{path} predicts several targets at once. Use it from Python, with keenfit.load."
+        )
 
 
 def budget_for(model: TableModel, budget: Budget) -> Budget:

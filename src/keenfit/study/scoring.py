@@ -2,6 +2,7 @@
 
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from math import nan
 from typing import Any
@@ -53,7 +54,7 @@ def score_parts(
     """Score data of any size, and remark on it. Of data in parts, only a sample of rows is kept."""
     with reader.batches(data, split, budget_for(model, budget), target, labelled=True) as batches:
         if batches.is_streamed:
-            return batches.run(partial(_score_batches, model, metric))
+            return batches.run(partial(score_batches, model, metric))
         samples = whole_samples(batches)
     found = [
         *notes.about_labels(reader.classes, samples),
@@ -62,16 +63,17 @@ def score_parts(
     return score(model, samples, metric), found
 
 
-def _score_batches(
+def score_batches(
     model: TableModel, metric: str | None, batches: Batches
 ) -> tuple[Scored, list[Finding]]:
-    tally, first, kept = Tally.of([], []), np.empty((0, model.n_features_in_)), []
+    tally, kept = Tally.of([], []), []
+    first: list[list[np.ndarray]] = []
     share = -(-_SAMPLE_ROWS // batches.count)
     for later, start, some in batches.each(partial(_tallied, model, share), "Scoring"):
         tally = tally.merge(later)
         kept.append(some)
-        if len(first) < DIGESTED_ROWS:
-            first = np.concatenate([first, start])
+        if sum(len(X) for X, _ in first) < DIGESTED_ROWS:
+            first.append(start)
     batches.warn()
     columns: list[Any] = [
         None if a[0] is None else np.concatenate(a) for a in zip(*kept, strict=True)
@@ -81,21 +83,22 @@ def _score_batches(
     binned = tuple(name for name in tally.binned if name in scores)
     sample = Samples(batches.source, X, y)
     scored = Scored(sample, predicted, scores, chances, tally.intervals(metric), binned)
+    opening = Samples(batches.source, *map(np.concatenate, zip(*first, strict=True)))
     found = [
-        *notes.about_labels(classes, Samples(batches.source, first, tally.labels)),
-        *notes.about_overlap(model.fitted_on, Samples(batches.source, first, y), tally.rows),
+        *notes.about_labels(classes, replace(opening, y=tally.labels)),
+        *notes.about_overlap(model.fitted_on, opening, tally.rows),
     ]
     return scored, found
 
 
-def _tallied(model: TableModel, share: int, batch: Batch) -> tuple[Tally, np.ndarray, list[Any]]:
+def _tallied(model: TableModel, share: int, batch: Batch) -> tuple[Tally, list[Any], list[Any]]:
     """The batch's tally, its first rows, and `share` of its rows with their answers."""
     predicted, chances = model.predict_with_chances(batch.X)
     predicted, classes = np.ravel(predicted), model.classes_ if is_classifier(model) else None
     tally = Tally.of(batch.y, predicted, chances, classes, model.positive)
     rows = np.arange(0, len(predicted), -(-len(predicted) // share))
     sample = [None if a is None else a[rows] for a in (batch.X, batch.y, predicted, chances)]
-    return tally, batch.X[:DIGESTED_ROWS].copy(), sample
+    return tally, [side[:DIGESTED_ROWS].copy() for side in (batch.X, batch.y)], sample
 
 
 def all_scores(

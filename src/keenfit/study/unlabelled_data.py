@@ -43,7 +43,8 @@ def unlabelled_model(
     estimator: Any, data: TrainingData, read_options: dict[str, Any]
 ) -> TableModel:
     encoder = None if data.has_one_scale else CodeEncoder(data.schema.used)
-    return TableModel(estimator, data.schema, encoder, read_options, look=look_of(data))
+    fitted_on = (data.samples.digest(),)
+    return TableModel(estimator, data.schema, encoder, read_options, fitted_on, look_of(data))
 
 
 def without_empty_rows(table: "Table") -> tuple["Table", np.ndarray]:

@@ -21,7 +21,7 @@ from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.merged import merged_total
-from keenfit.models.base import afresh
+from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked
 from keenfit.models.cluster import batches
 from keenfit.models.cluster.assignment import Assignment
@@ -29,7 +29,7 @@ from keenfit.models.cluster.choice import ALWAYS_TRIED, choose
 from keenfit.models.cluster.lloyd import Clustering, HeldMembers, lloyd
 from keenfit.models.cluster.passes import SpreadMembers
 from keenfit.models.cluster.points import LARGEST, Points
-from keenfit.models.cluster.sample import Spread, column_sums
+from keenfit.models.cluster.sample import Spread, column_sums, rows_of
 from keenfit.models.cluster.seeding import CLEARLY
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
 from keenfit.models.inputs import as_matrix, as_weights
@@ -114,12 +114,33 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         [1.0, 11.0]
         """
         forgetting = check_forgetting(forgetting)
-        if not hasattr(self, "summary_"):
+        is_first = not hasattr(self, "summary_")
+        if isinstance(X, Parts) or is_dask(X):
+            if is_first:
+                return self.fit(X, y, sample_weight)
+            return self._more_parts(X, sample_weight, forgetting)
+        if is_first:
             return self._first_batch(X, sample_weight)
+        X = dense(as_matrix(self, X, sparse=True, finite=False))
+        return self._more_rows(X, as_weights(sample_weight, len(X)), forgetting)
+
+    def _more_parts(self, X: Any, sample_weight: Any, forgetting: float) -> Self:
+        """Each part is a batch, and comes to this machine."""
+        parts = checked(
+            as_parts(self, X, None, sample_weight, fitting=False, once=True) or X, sparse=True
+        )
+        with undone_on_error(self):
+            for part in map(parts.load, range(len(parts))):
+                if points := rows_of(part, 1):
+                    self._more_rows(points.X, points.weights, forgetting)
+                    forgetting = 1.0
+            self.__dict__.pop("labels_", None)
+        return self
+
+    def _more_rows(self, X: np.ndarray, weights: np.ndarray | None, forgetting: float) -> Self:
         if self._checked_count() not in (None, self.n_clusters_):
             raise InputError(f"n_clusters was {self.n_clusters_}. To change it, call fit.")
-        X = dense(as_matrix(self, X, sparse=True, finite=False))
-        batch = self._points(X, as_weights(sample_weight, len(X)), 1)
+        batch = self._points(X, weights, 1)
         rows = np.concatenate([batch.X, self.summary_[0]])
         weights = np.concatenate([batch.weights, batches.faded(self.summary_[1], forgetting)])
         points = Points(rows, weights, self.n_clusters_, self.n_jobs)

@@ -94,9 +94,9 @@ def about_labels(classes: np.ndarray | None, samples: Samples) -> Iterator[Findi
         )
 
 
-def about_overlap(fitted_on: str | None, samples: Samples, rows: int = 0) -> Iterator[Finding]:
+def about_overlap(fitted_on: Sequence[str], samples: Samples, rows: int = 0) -> Iterator[Finding]:
     """`samples` may be only the first of so many `rows`."""
-    if fitted_on == digest(samples.X, rows or len(samples)):
+    if digest(samples.X, samples.y, rows or len(samples)) in fitted_on:
         yield Finding(
             "training-rows",
             "The model was fitted on these very rows, so expect a worse score on new ones.",

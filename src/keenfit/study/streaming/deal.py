@@ -48,10 +48,11 @@ class StreamedDeal(Deal):
     def digest(self, data: TrainingData) -> str:
         rows, first = self._rows(data, self.everyone), []
         for number in range(len(rows)):
-            first.append(rows.load(number).X[:DIGESTED_ROWS])
-            if sum(map(len, first)) >= DIGESTED_ROWS:
+            first.append([side[:DIGESTED_ROWS] for side in rows.load(number)[:2]])
+            if sum(len(X) for X, _ in first) >= DIGESTED_ROWS:
                 break
-        return digest(np.concatenate(first), self.count(self.everyone))
+        X, y = map(np.concatenate, zip(*first, strict=True))
+        return digest(X, y, self.count(self.everyone))
 
     def test(self, model: TableModel, data: TrainingData) -> Scored:
         """The scores are of all the test rows, and the rest is of those in the sample."""
