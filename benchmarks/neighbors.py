@@ -128,7 +128,7 @@ def _share_exact(indices: np.ndarray, X: np.ndarray, queries: np.ndarray, k: int
     return f"{np.mean(indices[some] == true):.1%} exact on {len(true)} queries"
 
 
-_CONTENDERS = {
+_CONTENDERS: dict[str, Callable[..., Call]] = {
     OURS: partial(_estimator, "keenfit"),
     "numpy": _numpy,
     "faiss": _faiss,
