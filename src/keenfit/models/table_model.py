@@ -181,7 +181,7 @@ class TableModel(BaseEstimator):
         if is_regressor(self):
             return Regressor.score(self, X, y, sample_weight)
         rows = self.encode(X)
-        return self.estimator_.score(rows, y, sample_weight)
+        return self.estimator_.score(rows, y, *([] if sample_weight is None else [sample_weight]))
 
     def feature_names(self) -> list[str]:
         """A name for each column that `encode` gives."""

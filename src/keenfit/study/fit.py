@@ -109,7 +109,7 @@ def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:
     winner, samples = _deciding_as(judge, outcome), deal.samples(training, train)
     tested_model, caught = _fitted(winner, deal, training, train)
     digest = deal.digest(training)
-    tested_model.fitted_on = digest if held is None else None
+    tested_model.fitted_on = (digest,) if held is None else ()
     tested, remarks = _tested(tested_model, deal, training, plan)
     if tested is None:
         tested_model.predict(samples.X[:1])  # some settings fail only here, as too many neighbours

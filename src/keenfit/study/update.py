@@ -211,7 +211,8 @@ def _scored(model: TableModel, rows: Arrivals) -> Scored:
 
 def _misfit(model: TableModel, part: Block) -> float:
     """The rows' squared distances from their centres, or their errors on being rebuilt, summed."""
-    return -model.score(part.X, None) * (1 if is_clusterer(model) else len(part.X))
+    merit = model.estimator_.score(model.encode(part.X))
+    return -merit * (1 if is_clusterer(model) else len(part.X))
 
 
 def _revise_margin(model: TableModel, scored: Scored) -> Iterator[Finding]:
