@@ -66,3 +66,22 @@ def browser():
     with sync_playwright() as playwright:
         arguments = ["--no-sandbox", "--enable-unsafe-swiftshader"]
         yield playwright.chromium.launch(executable_path=program, args=arguments)
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    """A client, not Dask's default one, of two worker processes on the loopback address."""
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path_factory.mktemp("workers"),
+        ) as workers,
+        Client(workers, set_as_default=False) as client,
+    ):
+        yield client

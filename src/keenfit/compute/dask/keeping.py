@@ -10,7 +10,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
-from dask.core import flatten
+from dask.core import flatten, istask
 from dask.optimization import cull
 from dask.task_spec import Task, TaskRef
 
@@ -20,13 +20,13 @@ from keenfit.compute.dask.fusion import fused, is_future
 from keenfit.compute.dask.parts import DaskParts
 from keenfit.compute.dask.rows import as_rows, column_names, counted, lined_up, needs_counts
 from keenfit.compute.dask.tasks import Graph, client_of, current_get, new_name, on_threads
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.parts import FAN_IN, LocalParts, Parts
 from keenfit.compute.spill import Spill, Stored
 from keenfit.errors import InputError
 
 
 def dask_parts(X: Any, y: Any, weights: Any, *, keep: bool, n_jobs: int | None = None) -> Parts:
-    """X is a Dask array or frame. Unless they are to `keep`, each pass computes the parts anew."""
+    """X is a Dask array or frame. Unless they are to `keep`, a pass may compute the parts anew."""
     get, names, X = current_get(n_jobs), column_names(X), as_rows(X)
     client = client_of(get)
     if needs_counts(X, y) or needs_counts(X, weights):
@@ -40,7 +40,7 @@ def dask_parts(X: Any, y: Any, weights: Any, *, keep: bool, n_jobs: int | None =
     keys = _add_blocks(graph, None if is_held else X, beside, X.numblocks[0])
     graph = fused(graph, keys) | {key: graph[key] for key in x_keys if is_held}
     parts = DaskParts(get, graph, keys, X.shape[1], names, x_keys if is_held else None)
-    if not (keep or is_held):
+    if not (keep or is_held or _shares_work(graph, keys)):
         return parts.changed(_checked)
     if client is not None:
         return _on_workers(parts, client, dict(X.dask), x_keys).changed(_checked)
@@ -50,6 +50,13 @@ def dask_parts(X: Any, y: Any, weights: Any, *, keep: bool, n_jobs: int | None =
 
 def _keys(array: da.Array) -> list[Any]:
     return list(flatten(array.__dask_keys__()))
+
+
+def _shares_work(graph: Graph, keys: list[Any]) -> bool:
+    """A pass goes a few parts at a time, and would repeat any such work for each few."""
+    return len(keys) > FAN_IN and any(
+        istask(graph[key]) for key in graph.keys() - keys if not is_future(graph[key])
+    )
 
 
 def _add_blocks(graph: Graph, X: Any, beside: list[Any], count: int) -> list[Any]:
@@ -80,7 +87,8 @@ def _on_workers(parts: DaskParts, client: Any, x_graph: Graph, x_keys: list[Any]
 
     holders = {}
     if futures := list(filter(is_future, x_graph.values())):
-        wait(futures)
+        with client.as_current():
+            wait(futures)
         holders = client.who_has(futures)
     groups = defaultdict(list)
     for key, x_key in zip(parts.keys, x_keys, strict=True):

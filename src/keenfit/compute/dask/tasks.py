@@ -47,7 +47,8 @@ def in_order(
 ) -> Iterator[Any]:
     """The results of `count` numbered tasks. `graph_of` gives the graph and keys of some of them.
 
-    At most twice `ahead` results wait on the workers, and `few` here.
+    At most twice `ahead` results wait on the workers, and `few` here; without workers,
+    `few` for each thread.
     """
     with progress("Working", count) as advance:
         for results in _batches(get, graph_of, range(count), ahead, few):
@@ -59,7 +60,8 @@ def _batches(
     get: Get, graph_of: Callable[[range], Any], numbers: range, ahead: int, few: int
 ) -> Iterator[Any]:
     if (client := client_of(get)) is None:
-        yield from (get(*graph_of(numbers[span])) for span in spans(len(numbers), few))
+        for span in spans(len(numbers), few * thread_count()):
+            yield get(*graph_of(numbers[span]))
         return
     pending: deque[Any] = deque()
     for span in spans(len(numbers), ahead):

@@ -141,14 +141,15 @@ def training_rows(
     several: bool = True,
 ) -> Rows:
     """A NaN in X is left for a pass to meet: then call `name_not_finite`."""
-    if (parts := as_parts(model, X, y, sample_weight, fitting=fitting)) is not None:
+    if fitting:
+        note_target_name(model, y)
+    once = not hasattr(model, "cv")
+    if (parts := as_parts(model, X, y, sample_weight, fitting=fitting, once=once)) is not None:
         return require_few_columns(PartRows(parts, sparse, several))
     X = as_matrix(model, X, fitting=fitting, sparse=sparse, finite=False)
     rows = X.shape[0]
     targets = as_targets(y, rows, several=several)
     weights = as_weights(sample_weight, rows, some=fitting)
-    if fitting:
-        note_target_name(model, y)
     if weights is not None and not weights.all():  # no pass would look at those rows
         require_finite(model, X)
     block = Block(X, targets.reshape(rows, -1), weights)
