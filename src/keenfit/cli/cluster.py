@@ -21,6 +21,7 @@ def cluster(
     overwrite: options.Overwrite = False,
     seed: Annotated[int, Option(metavar="N", min=0, help="Decides the starting centres.")] = 0,
     memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -29,7 +30,9 @@ def cluster(
 
     def run() -> Any:
         from keenfit.study.cluster import cluster as run_job
+        from keenfit.study.scheduling import on_scheduler
 
-        return run_job(data, k, ignore or (), seed, reading, options.parse_kinds(kinds), memory)
+        with on_scheduler(scheduler, memory):
+            return run_job(data, k, ignore or (), seed, reading, options.parse_kinds(kinds), memory)
 
     run_and_print(run, "clusters", out, overwrite, json)

@@ -13,6 +13,7 @@ def evaluate(
     target: options.TrueValues = None,
     split: options.Split = None,
     memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -25,8 +26,9 @@ def evaluate(
         from keenfit.report.records import evaluation_record
         from keenfit.report.terminal import evaluation_summary
         from keenfit.study.evaluate import evaluate as run_evaluation
+        from keenfit.study.scheduling import on_scheduler
 
-        with compile_notice():
+        with compile_notice(), on_scheduler(scheduler, memory):
             part = split and split.value
             result = run_evaluation(model, data, part, target, reading, Budget.of(memory))
         seconds = perf_counter() - start

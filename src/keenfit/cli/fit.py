@@ -85,6 +85,7 @@ def fit(
     deskew: Annotated[bool, Option("--deskew", help="Straighten and centre each image.")] = False,
     kinds: options.Kinds = None,
     memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -123,6 +124,7 @@ def fit(
                 augment=augment,
                 deskew=deskew,
                 memory=memory,
+                scheduler=scheduler,
                 **reading,
             )
             folder = study.save(out, overwrite=overwrite)

@@ -39,6 +39,10 @@ Split = Annotated[
     Part | None, Option(help="Which files of an IDX folder. Default: test, if it has them.")
 ]
 
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="WHERE", help="Work on Dask: local, or a scheduler's address."),
+]
 Memory = Annotated[
     str | None,
     Option(

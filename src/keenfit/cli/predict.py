@@ -29,6 +29,7 @@ def predict(
     ] = None,
     split: options.Split = None,
     memory: options.Memory = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
     *,
     reading: options.Reading,
@@ -45,12 +46,13 @@ def predict(
         from keenfit.report.prediction_writer import PredictionWriter
         from keenfit.study.pictures import named_pictures, predict_pictures
         from keenfit.study.predict import predict_at, predict_data
+        from keenfit.study.scheduling import on_scheduler
 
         budget, is_printed = Budget.of(memory), out is None
         screen = is_printed and sys.stdout.isatty()
         writer = PredictionWriter(not (json and is_printed), screen, json, "at" if at else "ids")
         finally_.callback(writer.clear)
-        with compile_notice():
+        with compile_notice(), on_scheduler(scheduler, memory):
             if data is None or (pictures := named_pictures(data)):
                 found = predict_at(model, at) if at else predict_pictures(model, pictures)
                 writer.add(writer.render(found))

@@ -111,7 +111,7 @@ class Spill:
 
         def store(piece: Any) -> tuple[Callable[[], Block], Summary]:
             block, summary = prepare(piece)
-            return partial(_mapped, self.put(_narrowed(block.X)), self.put(block.y)), summary
+            return partial(_mapped, self.put(narrowed(block.X)), self.put(block.y)), summary
 
         self.size = self._file.truncate(0)
         loaders, whole = [], None
@@ -130,7 +130,7 @@ def _mapped(X: Stored, y: Stored) -> Block:
     return Block(X(), y())
 
 
-def _narrowed(X: np.ndarray) -> np.ndarray:
+def narrowed(X: np.ndarray) -> np.ndarray:
     def is_exact(rows: np.ndarray, narrow: np.ndarray) -> bool:
         return bool(((narrow == rows) | (np.isnan(rows) & np.isnan(narrow))).all())
 

@@ -15,7 +15,7 @@ from keenfit.compute.threads import ordered_map, spans
 from keenfit.data.idx import check_length, read_header
 from keenfit.data.idx_folder import check_pair, find_files, split_files
 from keenfit.data.memory import Budget
-from keenfit.data.passes import Mapper, Result, in_order
+from keenfit.data.passes import Mapper, Result, in_order, mapper_for
 from keenfit.data.source import is_seekable, opened, scratch_file
 
 Images = tuple[np.ndarray, np.ndarray | None]  # shapes (n, pixels) and (n,)
@@ -82,7 +82,9 @@ def image_parts(path: Path, split: str, budget: Budget) -> Iterator[ImageParts |
         runs = list(spans(shape[0], int(budget.part_rows(math.prod(shape[1:])))))
         loaders: list[Callable[[], Images]] = [partial(_load, rows, *arrays) for rows in runs]
         counts = [rows.stop - rows.start for rows in runs]
-        yield ImageParts(shape[1:], counts, loaders, partial(ordered_map, n_jobs=budget.threads))
+        yield ImageParts(
+            shape[1:], counts, loaders, mapper_for(budget, [array.path for array in arrays])
+        )
 
 
 def _unpacked(path: Path, scratch: ExitStack) -> _Array:

@@ -3,17 +3,16 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
-from keenfit.compute.threads import ordered_map
 from keenfit.data.cutting import NotPlain
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
 from keenfit.data.parquet import ParquetPiece, parquet_pieces, whole_parquet
 from keenfit.data.parts import TableParts
+from keenfit.data.passes import mapper_for
 from keenfit.data.plan import Piece, Plan
 from keenfit.data.reading import is_delimited, is_parquet, is_text, parse_table
 from keenfit.data.source import (
@@ -73,7 +72,7 @@ def _of_file(
         return _of_parquet(whole_parquet([path], source), options, budget)
     may_stream = size > budget.surely_whole and is_text(start)
     if may_stream and (found := _text_pieces(path, source, options, budget, scratch)):
-        return TableParts.guessed(*found, partial(ordered_map, n_jobs=budget.threads))
+        return TableParts.guessed(*found, mapper_for(budget, [found[0][0].file.path]))
     if size and not budget.holds(2 * size):
         raise InputError(
             f"{source} is too large for the memory allowed ({budget.total / 1e6:,.0f}MB), and "
@@ -105,7 +104,8 @@ def _of_parquet(whole: ParquetPiece, options: ReadOptions, budget: Budget) -> Ta
     if not (found := parquet_pieces(whole, options, budget)):
         return TableParts.of(whole.read().typed(options))
     pieces, plan = found
-    parts = TableParts.guessed(pieces, plan, partial(ordered_map, n_jobs=budget.threads))
+    files = [run.file for run in whole.runs if isinstance(run.file, Path)]
+    parts = TableParts.guessed(pieces, plan, mapper_for(budget, files))
     if pl.String not in parts.plan.raw(pieces[0]).frame.dtypes:  # so there is nothing to judge
         parts.counts = [piece.rows for piece in pieces]
     return parts

@@ -25,6 +25,7 @@ from keenfit.study.reading_notes import about_reading
 from keenfit.study.recipe import file_hash, write_call
 from keenfit.study.review import Review
 from keenfit.study.roles import without_dropped
+from keenfit.study.scheduling import on_scheduler
 from keenfit.study.scoring import score, score_parts
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.dealer import Dealer
@@ -58,6 +59,7 @@ def fit(
     augment: Any = None,
     deskew: bool = False,
     memory: str | int | None = None,
+    scheduler: Any = None,
     header: bool | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -73,21 +75,23 @@ def fit(
     `data` and `test` are each a table's file, a frame, a folder of IDX files or a data set's name.
     The target is the last column unless named. The other arguments are the options of
     `keenfit fit`, with `settings` for `--set` and `kinds` for `--kind`. A file that does not fit in
-    `memory` is streamed. Nothing is written until `Study.save`.
+    `memory` is streamed. `scheduler` is "local", a Dask scheduler's address, or a Client. Nothing
+    is written until `Study.save`.
 
     >>> study = fit({"temp": [10, 12, 15, 19, 22, 26], "sales": [105, 125, 155, 195, 225, 265]})
     >>> study.winner, study.predict([[30]]).round(6)
     ('linear', array([305.]))
     """
-    given = {name: value for name, value in locals().items() if name != "data"}
+    given = {name: value for name, value in locals().items() if name not in ("data", "scheduler")}
     start, plan = perf_counter(), Plan(given)
-    with open_rows(data, plan.reading, memory) as rows:
-        if isinstance(rows, Stream):
-            from keenfit.study.streaming.dealing import deal_streamed
+    with on_scheduler(scheduler, memory):
+        with open_rows(data, plan.reading, memory) as rows:
+            if isinstance(rows, Stream):
+                from keenfit.study.streaming.dealing import deal_streamed
 
-            return _study(deal_streamed(rows, plan), plan, data, start)
-        read = read_training_data(rows, target, plan.task, plan.reading, kinds)
-    return _study(deal_in_memory(read, plan), plan, data, start)
+                return _study(deal_streamed(rows, plan), plan, data, start)
+            read = read_training_data(rows, target, plan.task, plan.reading, kinds)
+        return _study(deal_in_memory(read, plan), plan, data, start)
 
 
 def _study(deal: Deal, plan: Plan, data: Any, start: float) -> Study:

@@ -127,8 +127,9 @@ def test_a_worker_killed_in_mid_fit_changes_nothing(cluster, tmp_path):
     X, before = da.from_array(X, 1000), set(cluster.run(os.getpid).values())
     expected = keenfit.LogisticRegression().fit(X, y)
     parts = dask_parts(X, y, None, keep=True).changed(partial(dying, tmp_path, 10))
-    model = keenfit.LogisticRegression().fit(parts)
-    cluster.wait_for_workers(2, timeout=60)
+    with dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}):  # so that it restarts
+        model = keenfit.LogisticRegression().fit(parts)
+        cluster.wait_for_workers(2, timeout=120)
     assert len(before - set(cluster.run(os.getpid).values())) == 1
     np.testing.assert_array_equal(model.coef_, expected.coef_)
     np.testing.assert_array_equal(model.intercept_, expected.intercept_)

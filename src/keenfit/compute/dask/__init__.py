@@ -45,14 +45,11 @@ def current_workers() -> "Workers | None":
 
 
 @contextmanager
-def using(scheduler: Any, memory: int | None = None) -> Iterator[None]:
-    """Give the job inside the workers of "local", of an address, or of a Client. None is no change.
+def using(scheduler: Any, memory: int) -> Iterator[None]:
+    """Give the job inside the workers of "local", of an address, or of a Client.
 
-    Local workers share `memory` bytes.
+    Local workers share `memory` bytes with this process.
     """
-    if scheduler is None:
-        yield
-        return
     if find_spec("distributed") is None:
         raise InputError(
             "--scheduler needs Dask, which is not installed. Install keenfit with its extra: "

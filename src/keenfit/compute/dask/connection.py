@@ -1,5 +1,6 @@
 """Reaching a cluster, and making sure that it can do the work."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pkgutil import resolve_name
@@ -12,17 +13,26 @@ from distributed.exceptions import WorkerStartTimeoutError
 from distributed.scheduler import NoWorkerError
 
 from keenfit import __version__
-from keenfit.compute.dask.local import local_client
+from keenfit.compute.dask.local import LEAST_MEMORY, local_client
 from keenfit.compute.dask.workers import Workers
-from keenfit.errors import InputError
+from keenfit.errors import InputError, KeenfitWarning
 
 _PATIENCE = 5  # seconds, for the scheduler and for its first worker
 _VERSION = "keenfit:__version__"
 
 
 @contextmanager
-def connected(scheduler: Any, memory: int | None) -> Iterator[Workers]:
+def connected(scheduler: Any, memory: int) -> Iterator[Workers | None]:
     """A Client that the caller gave stays open. Any other is closed afterwards."""
+    if scheduler == "local" and memory < LEAST_MEMORY:
+        warnings.warn(
+            f"Worker processes need --memory {LEAST_MEMORY / 1e9:g}GB or more, so this job runs "
+            "on threads instead. The result is the same.",
+            KeenfitWarning,
+            stacklevel=2,
+        )
+        yield None
+        return
     with ExitStack() as stack:
         if isinstance(scheduler, Client):
             client = scheduler

@@ -21,7 +21,8 @@ from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
 
 _HOST = "127.0.0.1"
-_PROCESS = 500 * 2**20  # bytes: the least for a process's imports and its rows
+_PROCESS = 500_000_000  # bytes: the least for a process's imports and its rows
+LEAST_MEMORY = 2 * _PROCESS
 _SETTINGS = {
     "distributed.scheduler.no-workers-timeout": "5s",
     "distributed.scheduler.http.routes": [],
@@ -37,10 +38,11 @@ _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 @contextmanager
-def local_client(memory: int | None) -> Iterator[Client]:
+def local_client(memory: int) -> Iterator[Client]:
     """A process for each core, or fewer with more threads if `memory` bytes would not hold them."""
     cores = thread_count()
-    count, share = (cores, 0) if memory is None else _shares(memory, cores)
+    count = min(cores, memory // _PROCESS - 1)
+    share = memory // (count + 1)
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="keenfit-", dir=spill_folder()))
         with dask.config.set(_SETTINGS | {"temporary-directory": folder}):
@@ -62,16 +64,6 @@ def local_client(memory: int | None) -> Iterator[Client]:
                 raise InputError("A local Dask worker failed to start. To see why: dask worker -h")
             time.sleep(0.05)
         yield client
-
-
-def _shares(memory: int, cores: int) -> tuple[int, int]:
-    """How many workers there is room for beside this process, and the bytes of each."""
-    if (count := min(cores, memory // _PROCESS - 1)) < 1:
-        raise InputError(
-            "--scheduler local needs at least --memory 1.1GB, as each process has its own "
-            "imports. Allow more, or omit --scheduler: the job will still use every core."
-        )
-    return count, memory // (count + 1)
 
 
 def _start(address: str, threads: int, memory: int, folder: str) -> subprocess.Popen[bytes]:

@@ -1,6 +1,7 @@
 """A contest's trials on Dask's workers, a candidate to a task, with the results they have here."""
 
 from dataclasses import replace
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 def try_on(workers: "Workers", candidates: list[Candidate], contest: Contest) -> list[Trial | None]:
     """None for each candidate that the deadline cut short. One model is always finished."""
     # The deadline is on this machine's clock, so it is kept here.
-    sent, threads = replace(contest, deadline=inf), thread_count()
-    futures = workers.start(_try, sent, [(each, threads) for each in candidates])
+    sent = replace(contest, deadline=inf)
+    futures = workers.start(partial(_try, sent, thread_count()), candidates)
     trials: list[Trial | None] = []
     with progress("Comparing models", len(candidates)) as advance:
         for future in futures:
@@ -40,7 +41,7 @@ def _within(seconds: float, future: Any) -> Trial | None:
         return None
 
 
-def _try(contest: Contest, candidate: Candidate, threads: int) -> Trial:
+def _try(contest: Contest, threads: int, candidate: Candidate) -> Trial:
     """A net's rounding depends on its threads, so it gets as many as it would without workers."""
     has_all = candidate.name == "mlp" and (contest.is_large or len(contest.folds) == 1)
     with usual_threads(threads) if has_all else one_core(), catch_warnings(action="ignore"):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.dask import current_workers
 from keenfit.compute.parts import Parts
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import Keeper, Spill
@@ -62,7 +63,8 @@ def open_rows(data: Any, read_options: dict[str, Any], memory: str | int | None)
         if source is None:
             yield data
             return
-        stream = Stream(data, source, stack.enter_context(closing(Spill())), budget)
+        keeper: Keeper = current_workers() or stack.enter_context(closing(Spill()))
+        stream = Stream(data, source, keeper, budget)
         mapper = source.mapper
 
         def counting(function: Callable[[Any], Any], tasks: Sequence[Any]) -> Any:
