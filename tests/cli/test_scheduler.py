@@ -35,14 +35,14 @@ def table(keenfit, monkeypatch):
 
 def timeless(record):
     if isinstance(record, dict):
-        return {k: timeless(v) for k, v in record.items() if k not in ("seconds", "files")}
+        return {k: timeless(v) for k, v in record.items() if k not in ("seconds", "files", "spill")}
     return list(map(timeless, record)) if isinstance(record, list) else record
 
 
 def tasks_done(cluster, job):
     def count(dask_scheduler):
         prefix = dask_scheduler.task_prefixes.get(f"keenfit-{job}")
-        return prefix.state_counts["memory"] if prefix else 0
+        return 0 if prefix is None else prefix.state_counts["memory"]
 
     return cluster.run_on_scheduler(count)
 
@@ -52,7 +52,6 @@ def same_on_workers(keenfit, cluster, job, *words, out=None):
     before, records = tasks_done(cluster, job), []
     for place, where in {"here": [], "there": ["--scheduler", cluster.scheduler.address]}.items():
         records.append(timeless(keenfit.json(*words, *where, *(["--out", place] if out else []))))
-        records[-1].get("streaming", {}) and records[-1]["streaming"].pop("spill_bytes")
     assert records[0] == records[1]
     for name in out or ():
         assert Path("here", name).read_bytes() == Path("there", name).read_bytes()
