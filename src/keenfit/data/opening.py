@@ -27,7 +27,7 @@ from keenfit.data.text import as_utf8, write_as_utf8
 from keenfit.data.text_parts import read_head, text_pieces
 from keenfit.errors import InputError
 
-_Pieces = tuple[Sequence[Piece], Plan]
+_Pieces = tuple[Sequence[Piece], Plan, Path]  # with the file that they are read from
 _START = 1 << 16  # bytes that show a file's format
 
 
@@ -72,7 +72,8 @@ def _of_file(
         return _of_parquet(whole_parquet([path], source), options, budget)
     may_stream = size > budget.surely_whole and is_text(start)
     if may_stream and (found := _text_pieces(path, source, options, budget, scratch)):
-        return TableParts.guessed(*found, mapper_for(budget, [found[0][0].file.path]))
+        pieces, plan, plain = found
+        return TableParts.guessed(pieces, plan, mapper_for(budget, [plain]))
     if size and not budget.holds(2 * size):
         raise InputError(
             f"{source} is too large for the memory allowed ({budget.total / 1e6:,.0f}MB), and "
@@ -90,7 +91,8 @@ def _text_pieces(
             head = read_head(file, options.skip_rows or 0)
         if not is_delimited(as_utf8(head, None, source)[0], options):
             return None
-        return text_pieces(plain, head, source, encoding, options, budget)
+        found = text_pieces(plain, head, source, encoding, options, budget)
+        return found and (*found, plain)
 
     if (options.encoding or "utf8").lower().replace("-", "") == "utf8":
         with suppress(NotPlain):

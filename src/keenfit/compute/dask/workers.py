@@ -74,7 +74,7 @@ class Workers:
                 places.append(place)
                 yield summary
 
-        self._staying = staying = {}
+        self._staying = staying = dict[Any, Future]()
         try:
             whole = reduce(lambda earlier, later: earlier.merge(later), summaries())
         finally:
