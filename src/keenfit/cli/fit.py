@@ -97,9 +97,11 @@ def fit(
         if out is not None:
             check_folder(out.expanduser(), overwrite)
         from keenfit.cli.compiling import compile_notice
+        from keenfit.cli.rehearsal import allow_rehearsals
         from keenfit.report.terminal import fit_closing
         from keenfit.study.fit import fit as run_study
 
+        allow_rehearsals()
         with compile_notice():
             study = run_study(
                 data,

@@ -8,28 +8,50 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import typer
 
+from keenfit.cli.imports import defer_imports
 from keenfit.errors import InputError
 from keenfit.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
+_alone = ContextVar("has_own_process", default=False)
+
 
 def run(app: Callable[[], object]) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Imports make a million objects that live to the end. Searching them for garbage, again and
-    # again and once more at exit, would be a third of a small job's time.
-    gc.set_threshold(200_000)
     # As an exception, a request to stop lets drafts and temporary files be deleted.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    lighten()
+    _alone.set(True)
     try:
         app()
     finally:
         gc.freeze()
+
+
+def lighten() -> None:
+    """Start sooner, by means that a library must not use in another program's process."""
+    # Imports make a million objects that live to the end. Searching them for garbage, again and
+    # again and once more at exit, would be a third of a small job's time.
+    gc.set_threshold(200_000)
+    gc.callbacks.append(_spare_imports)
+    defer_imports()
+
+
+def _spare_imports(*_: Any) -> None:
+    """The first search would find little else."""
+    gc.freeze()
+    gc.callbacks.remove(_spare_imports)
+
+
+def has_own_process() -> bool:
+    return _alone.get()
 
 
 def say(message: str) -> None:

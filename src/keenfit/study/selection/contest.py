@@ -14,7 +14,7 @@ from keenfit.evaluate.folds import Fold
 from keenfit.prepare.samples import Samples
 from keenfit.study.selection.judge import Judge
 
-_LARGE = 3_000_000  # cells
+_TINY, _LARGE = 10_000, 3_000_000  # cells
 _FEWEST_SEEN = 500  # training rows of each fold on which the training score is taken
 
 
@@ -110,8 +110,11 @@ class Contest:
 
     @property
     def _threads(self) -> int | None:
-        """Large folds take turns: a model then has the cores itself, and needs its memory once."""
-        return 1 if self.is_large else None
+        """Large folds take turns: a model then has the cores itself, and needs its memory once.
+
+        So do tiny ones, which run mostly in Python and would only fight for its lock.
+        """
+        return 1 if self.is_large or self.samples.X.size < _TINY else None
 
     def _check_time(self, timed: bool) -> None:
         if timed and perf_counter() > self.deadline:

@@ -1,6 +1,8 @@
 """Comparing candidates on the same folds of the training rows, and choosing one."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +28,10 @@ MANY_PIXELS = 1_000_000  # past these, a lone candidate with nothing to tune is 
 MARGIN = 0.002  # a simpler model wins if it is this close to the best
 _TINY = 30  # rows
 _SHRINKING = ("ridge", "logistic")  # with nothing to learn, they tune themselves to the baseline
+
+# A context for the trials of some candidates. The command line compiles ahead in it.
+Around = Callable[[list[Candidate], Contest], AbstractContextManager[None]]
+around_trials: ContextVar[Around] = ContextVar("around_trials", default=lambda *_: nullcontext())
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +126,11 @@ def _try_all(candidates: list[Candidate], contest: Contest) -> tuple[list[Trial]
         late = (each.name for each, trial in zip(candidates, tried, strict=True) if trial is None)
         return list(filter(None, tried)), tuple(late)
     trials: list[Trial] = []
-    with progress("Comparing models", len(candidates)) as advance, suppress(OutOfTime):
+    with (
+        around_trials.get()(candidates, contest),
+        progress("Comparing models", len(candidates)) as advance,
+        suppress(OutOfTime),
+    ):
         for candidate in candidates:
             trials.append(try_candidate(candidate, contest, any(t.entry.cv for t in trials)))
             advance(1)

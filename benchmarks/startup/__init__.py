@@ -1,0 +1,1 @@
+"""Whole commands, imports and compiling included."""
