@@ -136,7 +136,7 @@ def narrowed(X: np.ndarray) -> np.ndarray:
 
     with np.errstate(invalid="ignore", over="ignore"):
         for dtype in (np.uint8, np.float32):
-            if X.dtype == dtype:
+            if X.dtype == dtype or X.dtype.kind != "f":
                 break
             first = X[:_TRIED_ROWS]
             if is_exact(first, first.astype(dtype)) and is_exact(X, narrow := X.astype(dtype)):

@@ -21,12 +21,13 @@ from keenfit.errors import InputError
 Rows = tuple[pl.DataFrame, np.ndarray]  # the cells, and each row's line in the file
 
 _TYPES = {int: pl.Int64, float: pl.Float64, str: pl.String}
+_MANY_BYTES = 1 << 18  # fewer are not worth compiling for
 _FENCE = "```"  # closes a table that was pasted from Markdown
 
 
-def read_rows(layout: Layout) -> Rows:
+def read_rows(layout: Layout, is_part: bool = False) -> Rows:
     """Columns of plain numbers come typed, and the others as text. Empty rows are left out."""
-    return _read_as_it_is(layout) or _read_rewritten(layout)
+    return _read_as_it_is(layout, is_part) or _read_rewritten(layout)
 
 
 def with_empty_rows(rows: Rows, layout: Layout, within: range) -> Rows:
@@ -45,15 +46,16 @@ def with_empty_rows(rows: Rows, layout: Layout, within: range) -> Rows:
     return frame.vstack(frame.clear(len(found)))[order], lines[order]
 
 
-def _read_as_it_is(layout: Layout) -> Rows | None:
+def _read_as_it_is(layout: Layout, is_part: bool) -> Rows | None:
     content, skip = layout.body.content, layout.body.skip
     has_quotes = b'"' in content
     if has_quotes and _has_loose_quote(content, layout.delimiter):
         return None
     if layout.delimiter == SPACES and _is_aligned(content):
         return None
+    frame = _parse_numbers(layout) if is_part else None
     try:
-        frame = _parse(content, layout, layout.delimiter, skip)
+        frame = _parse(content, layout, layout.delimiter, skip) if frame is None else frame
     except pl.exceptions.PolarsError:
         return None
     if has_quotes and len(frame) != content.count(b"\n") + (content[-1:] != b"\n") - skip:
@@ -69,6 +71,16 @@ def _read_as_it_is(layout: Layout) -> Rows | None:
     records = layout.body.records(layout.delimiter, compress(layout.body.lines(), doubtful))
     keep = ~doubtful | np.isin(lines, [record.line for record in _checked(records, layout)])
     return frame.filter(keep), lines[keep]
+
+
+def _parse_numbers(layout: Layout) -> pl.DataFrame | None:
+    """Parts are read side by side, and there our own parser, which takes one core, is faster."""
+    is_plain = layout.decimal == "." and str not in layout.kinds and layout.width > 1
+    if not is_plain or layout.delimiter not in ",;\t| " or len(layout.body.content) < _MANY_BYTES:
+        return None
+    from keenfit.data.plain_numbers import parse_numbers
+
+    return parse_numbers(layout.body.content, layout.delimiter, layout.kinds)
 
 
 def _has_loose_quote(content: bytes, delimiter: str) -> bool:

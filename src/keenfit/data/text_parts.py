@@ -48,7 +48,7 @@ class TextPiece:
         # It starts with the newline before it, lest Polars take a first cell for a magic number.
         body = Text(layout.body.path, self._content(), 1, self.cut.line - 1)
         layout = replace(layout, body=body, kinds=kinds)
-        rows = read_rows(layout)
+        rows = read_rows(layout, is_part=True)
         if self.file.keep_empty_rows:
             rows = with_empty_rows(rows, layout, lines)
         table = raw_table(rows, layout).within(lines)

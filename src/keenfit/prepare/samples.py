@@ -30,7 +30,7 @@ class Samples:
 
 def digest(X: np.ndarray, y: np.ndarray, rows: int) -> str:
     """A fingerprint by which a model knows so many `rows`, from the first few and their targets."""
-    X, y = np.ascontiguousarray(X[:DIGESTED_ROWS], np.float64), y[:DIGESTED_ROWS]
+    X, y = np.add(X[:DIGESTED_ROWS], 0.0, dtype=np.float64), y[:DIGESTED_ROWS]  # -0 is 0
     targets = (
         y.astype(np.float64).tobytes() if y.dtype.kind in "biuf" else repr(y.tolist()).encode()
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -48,6 +48,7 @@ class Contest:
     judge: Judge
     groups: np.ndarray | None = None
     deadline: float = np.inf
+    saves_memory: bool = False  # a fold is then encoded anew for each model
     _encoded: dict[str, list[Round]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -89,16 +90,18 @@ class Contest:
     ) -> list[Answers]:
         """Pool over the folds each answer that `answer` gives about a round's `asked` rows."""
 
-        def play(each: Round) -> list[Answers]:
-            found = []
+        rounds = None if self.saves_memory else self._rounds(encoder)
+
+        def play(fold: int) -> list[Answers]:
             self._check_time(timed)
+            found, each = [], rounds[fold] if rounds else self._round(encoder, fold)
             for answers in answer(each):
                 found.append(Answers(answers[: each.held], answers[each.held :]))
                 checkpoint()
             return found
 
         with serial_blas():
-            played = list(ordered_map(play, self._rounds(encoder), self._threads))
+            played = list(ordered_map(play, range(len(self.folds)), self._threads))
         return [
             Answers(*map(np.concatenate, zip(*folds, strict=True)))
             for folds in zip(*played, strict=True)
@@ -120,16 +123,17 @@ class Contest:
         if timed and perf_counter() > self.deadline:
             raise OutOfTime
 
-    def _rounds(self, encoder: Any) -> list[Round]:
-        def encode(fold: int) -> Round:
-            train, held = self.folds[fold]
-            X, asked = self.samples.X[train], self.samples.X[np.r_[held, self.seen[fold]]]
-            if encoder is not None:
-                fitted = clone(encoder).fit(X)
-                X, asked = fitted.transform(X), fitted.transform(asked)
-            return Round(X, self.samples.y[train], asked, len(held))
+    def _round(self, encoder: Any, fold: int) -> Round:
+        train, held = self.folds[fold]
+        X, asked = self.samples.X[train], self.samples.X[np.r_[held, self.seen[fold]]]
+        if encoder is not None:
+            fitted = clone(encoder).fit(X)
+            X, asked = fitted.transform(X), fitted.transform(asked)
+        return Round(X, self.samples.y[train], asked, len(held))
 
+    def _rounds(self, encoder: Any) -> list[Round]:
         key = repr(encoder and {k: v for k, v in vars(encoder).items() if k != "columns"})
         if key not in self._encoded:
-            self._encoded[key] = list(ordered_map(encode, range(len(self.folds)), self._threads))
+            encode, folds = partial(self._round, encoder), range(len(self.folds))
+            self._encoded[key] = list(ordered_map(encode, folds, self._threads))
         return self._encoded[key]

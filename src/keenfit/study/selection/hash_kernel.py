@@ -21,9 +21,10 @@ def hash_matrix(X: np.ndarray) -> np.ndarray:
 def _hash(bits: np.ndarray, hashes: np.ndarray) -> None:
     """`bits` (n, p) are those of float64. Takes `hashes` (n,) from 0 to each row's."""
     for start in range(0, len(bits), _ABREAST):
+        rows, own = bits[start : start + _ABREAST], hashes[start : start + _ABREAST]
         for j in range(bits.shape[1]):
-            for i in range(start, min(start + _ABREAST, len(bits))):
-                word = bits[i, j]
+            for i in range(len(own)):
+                word = rows[i, j]
                 size = word & ~_NEGATIVE_ZERO
-                word = _NAN if size > _INFINITY else word if size else size
-                hashes[i] = _mix(hashes[i] ^ word)
+                word = word if size else size
+                own[i] = _mix(own[i] ^ (_NAN if size > _INFINITY else word))

@@ -69,7 +69,8 @@ def ranked_rows(width: int, classes: np.ndarray | None = None) -> int:
 
 def make_contest(data: TrainingData, ranked: Dealer, judge: Judge, deadline: float) -> Contest:
     samples = data.samples.take(ranked.rows)
-    return Contest(samples, ranked.rows, ranked.folds(), judge, ranked.groups, deadline)
+    folds, is_streamed = ranked.folds(), data.whole is not None
+    return Contest(samples, ranked.rows, folds, judge, ranked.groups, deadline, is_streamed)
 
 
 def rank(

@@ -26,6 +26,7 @@ from keenfit.study.selection.ranking import ranked_rows
 from keenfit.study.streaming.images import keep_images
 from keenfit.study.streaming.layout import categories, input_census
 from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.survey import Kept, keep_table
 from keenfit.study.target import count_targets
 from keenfit.study.training_data import TrainingData, Whole
@@ -104,13 +105,14 @@ def stream_unlabelled(
     schema, survey = kept.layout.schema, kept.survey
     has_one_scale = head is None or schema.image_shape is not None
     share = ranked_rows(len(schema.inputs)) / survey.kept
-    found = kept.parts.each(partial(_drawn, () if has_one_scale else schema.used, share))
+    parts = kept.parts.changed(partial(_unpacked, kept.packing, survey.dtype))
+    found = parts.each(partial(_drawn, () if has_one_scale else schema.used, share))
     statistics, X, y = reduce(_Drawn.merge, filter(None, found))
-    samples = Samples(name, np.concatenate(X).astype(survey.dtype), np.concatenate(y))
+    samples = Samples(name, np.concatenate(X), np.concatenate(y))
     data = TrainingData(samples, schema, "clustering", has_one_scale, read_options, table=head)
     whole = Whole(statistics, count_targets(samples.y, "regression"), 0)
     data = replace(data, strays=tuple(survey.strays), censuses=survey.censuses, whole=whole)
-    return StreamedRows(stream, data, kept.parts.changed(partial(_unmarked, survey.dtype)))
+    return StreamedRows(stream, data, parts.changed(_unmarked))
 
 
 def _filled(table: Table) -> Table:
@@ -140,8 +142,13 @@ def _drawn(columns: Sequence[Column], share: float, part: Block) -> _Drawn | Non
     return _Drawn(statistics, [part.X[chosen]], [part.y["target"][chosen]])
 
 
-def _unmarked(dtype: np.dtype, part: Block) -> Block:
-    return Block(part.X.astype(dtype, copy=False), np.empty((len(part.X), 0)))
+def _unpacked(packing: Packing, dtype: np.dtype, part: Block) -> Block:
+    X = packing.rows(part.X, np.arange(len(part.X)))
+    return part._replace(X=X.astype(dtype, copy=False))
+
+
+def _unmarked(part: Block) -> Block:
+    return Block(part.X, np.empty((len(part.X), 0)))
 
 
 def _of_images(model: TableModel, images: Images) -> tuple[np.ndarray, np.ndarray, list]:

@@ -18,6 +18,7 @@ from keenfit.report.wording import label
 from keenfit.study.deal import Deal
 from keenfit.study.selection.dealer import MOST_TO_STRATIFY, Dealer
 from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.rows import BySide, Choice, Side, tally
 from keenfit.study.streaming.sides import TEST, TRAIN, Sides
 from keenfit.study.training_data import TrainingData
@@ -29,6 +30,7 @@ class StreamedDeal(Deal):
 
     stream: Stream
     parts: Parts
+    packing: Packing
     sides: Sides
     by_side: BySide
 
@@ -107,7 +109,8 @@ class StreamedDeal(Deal):
     def _rows(self, data: TrainingData, part: Dealer) -> Parts:
         classes = None if self.judge.classes is None else self.read.targets.values
         columns, dtype = self._columns(data), data.samples.X.dtype
-        choice = Choice(self.sides, self._wanted(part), columns, dtype, classes)
+        wanted = None if self.by_side.keys() <= set(self._wanted(part)) else self._wanted(part)
+        choice = Choice(self.packing, self.sides, wanted, columns, dtype, classes)
         return self.parts.changed(choice, len(columns))
 
 

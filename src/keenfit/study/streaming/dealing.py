@@ -38,7 +38,7 @@ from keenfit.study.training_data import TrainingData, Whole, check_no_target
 def deal_streamed(stream: Stream, plan: Plan) -> StreamedDeal:
     kept, read = _keep(stream, plan)
     layout, roles = kept.layout, plan.roles(read)
-    scouts = find_scouts(kept.parts, kept.survey.kept)
+    scouts = find_scouts(kept.parts, kept.packing, kept.survey.kept)
     size = plan.held_size(stream.own_test is not None)
     dealer, repeated, sides, found = _part(kept, scouts, plan, size)
 
@@ -62,7 +62,9 @@ def deal_streamed(stream: Stream, plan: Plan) -> StreamedDeal:
     train, held = (everyone.take(dealt[places] == side) for side in (TRAIN, TEST))
     ranked = replace(ranked, rows=np.searchsorted(places, ranked.rows))
     dealers = everyone, train, held or None, ranked
-    return StreamedDeal(read, roles, judge, repeated, *dealers, stream, kept.parts, sides, found)
+    return StreamedDeal(
+        read, roles, judge, repeated, *dealers, stream, kept.parts, kept.packing, sides, found
+    )
 
 
 def _keep(stream: Stream, plan: Plan) -> tuple[Kept[StudyLayout], TrainingData]:
@@ -142,7 +144,10 @@ def _cut(
 def _summarise(kept: Kept[StudyLayout], sides: Sides) -> BySide:
     schema, classify = kept.layout.schema, kept.layout.task == CLASSIFICATION
     columns = schema.used if schema.columns and not schema.image_shape else None
-    return reduce(BySide.merge, kept.parts.each(partial(summarise_sides, sides, columns, classify)))
+    return reduce(
+        BySide.merge,
+        kept.parts.each(partial(summarise_sides, kept.packing, sides, columns, classify)),
+    )
 
 
 def _targets(layout: StudyLayout, side: Side) -> Counts:

@@ -11,6 +11,7 @@ from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.column import Column
 from keenfit.prepare.statistics import Counts, Statistics
+from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.sides import Sides
 
 
@@ -35,13 +36,16 @@ class BySide(dict[int, Side]):
 
 
 def summarise_sides(
-    sides: Sides, columns: Sequence[Column] | None, classify: bool, part: Block
+    packing: Packing, sides: Sides, columns: Sequence[Column] | None, classify: bool, part: Block
 ) -> BySide:
     """Pixels have no `columns`, as nothing is learned from them."""
     found, dealt = BySide(), sides(part.y)
     for side in np.flatnonzero(np.bincount(dealt)).tolist():
         rows = np.flatnonzero(dealt == side)
-        X, y = part.X.take(rows, 0) if columns else np.empty((len(rows), 0)), part.y["target"][rows]
+        X, y = (
+            packing.rows(part.X, rows) if columns else np.empty((len(rows), 0)),
+            part.y["target"][rows],
+        )
         targets = Counts.of(y if classify else np.array([y.min(), y.max()]))
         found[side] = Side(Statistics.of(X, columns or ()), targets)
     return found
@@ -51,20 +55,22 @@ def summarise_sides(
 class Choice:
     """Makes a kept part into its rows on the `wanted` sides, with some `columns`, and targets."""
 
+    packing: Packing
     sides: Sides
-    wanted: tuple[int, ...]
+    wanted: tuple[int, ...] | None  # None is all
     columns: list[int]
     dtype: np.dtype
     classes: np.ndarray | None
 
     def __call__(self, part: Block) -> Block:
-        X, y = part.X, part.y["target"]
-        rows = np.flatnonzero(np.isin(np.arange(3), self.wanted)[self.sides(part.y)])
-        if len(rows) < len(y):
-            X, y = X.take(rows, 0), y[rows]
+        if self.wanted is None:
+            rows = np.arange(len(part.y))
+        else:
+            rows = np.flatnonzero(np.isin(np.arange(3), self.wanted)[self.sides(part.y)])
+        X, y = self.packing.rows(part.X, rows), part.y["target"][rows]
         if len(self.columns) < X.shape[1]:
             X = X.take(self.columns, 1)
-        y = np.ascontiguousarray(y) if self.classes is None else self.classes[y.astype(np.intp)]
+        y = y if self.classes is None else self.classes[y.astype(np.intp)]
         return Block(X.astype(self.dtype, copy=False), y)
 
 

@@ -15,6 +15,7 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.study.selection.dealer import greatest, scouts_among
 from keenfit.study.selection.keys import Keying
+from keenfit.study.streaming.packing import Packing
 
 TRAIN, TEST, LEFT_OUT = range(3)
 
@@ -56,13 +57,14 @@ class Scouts(NamedTuple):
     """Some of the kept rows' `marks`, in order. Those of part i end at `ends[i]`."""
 
     parts: Parts
+    packing: Packing
     marks: np.ndarray
     ends: np.ndarray
 
     def fetch(self, places: np.ndarray) -> np.ndarray:
         """One pass: the codes of the scouts at these sorted places."""
         lines = np.split(self.marks["line"][places], np.searchsorted(places, self.ends[:-1]))
-        return np.concatenate(list(self.parts.each(_on_lines, lines)))
+        return np.concatenate(list(self.parts.each(partial(_on_lines, self.packing), lines)))
 
     def rows(self, places: np.ndarray, read: tuple[int, ...]) -> np.ndarray:
         """Their numbers in the table, which had so many rows `read` in each part."""
@@ -70,9 +72,9 @@ class Scouts(NamedTuple):
         return starts[np.searchsorted(self.ends, places, "right")] + self.marks["row"][places]
 
 
-def find_scouts(parts: Parts, rows: int) -> Scouts:
+def find_scouts(parts: Parts, packing: Packing, rows: int) -> Scouts:
     found = list(parts.each(partial(_scouts, rows)))
-    return Scouts(parts, np.concatenate(found), np.cumsum(list(map(len, found))))
+    return Scouts(parts, packing, np.concatenate(found), np.cumsum(list(map(len, found))))
 
 
 def last_keys(parts: Parts, keying: Keying, count: int) -> np.ndarray:
@@ -86,8 +88,8 @@ def _scouts(rows: int, part: Block) -> np.ndarray:
     return part.y.copy() if chosen is None else part.y[chosen]
 
 
-def _on_lines(part: Block, lines: np.ndarray) -> np.ndarray:
-    return part.X[np.searchsorted(part.y["line"], lines)]
+def _on_lines(packing: Packing, part: Block, lines: np.ndarray) -> np.ndarray:
+    return np.array(packing.rows(part.X, np.searchsorted(part.y["line"], lines)))
 
 
 def _last_keys(keying: Keying, count: int, part: Block) -> np.ndarray:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -18,8 +18,10 @@ from keenfit.data.parts import TableParts
 from keenfit.data.table import Strays, Table, merged_strays
 from keenfit.errors import InputError
 from keenfit.prepare.census import Census, Censuses
+from keenfit.prepare.coding import code_table
 from keenfit.prepare.schema import Schema
 from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.packing import Packing
 
 
 class Layout(Protocol):
@@ -62,6 +64,7 @@ class Kept(NamedTuple, Generic[Chosen]):
     parts: Parts
     survey: Survey
     layout: Chosen
+    packing: Packing = Packing()  # of the parts' X
 
 
 def keep_table(
@@ -75,22 +78,28 @@ def keep_table(
     Every part goes through `clean` first.
     """
 
-    def keep(tables: TableParts, layout: Chosen | None, count: bool) -> tuple[Parts, Survey]:
-        prepare = partial(_prepared, clean, layout, census if count else None)
-        return stream.keeper.keep(tables, prepare, len(layout.schema.inputs) if layout else 0)
+    def keep(tables: TableParts, layout: Chosen | None, count: bool) -> Kept[Any]:
+        packing = Packing()
+        if layout and not layout.schema.image_shape:
+            first = clean(tables.head)
+            packing = Packing.suited_to(code_table(first, layout.schema.used, is_part=True).X)
+        prepare = partial(_prepared, clean, layout, packing, census if count else None)
+        width = len(layout.schema.inputs) if layout else 0
+        return Kept(*stream.keeper.keep(tables, prepare, width), layout, packing)
 
-    def by_guess(tables: TableParts) -> tuple[Chosen | None, Parts, Survey]:
+    def by_guess(tables: TableParts) -> Kept[Any]:
         guess = None
         with suppress(InputError):  # the first rows may have one class, or no column that varies
             guess = describe(head := clean(tables.head), _censuses(head, census))
-        return guess, *keep(tables, guess, True)
+        return keep(tables, guess, True)
 
     assert isinstance(stream.source, TableParts)
-    tables, (guess, parts, survey) = stream.source.settled_by(by_guess)
-    layout = describe(clean(tables.head), censuses := survey.censuses)
-    if layout != guess:
-        parts, survey = keep(tables, layout, False)
-    return Kept(stream.counted(parts), survey._replace(censuses=censuses), layout)
+    tables, kept = stream.source.settled_by(by_guess)
+    layout = describe(clean(tables.head), censuses := kept.survey.censuses)
+    if layout != kept.layout:
+        kept = keep(tables, layout, False)
+    survey = kept.survey._replace(censuses=censuses)
+    return Kept(stream.counted(kept.parts), survey, layout, kept.packing)
 
 
 def _censuses(table: Table, census: Callable[[Table, str], Census]) -> Censuses:
@@ -100,10 +109,12 @@ def _censuses(table: Table, census: Callable[[Table, str], Census]) -> Censuses:
 def _prepared(
     clean: Callable[[Table], Table],
     layout: Layout | None,
+    packing: Packing,
     census: Callable[[Table, str], Census] | None,
     table: Table,
 ) -> tuple[Block, Survey]:
     table = clean(table)
     block, strays = layout.code(table) if layout else (Block(np.empty((0, 0)), np.empty(0)), [])
     censuses = _censuses(table, census) if census else {}
-    return block, Survey.of(len(table.frame), block, censuses, strays)
+    survey = Survey.of(len(table.frame), block, censuses, strays)
+    return block._replace(X=packing.packed(block.X)), survey
