@@ -111,14 +111,14 @@ CASES = [
     case("Ridge", 100_000, 40, method="predict", outputs=10),
     case("RidgeCV", 20_000, 300),
     case("RidgeCV", 20_000, 100, cv=5),
-    case("Lasso", 10_000, 1000, alpha=0.01),
+    case("Lasso", 10_000, 1000, alpha=0.3),
     case("Lasso", 10_000, 1000, alpha=0.1),
     case("Lasso", 20_000, 40, outputs=10, alpha=0.01),
-    case("ElasticNet", 20_000, 300, alpha=0.01),
+    case("ElasticNet", 5000, 300, alpha=0.01),
     case("LassoCV", 150, 4),
     case("LassoCV", 20_000, 100),
     case("LassoCV", 100, 250, eps=0.01),
-    case("ElasticNetCV", 5000, 300),
+    case("ElasticNetCV", 3000, 150),
     *(
         case(name, rows, columns, "sparse", **settings)
         for name, settings in [("LinearRegression", {}), ("Ridge", {}), ("Lasso", {"alpha": 3e-4})]

@@ -53,8 +53,12 @@ class ArrayBlocks:
     def n_columns(self) -> int:
         return self.whole.X.shape[1]
 
+    @property
+    def count(self) -> int:
+        return self.whole.X.shape[0] if self.chosen is None else len(self.chosen)
+
     def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
-        count = self.whole.X.shape[0] if self.chosen is None else len(self.chosen)
+        count = self.count
         if count <= rows:
             return summarise(self.whole if self.chosen is None else self.block(slice(count)))
         with progress("Fitting", count) as advance:

@@ -114,7 +114,7 @@ def test_a_wide_fit_is_the_exact_shortest_one():
     X, y = rng.normal(size=(5, 260)) * 10.0 ** rng.uniform(-3, 3, 260), rng.normal(size=5)
     rows = exact(X)
     true = (solve(rows @ rows.T, exact(y)) @ rows).astype(float)
-    assert_close(LinearRegression(fit_intercept=False).fit(X, y).coef_, true, 1e-14)
+    assert_close(LinearRegression(fit_intercept=False).fit(X, y).coef_, true, 1e-12)
 
 
 def test_a_tall_sparse_fit_with_thousands_of_columns_stays_sparse():

@@ -8,6 +8,7 @@ exact solve, to float64's last place or two.
     product_tile     sums of products in registers, without rounding
     products         the loop nest round that tile
     sparse_products  the same sums from a sparse matrix's entries
+    rounded_*        the same sums in plain float64, for problems that prove well conditioned
     moments          means and scatter: the summary that merges
     elimination      Gaussian elimination that sets dependent columns aside
 """

@@ -11,7 +11,17 @@ from keenfit.compute.arrays import Strided, aligned_zeros, strided
 from keenfit.compute.exact.product_tile import DEPTH, RUN, SHORT, TALL, TILE_COLUMNS, add_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.threads import run_all, spans
-from keenfit.compute.vector import LANES, fma, greater, lesser, load, splat, store, transpose
+from keenfit.compute.vector import (
+    LANES,
+    fma,
+    greater,
+    lesser,
+    load,
+    load_first,
+    splat,
+    store,
+    transpose,
+)
 
 LOW, HIGH, ORIGIN, SCALE = range(4)  # the rows of a frame; it has a column for each column
 
@@ -90,25 +100,47 @@ def reframe(frame: np.ndarray, columns: int, afresh: bool) -> bool:
 
 
 @jit_part
-def _gather(source: Strided, first: int, depth: int, plane: np.ndarray, offset: int) -> None:
-    """Copy `depth` rows into the panels of `plane`, from column `offset` on."""
-    by_rows, by_columns = source.across == 1, source.down == 1 and depth == DEPTH
-    whole = source.columns // LANES if offset == 0 and (by_rows or by_columns) else 0
-    for k in range(depth if whole and by_rows else 0):
+def _gather(
+    source: Strided, first: int, depth: int, columns: int, plane: np.ndarray, offset: int
+) -> None:
+    """Copy `depth` rows of the first `columns` into the panels of `plane`, from `offset` on.
+
+    The lanes that follow them in their last panel may be zeroed.
+    """
+    by_rows, by_columns = source.across == 1 and offset == 0, source.down == 1 and depth == DEPTH
+    whole = columns // LANES if offset == 0 and (by_rows or by_columns) else 0
+    rest = columns - whole * LANES
+    for k in range(depth if by_rows and columns else 0):
         row = (first + k) * source.down
         for panel in range(whole):
             store(plane, (panel * DEPTH + k) * LANES, load(source.flat, row + panel * LANES))
+        if rest:
+            lanes = load_first(source.flat, row + whole * LANES, rest)
+            store(plane, (whole * DEPTH + k) * LANES, lanes)
     for panel in range(0 if by_rows else whole):
         for k in range(0, DEPTH, LANES):
             square, corner = (panel * DEPTH + k) * LANES, panel * LANES * source.across + first + k
             for j in range(LANES):
                 store(plane, square + j * LANES, load(source.flat, corner + j * source.across))
             transpose(plane, square)
-    for j in range(whole * LANES, source.columns):
+    for j in range(whole * LANES, 0 if by_rows else columns):
         home, lane = np.uint64((offset + j) // LANES), np.uint64((offset + j) % LANES)
         at = first * source.down + j * source.across
         for k in range(depth):
             plane[home, k, lane] = source.flat[np.uint64(at + k * source.down)]
+
+
+@jit_part
+def gather_chunk(
+    X: Strided, Y: Strided, first: int, depth: int, columns: int, plane: np.ndarray
+) -> None:
+    """Copy `depth` rows of at least the first `columns` of [X, Y, 1] into the panels."""
+    _gather(X, first, depth, min(columns, X.columns), plane, 0)
+    if columns > X.columns:
+        _gather(Y, first, depth, Y.columns, plane, X.columns)
+        home, lane = divmod(np.uint64(X.columns + Y.columns), np.uint64(LANES))
+        for k in range(depth):
+            plane[home, k, lane] = 1.0
 
 
 @jit_part
@@ -169,16 +201,13 @@ def _sum_band(
     frame, lengths = np.empty((4, size)), np.empty(size)
     for j in range(size):
         frame[LOW, j], frame[HIGH, j], frame[ORIGIN, j], frame[SCALE, j] = np.inf, -np.inf, 0, 1
-    for k in range(DEPTH):
-        panels[0, columns // LANES, k, columns % LANES] = 1.0
     gap = X.across if X.across > X.down else RUN // X.flat.itemsize
     for attempt in range(2):
         sums[:, top:bottom] = 0.0
         for first in range(0, X.rows, DEPTH):
             depth = min(DEPTH, X.rows - first)
-            _gather(X, first, depth, panels[0], 0)
-            _gather(Y, first, depth, panels[0], X.columns)
-            _gather(X_low, first, depth, panels[int(split)], 0)
+            gather_chunk(X, Y, first, depth, size, panels[0])
+            _gather(X_low, first, depth, X_low.columns, panels[int(split)], 0)
             _widen_extent(panels[0], depth, frame)
             if attempt == first == 0:
                 reframe(frame, columns, True)

@@ -16,6 +16,7 @@ from keenfit.models.parameters import check_whole
 
 _BLOCK = 2**16  # values of X in a product: a converted or shifted copy of them stays in cache
 _TASK = 16  # blocks
+_WORTH_A_KERNEL = 2**21  # values of X
 _FAR = 64  # a term this many times larger than the scores is worth measuring from an origin
 
 
@@ -143,6 +144,9 @@ def shifted_product(
     if len(X) * coef.size <= 8192:  # too small for BLAS to use threads
         return (X if origin is None else X - origin) @ coef.T
     product = np.empty((len(X), *coef.shape[:-1]))
+    if coef.size == X.shape[1] and X.size >= _WORTH_A_KERNEL and X.itemsize in X.strides:
+        _multiply_by_kernel(X, origin, coef, product.reshape(-1), n_jobs)
+        return product
     step = max(_BLOCK // X.shape[1], 16)
     direct = origin is None and X.dtype == np.float64 and coef.ndim == 1
     columns = np.ascontiguousarray(coef.T)  # BLAS multiplies a small block by these unpacked
@@ -157,3 +161,16 @@ def shifted_product(
     with serial_blas():
         run_all(multiply, spans(len(X), _TASK * step), n_jobs)
     return product
+
+
+def _multiply_by_kernel(
+    X: np.ndarray, origin: np.ndarray | None, coef: np.ndarray, out: np.ndarray, n_jobs: int | None
+) -> None:
+    from keenfit.compute.arrays import strided
+    from keenfit.models.linear.row_products import multiply_rows
+
+    line = np.array([np.zeros(coef.size) if origin is None else origin, coef.ravel()], np.float64)
+    step = max(_TASK * _BLOCK // X.shape[1], 16)
+    if X.dtype not in (np.float64, np.float32, np.uint8):  # a converted copy must stay in cache
+        step = max(step // 4, 16)
+    run_all(lambda s: multiply_rows(strided(X[s]), *line, out[s]), spans(len(X), step), n_jobs)

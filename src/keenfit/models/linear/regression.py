@@ -30,6 +30,7 @@ from keenfit.models.linear.least_squares.normal_equations import (
     Solution,
 )
 from keenfit.models.linear.least_squares.passes import moments_by_fold, moments_of
+from keenfit.models.linear.least_squares.quick_moments import is_rounded, quick_moments
 from keenfit.models.linear.least_squares.rows import (
     ArrayRows,
     Rows,
@@ -39,6 +40,7 @@ from keenfit.models.linear.least_squares.rows import (
 from keenfit.models.linear.least_squares.updates import joined, sound
 from keenfit.models.parameters import check_flag
 
+_TINY = 32  # columns: up to here, eliminating in double-double takes no time
 _FEW_COLUMNS = 256  # up to here the normal equations are quick, however few the rows
 _FEW_SPARSE_COLUMNS = 1024  # past this, try iterating before making their Gram matrix
 _FOLD_BYTES = 2**29  # of moments held at once by `fit_folds`
@@ -50,7 +52,7 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
 
     Where dependent columns allow several best fits, `coef_` is the shortest, and
     `dependent_columns_` names them. `copy_X` and `tol` change nothing: X is never modified, and
-    the fit is always as accurate as float64 allows.
+    the fit is exact but for float64's last few digits.
 
     >>> model = LinearRegression().fit([[1, 0], [2, 1], [3, 0], [4, 1]], [5, 4, 9, 8])
     >>> model.equation(["area", "noisy"], "price")
@@ -74,11 +76,26 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
 
     @afresh
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        rows, solution = self._rows(X, y, sample_weight), None
-        if isinstance(rows, ArrayRows) and not self._suits_moments(rows, rows.count):
-            self.normal_equations_, solution = None, self._by_rows(rows)
+        rows = self._rows(X, y, sample_weight)
+        solution = self._in_memory(rows) if isinstance(rows, ArrayRows) else None
         self._keep(solution or self._by_moments(sound(self, moments_of(rows), rows)), rows.flat)
         return self
+
+    def _in_memory(self, rows: ArrayRows) -> Solution | None:
+        """The fit, if there is a shorter way to it than from exact moments."""
+        self.normal_equations_, (n, p) = None, rows.whole.X.shape
+        if not self._suits_moments(rows, n):
+            return self._by_rows(rows)
+        if self.positive or issparse(rows.whole.X) or (p <= _TINY and not is_rounded(rows)):
+            return None
+        if p >= n:
+            from keenfit.models.linear.least_squares.wide import solve_if_independent
+
+            self._equations(sound(self, moments_of(rows), rows))
+            return solve_if_independent(rows.whole, bool(self.fit_intercept), self.n_jobs)
+        if not is_rounded(rows):
+            return None
+        return self._equations(sound(self, quick_moments(rows), rows)).solve_if_conditioned()
 
     def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
         rows = self._rows(X, y, sample_weight)
@@ -103,16 +120,29 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
                 return None
         else:
             folds = rows.folds(folds, None)
-        training = moments_by_fold(rows, folds).training
+        rounded = isinstance(rows, ArrayRows) and is_rounded(rows) and not self.positive
+        if rounded and (models := first._copies(rows, folds, rounded=True)):
+            return models
+        return first._copies(rows, folds, rounded=False)
+
+    def _copies(self, rows: Rows, folds: Any, rounded: bool) -> list[Self] | None:
+        """None if a fold has no weight, or if its moments are `rounded` and that will not do."""
+        training = moments_by_fold(rows, folds, quick_moments if rounded else moments_of).training
         if not all(moments.rows for moments in training):
             return None
 
         def fitted(moments: Moments) -> Any:
-            model = copy(first)
-            model._keep(model._by_moments(sound(model, moments, rows)), rows.flat)
+            model, moments = copy(self), sound(self, moments, rows)
+            if not rounded:
+                model._keep(model._by_moments(moments), rows.flat)
+            elif solution := model._equations(moments).solve_if_conditioned():
+                model._keep(solution, rows.flat)
+            else:
+                return None
             return model
 
-        return list(ordered_map(fitted, training, self.n_jobs if rows.n_columns > 100 else 1))
+        models = list(ordered_map(fitted, training, self.n_jobs if rows.n_columns > 100 else 1))
+        return None if None in models else models
 
     def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = True) -> Rows:
         check_flag("fit_intercept", self.fit_intercept)
@@ -133,11 +163,16 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         most = min(count, _FEW_SPARSE_COLUMNS) if issparse(rows.whole.X) else count
         return self.positive or rows.n_columns <= max(most, _FEW_COLUMNS)
 
-    def _by_moments(self, moments: Moments) -> Solution:
+    def _equations(self, moments: Moments) -> NormalEquations:
         equations = NormalEquations.of(moments, self.n_features_in_, bool(self.fit_intercept))
         self.normal_equations_ = equations
+        return equations
+
+    def _by_moments(self, moments: Moments) -> Solution:
+        equations = self._equations(moments)
         if not self.positive:
-            return equations.solve(self.n_jobs)
+            quick = equations.solve_if_conditioned() if equations.inputs > _TINY else None
+            return quick or equations.solve(self.n_jobs)
         from keenfit.models.linear.least_squares.nonnegative import solve_nonnegative
 
         return solve_nonnegative(equations, self.n_jobs)
@@ -145,13 +180,14 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
     def _by_rows(self, blocks: ArrayBlocks) -> Solution | None:
         """The fit without the columns' Gram matrix, or None if it must be made after all."""
         from keenfit.models.linear.least_squares.iterative import solve_iteratively
-        from keenfit.models.linear.least_squares.wide import solve_wide
+        from keenfit.models.linear.least_squares.wide import solve_if_independent, solve_wide
 
         X, centred = blocks.whole.X, bool(self.fit_intercept)
         require_finite(self, X)
         if not issparse(X):
-            return solve_wide(blocks.whole, centred, self.n_jobs)
-        solution, converged = solve_iteratively(blocks.whole, centred)
+            arguments = blocks.whole, centred, self.n_jobs
+            return solve_if_independent(*arguments) or solve_wide(*arguments)
+        solution, converged = solve_iteratively(blocks.whole, centred, self.n_jobs)
         if not converged and X.shape[1] <= min(MOST_COLUMNS, 2 * X.shape[0]):
             return None
         if not converged:

@@ -1,6 +1,8 @@
-"""Least squares by LSMR, for a sparse matrix whose Gram matrix would be far larger than itself."""
+"""Least squares for a sparse matrix whose Gram matrix would be far larger than itself.
 
-from typing import Any
+Conjugate gradients are quick where the columns are well conditioned. Elsewhere LSMR takes over,
+which does not square the condition number.
+"""
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsmr
@@ -9,48 +11,49 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.exact.moments import rounding_of
 from keenfit.compute.threads import serial_blas
 from keenfit.models.linear.least_squares.normal_equations import Line, Solution
+from keenfit.models.linear.penalised.columns import Columns, Statistics, statistics
+from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 
 _TOLERANCE = 1e-13
+_QUICK_STEPS = 150
 _CONVERGED = (0, 1, 2, 4, 5)  # LSMR's reasons to stop that certify a solution
 _RANGE = 32.0  # see `_column_scale`
 
 
-def solve_iteratively(rows: Block, centred: bool) -> tuple[Solution, bool]:
+def solve_iteratively(rows: Block, centred: bool, n_jobs: int | None) -> tuple[Solution, bool]:
     """The fit, and whether it was certified. X is a CSR matrix, and is centred only implicitly."""
-    X: Any = rows.X
-    weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
-    shares, count = weights / weights.sum(), X.shape[1]
-    # A column with no zeros may be far from zero. Shift it first, which fills in nothing.
-    stored = np.bincount(X.indices, minlength=count)
-    origin = (shares @ X) * (stored == X.shape[0]) * centred
-    errors = rounding_of(X.dtype) * np.abs(origin)
-    X = type(X)((X.data - origin[X.indices], X.indices, X.indptr), shape=X.shape)
-    mean = (shares @ X) * centred
-    spreads = np.sqrt(np.maximum(shares @ X.power(2) - mean * mean, 0.0))
-    scale, roots = _column_scale(spreads, spreads > errors, X.shape), np.sqrt(shares)
-
-    def forward(coef: np.ndarray) -> np.ndarray:
-        coef = coef.ravel() * scale
-        return roots * (X @ coef - mean @ coef)
-
-    def backward(residuals: np.ndarray) -> np.ndarray:
-        residuals = residuals.ravel() * roots
-        return scale * (transposed @ residuals - mean * residuals.sum())
-
-    transposed, operator = X.T, LinearOperator(X.shape, forward, backward, dtype=np.float64)
-    limits = {"atol": _TOLERANCE, "btol": _TOLERANCE, "conlim": 0, "maxiter": 4 * min(X.shape) + 50}
+    X, Y, weights = rows
+    shares = np.full(len(Y), 1 / len(Y)) if weights is None else weights / weights.sum()
+    centre = statistics(X, shares)
+    varying = centre.deviations > rounding_of(X.dtype) * np.abs(centre.means)
+    if not centred:
+        zeros, lengths = np.zeros(X.shape[1]), np.hypot(centre.deviations, centre.means)
+        centre, varying = Statistics(zeros, zeros, lengths), lengths > 0
+    scale = _column_scale(centre.deviations, varying, X.shape)
+    Z = Columns.of(X, shares, centre, scale, n_jobs)
     with serial_blas():
-        level = (shares @ rows.y) * centred
-        targets = (rows.y - level).T * roots
+        level = (shares @ Y) * centred
+        targets = (Y - level).T * Z.roots
         sizes = np.abs(targets).max(axis=1) + np.finfo(np.float64).tiny
-        results = [lsmr(operator, target, **limits) for target in targets / sizes[:, None]]
-        coef = np.array([result[0] for result in results]) * scale * sizes[:, None]
-        line = Line(coef, origin, level - coef @ mean, np.abs(rows.y).max(axis=0))
-    dependent = (scale == 0) | (count > X.shape[0] - centred)
-    return Solution(line, None, dependent), all(result[1] in _CONVERGED for result in results)
+        found, converged = zip(*(_solve(Z, t) for t in targets / sizes[:, None]), strict=True)
+        coef = np.array(found) * scale * sizes[:, None]
+        line = Line(coef, centre.means, level - coef @ centre.remainder, np.abs(Y).max(axis=0))
+    dependent = (scale == 0) | (X.shape[1] > X.shape[0] - centred)
+    return Solution(line, None, dependent), all(converged)
 
 
-def _column_scale(spreads: np.ndarray, varying: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def _solve(Z: Columns, target: np.ndarray) -> tuple[np.ndarray, bool]:
+    side = Z.against(target)
+    start, converged = conjugate_gradients(Z, np.zeros(len(side)), side, _TOLERANCE, _QUICK_STEPS)
+    if converged:
+        return start, True
+    operator = LinearOperator(Z.X.shape, Z.times, Z.against, dtype=np.float64)
+    limits = {"atol": _TOLERANCE, "btol": _TOLERANCE, "maxiter": 4 * min(Z.X.shape) + 50}
+    solution, reason, *_ = lsmr(operator, target, conlim=0, x0=start, **limits)
+    return solution, reason in _CONVERGED
+
+
+def _column_scale(spreads: np.ndarray, varying: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Columns of equal length converge fastest, but scaling changes which fit is the shortest.
 
     So when there are many fits, only columns in units far from the usual ones are scaled.

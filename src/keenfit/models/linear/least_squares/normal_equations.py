@@ -9,6 +9,8 @@ import numpy as np
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
+from keenfit.compute.threads import serial_blas
+from keenfit.models.linear.least_squares.conditioned import WELL_CONDITIONED, Cholesky
 
 MOST_COLUMNS = 10_000  # their Gram matrix takes 1.6 GB
 RESOLUTION = 1e-14  # of a column's length: double-double cannot tell a smaller remainder from 0
@@ -97,6 +99,26 @@ class NormalEquations:
             moments.columns[PEAK, inputs:],
             intercept.rounded / of_targets,
         )
+
+    def solve_if_conditioned(self) -> Solution | None:
+        """The fit by Cholesky's factorisation and one refinement, if float64 proves enough.
+
+        Even rounded moments will then do: no column is nearly explained by others, nor any target.
+        """
+        inputs, gram = self.inputs, self.gram
+        real = gram.pairs.real
+        squares, sides = real.diagonal(), real[inputs:, :inputs]
+        with serial_blas():
+            factor = Cholesky.of(real[:inputs, :inputs], squares[:inputs], WELL_CONDITIONED)
+            if not factor or (self.noise * factor.unit).sum() ** 2 * factor.condition > 0.01:
+                return None
+            coef = factor.solve(sides)
+            left = squares[inputs:] - (coef * sides).sum(axis=1)
+            if not (left * WELL_CONDITIONED > squares[inputs:]).all():
+                return None
+            missed = gram[inputs:, :inputs] - (Extended.of(coef) @ gram[:inputs])[:, :inputs]
+            refined = Extended.of(coef) + factor.solve(missed.rounded)
+        return Solution(self.line(refined), inputs, np.zeros(inputs, bool))
 
     def solve(self, n_jobs: int | None = None) -> Solution:
         """The best fit or, of several that are equally good, the one with the shortest `coef`."""

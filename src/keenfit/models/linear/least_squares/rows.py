@@ -32,10 +32,6 @@ from keenfit.models.sources import as_parts
 class ArrayRows(ArrayBlocks):
     flat: bool = False  # whether y came with one dimension
 
-    @property
-    def count(self) -> int:
-        return len(self.whole.y)
-
     def by_rows(self) -> Self:
         """With a sparse X as CSR."""
         X: Any = self.whole.X

@@ -11,7 +11,9 @@ from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import Moments, rounding_of
-from keenfit.compute.threads import spans
+from keenfit.compute.threads import serial_blas, spans
+from keenfit.models.linear.column_sums import column_sums
+from keenfit.models.linear.least_squares.conditioned import WELL_CONDITIONED, Cholesky
 from keenfit.models.linear.least_squares.normal_equations import (
     RESOLUTION,
     Line,
@@ -19,20 +21,52 @@ from keenfit.models.linear.least_squares.normal_equations import (
     Solution,
 )
 from keenfit.models.linear.least_squares.passes import moments_of
+from keenfit.models.linear.penalised.columns import Columns
 
 # A column further than this below the widest is counted in larger units when "shortest" is judged.
 # Otherwise its share of D D' would be lost in the rounding of the widest one's.
 _RANGE = 2.0**-24
 
 
+def solve_if_independent(rows: Block, centred: bool, n_jobs: int | None) -> Solution | None:
+    """The fit in float64, if the rows prove far from dependent and the columns of like width."""
+    X, Y, weights = rows
+    centre, spreads, errors = _reach(X, centred, n_jobs)
+    varying, widest = spreads > errors, spreads.max()
+    alike = 1e-100 < widest < 1e100 and (spreads[varying] >= _RANGE * widest).all()
+    if not alike or len(X) == centred or (weights is not None and not weights.all()):
+        return None
+    ones = np.ones(len(X) - centred)
+    D = Columns(X[centred:].astype(np.float64, copy=False), ones, centre, varying * 1.0, n_jobs)
+    if (np.abs(centre) > 16 * spreads)[varying].any():
+        D = D._replace(X=D.X - centre, means=0 * centre)
+    level = Y[0] * centred
+    targets = (Y[centred:] - level).T
+    with serial_blas():
+        gram = D.kernel()
+        factor = Cholesky.of(gram, gram.diagonal(), WELL_CONDITIONED)
+        noise = np.square(errors[varying]).sum() * len(X)
+        if not factor or noise * factor.unit.max() ** 2 * factor.condition > 0.01:
+            return None
+        coef = D.against(factor.solve(targets))
+        coef += D.against(factor.solve(targets - D.times(coef)))
+    line = Line(coef, centre, level, np.abs(Y).max(axis=0))
+    return Solution(line, len(ones), np.ones(X.shape[1], bool))
+
+
+def _reach(X: np.ndarray, centred: bool, n_jobs: int | None) -> tuple[np.ndarray, ...]:
+    """The row that D is measured from, each column's greatest size in D, and its rounding."""
+    first, _, _, low, high = column_sums(X, None, n_jobs)
+    centre = first * centred
+    errors = rounding_of(X.dtype) * np.maximum(high, -low)
+    return centre, np.maximum(high - centre, centre - low), errors
+
+
 def solve_wide(rows: Block, centred: bool, n_jobs: int | None) -> Solution:
     X, Y, weights = rows
     if weights is not None and not weights.all():
         X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-    centre = X[0].astype(np.float64) * centred
-    low, high = X.min(axis=0).astype(np.float64), X.max(axis=0).astype(np.float64)
-    spreads = np.maximum(high - centre, centre - low)
-    errors = rounding_of(X.dtype) * np.maximum(high, -low)
+    centre, spreads, errors = _reach(X, centred, n_jobs)
     varying = spreads > errors
 
     def in_units(units: np.ndarray) -> tuple[np.ndarray, Extended, np.ndarray, np.ndarray]:

@@ -4,10 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.blocks import Block
 from keenfit.compute.exact.moments import rounding_of
-from keenfit.compute.jit import frozen, jit
+from keenfit.models.linear.column_sums import column_sums
 
 
 class Extent(NamedTuple):
@@ -22,11 +21,12 @@ class Extent(NamedTuple):
     @classmethod
     def of(cls, block: Block) -> Self:
         X, _, weights = block
-        low, high, total = _measure(
-            strided(X), frozen(np.empty(0) if weights is None else weights.copy())
-        )
+        origin, offsets, _, low, high = column_sums(X, weights)
         weight = float(len(X) if weights is None else weights.sum())
-        return cls(low, high, total, weight, rounding_of(X.dtype))
+        if not weight:
+            low, high = np.full_like(low, np.inf), np.full_like(low, -np.inf)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(low, high, weight * origin + offsets, weight, rounding_of(X.dtype))
 
     def merge(self, later: Self) -> Self:
         low, high = np.minimum(self.low, later.low), np.maximum(self.high, later.high)
@@ -50,18 +50,3 @@ class Distinct(NamedTuple):
 
     def merge(self, later: Self) -> Self:
         return self._replace(values=np.union1d(self.values, later.values)[: self.most])
-
-
-@jit
-def _measure(X: Strided, weights: np.ndarray) -> np.ndarray:
-    found = np.empty((3, X.columns))
-    for j in range(X.columns):
-        low, high, total = np.inf, -np.inf, 0.0
-        for i in range(X.rows):
-            weight = weights[i] if len(weights) else 1.0
-            value = np.float64(X.flat[np.uint64(i * X.down + j * X.across)])
-            total += weight * value
-            if weight > 0 and not low <= value <= high:
-                low, high = min(low, value), max(high, value)
-        found[0, j], found[1, j], found[2, j] = low, high, total
-    return found

@@ -12,6 +12,7 @@ and brought to length 1, and column j's penalty is scaled by a factor f[j] to ma
     optimality     the certificates
     gram_descent   coordinate descent on Z'Z, polished by Newton steps through `cholesky`
     column_descent the same on Z itself, where Z'Z would be too large
+    conjugate_gradients  linear systems in Z itself, for it and for ridge
     working_sets   a wide path as a series of narrow ones
     systems        (A + l2 F^2) x = b, for one l2 or many
     dual           ridge with an unknown for each row, where there are fewer rows than columns

@@ -6,11 +6,11 @@ gradients. Rounds end when the duality gap is within the tolerance.
 
 import numpy as np
 from scipy.sparse import csc_array
-from scipy.sparse.linalg import LinearOperator, cg
 
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.threads import checkpoint
 from keenfit.models.linear.penalised.columns import Columns
+from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 from keenfit.models.linear.penalised.optimality import Limits, Path, best_coordinate, certify
 
 _SWEEPS = 5
@@ -92,19 +92,3 @@ def _newton(
         if objective(moved) <= before:
             return moved
     return coefs
-
-
-def conjugate_gradients(
-    Z: Columns, l2: np.ndarray, side: np.ndarray, tolerance: float, most: int
-) -> tuple[np.ndarray, bool]:
-    """Solve (Z'Z + diag(l2)) v = side, scaled to a unit diagonal. Says whether it converged."""
-    unit = 1 / np.sqrt(1 + l2)
-
-    def multiply(x: np.ndarray) -> np.ndarray:
-        checkpoint()
-        v = x * unit
-        return (Z.against(Z.times(v)) + (l2 + 1e-15) * v) * unit  # never divide by 0 curvature
-
-    matrix = LinearOperator((len(l2), len(l2)), multiply, dtype=float)
-    solution, unfinished = cg(matrix, side * unit, rtol=tolerance, maxiter=most)
-    return solution * unit, not unfinished

@@ -1,11 +1,14 @@
 """The centred, weighted and scaled columns Z of a dense or sparse X, without forming them."""
 
+import operator
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csc_array, issparse
 
 from keenfit.compute.threads import ordered_map, run_all, spans
+from keenfit.models.linear.column_sums import column_sums
 from keenfit.models.linear.penalised.thin_product import ROWS, thin_product
 
 _CACHED = 2**16  # values in a block that is passed over several times
@@ -20,38 +23,11 @@ class Statistics(NamedTuple):
 
 
 def statistics(X: Any, shares: np.ndarray, n_jobs: int | None = None) -> Statistics:
-    """Of float64 columns, dense or CSC, whose rows have `shares` that sum to 1.
-
-    Sums are taken about the heaviest row, so a constant column has a deviation of exactly 0.
-    """
-    heaviest = int(shares.argmax())
-    if issparse(X):
-        origin, offsets, squares = _sparse_sums(X, shares, heaviest)
-    else:
-        origin = X[heaviest]
-
-        def sums(span: slice) -> np.ndarray:
-            with np.errstate(invalid="ignore", over="ignore"):
-                block = X[:, span] - origin[span]
-                return np.array([shares @ block, shares @ np.square(block, out=block)])
-
-        parts = spans(X.shape[1], max(_CACHED // len(X), 32))
-        offsets, squares = np.hstack(list(ordered_map(sums, parts, n_jobs)))
+    """Of columns whose rows have `shares` that sum to 1. A constant one's deviation is just 0."""
+    origin, offsets, squares, _, _ = column_sums(X, shares, n_jobs)
     with np.errstate(invalid="ignore", over="ignore"):
         means, variances = origin + offsets, np.maximum(squares - offsets * offsets, 0)
         return Statistics(means, (origin - means) + offsets, np.sqrt(variances))
-
-
-def _sparse_sums(X: Any, shares: np.ndarray, heaviest: int) -> tuple[np.ndarray, ...]:
-    def by_column(values: np.ndarray) -> np.ndarray:
-        return csc_array((values, X.indices, X.indptr), X.shape).T @ shares
-
-    weighted = shares > 0
-    stored = csc_array((np.ones(X.nnz), X.indices, X.indptr), X.shape).T @ weighted
-    origin = np.where(stored == weighted.sum(), X[[heaviest]].toarray()[0], 0.0)
-    with np.errstate(invalid="ignore", over="ignore"):
-        shifted = X.data - np.repeat(origin, np.diff(X.indptr))
-        return origin, by_column(shifted), by_column(shifted * shifted)
 
 
 def dense(matrix: Any) -> np.ndarray:
@@ -72,7 +48,7 @@ def _gram(Z: np.ndarray, n_jobs: int | None) -> np.ndarray:
 class Columns(NamedTuple):
     """Z = roots[:, None] * (X - means) * scales. Call its products under `serial_blas`."""
 
-    X: Any  # float64: dense, or CSC
+    X: Any  # float64: dense, CSR or CSC
     roots: np.ndarray  # of the rows' shares of the weight
     means: np.ndarray
     scales: np.ndarray  # 0 for a column that is constant
@@ -96,6 +72,10 @@ class Columns(NamedTuple):
         return cls(
             X, np.sqrt(shares), np.where(far, centre.remainder, centre.means), scales, n_jobs
         )
+
+    def by_columns(self) -> "Columns":
+        """With a sparse X as CSC, from which columns are quick to take."""
+        return self._replace(X=self.X.tocsc()) if issparse(self.X) else self
 
     def take(self, index: Any) -> "Columns":
         fancy = isinstance(index, np.ndarray) and not issparse(self.X) and self.X.flags.c_contiguous
@@ -152,13 +132,13 @@ class Columns(NamedTuple):
             Z = self.take(span).formed()
             return Z @ Z.T
 
-        return sum(ordered_map(square, self.blocks(), self.n_jobs), np.zeros(()))
+        return reduce(operator.iadd, ordered_map(square, self.blocks(), self.n_jobs))
 
     def blocks(self) -> list[slice]:
         """Spans of columns that are small enough to be formed."""
-        return list(spans(len(self.means), max(_TASK // len(self.roots), 256)))
+        return list(spans(len(self.means), max(2 * _CACHED // len(self.roots), 512)))
 
     def _uncentred(self) -> Any:
-        X = self.X
+        X = self.X.tocsc()
         values = X.data * self.roots[X.indices] * np.repeat(self.scales, np.diff(X.indptr))
         return csc_array((values, X.indices, X.indptr), X.shape)

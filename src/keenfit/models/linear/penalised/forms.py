@@ -12,8 +12,8 @@ from keenfit.models.checked_parts import require_weight
 from keenfit.models.linear.base import shifted_product
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.passes import moments_of
+from keenfit.models.linear.least_squares.quick_moments import is_rounded, quick_moments
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
-from keenfit.models.linear.penalised.quick_moments import quick_moments
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
 from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import NotFinite, Wide
@@ -35,7 +35,11 @@ def is_tall(rows: Rows, all_columns: bool) -> bool:
 def arranged(rows: ArrayRows, tall: bool) -> ArrayRows:
     X: Any = rows.whole.X
     if issparse(X):
-        X = (csr_array if tall else csc_array)(X, dtype=np.float64)
+        X = (
+            csr_array(X)
+            if tall
+            else (csr_array if X.format == "csr" else csc_array)(X, dtype=float)
+        )
     elif not tall:
         X = X.astype(np.float64, copy=False)
     return replace(rows, whole=rows.whole._replace(X=X))
@@ -46,7 +50,8 @@ def tall_problem(moments: Moments, rows: ArrayBlocks | PartRows, setting: Settin
     if not moments.is_finite:
         raise NotFinite
     require_weight(moments.weight.real)
-    return Tall(moments, rows.n_columns, setting, None if isinstance(rows, PartRows) else rows)
+    again = rows if isinstance(rows, ArrayBlocks) and is_rounded(rows) else None
+    return Tall(moments, rows.n_columns, setting, again)
 
 
 def make_problem(rows: Rows, setting: Setting, tall: bool) -> Problem:

@@ -14,6 +14,7 @@ from keenfit.compute.threads import ordered_map, spans
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold
 from keenfit.models.linear.least_squares.passes import FoldMoments, moments_by_fold
+from keenfit.models.linear.least_squares.quick_moments import quick_moments
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
 from keenfit.models.linear.penalised.forms import (
     Problem,
@@ -22,7 +23,6 @@ from keenfit.models.linear.penalised.forms import (
     predictions,
     tall_problem,
 )
-from keenfit.models.linear.penalised.quick_moments import quick_moments
 from keenfit.models.linear.penalised.scaling import Setting
 from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import Wide

@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpocon, dpotrf, dpotrs, dtrtri
+from scipy.linalg.lapack import dtrtri
 
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
-from keenfit.compute.threads import checkpoint
+from keenfit.models.linear.least_squares.conditioned import Cholesky
 
 _CONDITION = 1e4  # for each column: the greatest 1-norm condition number that float64 is given
 _RESOLUTION = 1e-25  # of A's diagonal: the least pivot that double-double gives six digits of
@@ -41,24 +41,17 @@ class System(NamedTuple):
     exact: Callable[[], Extended]  # A, bordered by b below and to the right
     known: dict[bytes, list[Spectrum]]  # by penalties: the scores and the path both ask for them
 
-    def cholesky(self, l2: float) -> tuple[np.ndarray, np.ndarray] | None:
-        """L and u, with L L' = diag(u) (A + l2 F^2) diag(u), if float64 can be trusted."""
-        checkpoint()
-        unit = 1 / np.sqrt(self.matrix.diagonal() + self._penalties(l2))
-        scaled = self.matrix * unit * unit[:, None]
-        np.fill_diagonal(scaled, 1.0)
-        norm = np.abs(scaled).sum(axis=0).max()
-        lower, failed = dpotrf(scaled.T, lower=True, overwrite_a=True)
-        sound = not failed and dpocon(lower, norm, uplo="L")[0] * _CONDITION * len(unit) > 1
-        return (lower, unit) if sound else None
+    def cholesky(self, l2: float) -> Cholesky | None:
+        """Of A + l2 F^2, if float64 can be trusted."""
+        diagonal = self.matrix.diagonal() + self._penalties(l2)
+        return Cholesky.of(self.matrix, diagonal, _CONDITION * len(diagonal))
 
     def solve(self, l2: float) -> np.ndarray | Extended:
         """x, a row for each output, in as many digits as it took."""
         if (found := self.cholesky(l2)) is None:
             size = len(self.factors)
             return self._eliminated(l2).express(size + np.arange(len(self.sides)))
-        lower, unit = found
-        return dpotrs(lower, (self.sides * unit).T, lower=True)[0].T * unit
+        return found.solve(self.sides)
 
     def spectra(self, l2s: np.ndarray) -> list[Spectrum]:
         if (key := l2s.tobytes()) not in self.known:
@@ -96,7 +89,7 @@ class System(NamedTuple):
     def _whitened(self, central: float, least: float) -> tuple[np.ndarray, np.ndarray]:
         """T, and b T'."""
         if self.cholesky(least) and (found := self.cholesky(central)):
-            root = dtrtri(found[0], lower=True)[0] * found[1]
+            root = dtrtri(found.lower, lower=True)[0] * found.unit
             return root, self.sides @ root.T
         size, elimination = len(self.factors), self._eliminated(central)
         pivots = elimination.remainders.rounded[:size]

@@ -6,8 +6,8 @@ from scipy.sparse import issparse
 from keenfit.compute.blocks import Block
 from keenfit.evaluate.inputs import warn
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
-from keenfit.models.linear.penalised.column_descent import conjugate_gradients
 from keenfit.models.linear.penalised.columns import Columns, Statistics, statistics
+from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 from keenfit.models.linear.penalised.dual import Dual
 from keenfit.models.linear.penalised.optimality import Limits, Path
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
@@ -15,6 +15,7 @@ from keenfit.models.linear.penalised.working_sets import working_set_path
 from keenfit.models.linear.regression import LinearRegression
 
 _RANGE = 1e8
+_OUTLYING = 8.0  # times the usual column's length
 _FEW_ROWS = 1000  # of a sparse X: beyond this, iterating is quicker than factorising
 
 
@@ -23,7 +24,7 @@ class NotFinite(Exception):
 
 
 class Wide:
-    """X is float64, dense or CSC. A fold is the same X, with no weight on the rows held out."""
+    """X is float64, dense or sparse. A fold is the same X, with no weight on the rows held out."""
 
     def __init__(self, data: Block, setting: Setting) -> None:
         X, Y, weights = self.data = data
@@ -51,11 +52,12 @@ class Wide:
         return self.Z.against(self.targets - self.Z.times(coefs) if coefs.any() else self.targets)
 
     def path(self, output: int, levels: np.ndarray, limits: Limits) -> Path:
+        self.Z = self.Z.by_columns()
         return working_set_path(self.Z, self.targets[output], self.scaling.factors, levels, limits)
 
     def dual(self, l2s: np.ndarray) -> Dual:
         """The dual for these penalties. It is kept, as it seldom depends on them."""
-        factors, n = self.scaling.factors, len(self.Z.roots)
+        self.Z, factors, n = self.Z.by_columns(), self.scaling.factors, len(self.Z.roots)
         sizes = np.sort((self.Z.scales != 0) / factors)[::-1]
         # Beside both the penalty and the n-th column, a far larger one is as good as free. Holding
         # its size down changes no digit of the fit, and keeps it from drowning the others.
@@ -73,8 +75,14 @@ class Wide:
 
     def _iterated(self, l2: float) -> list[np.ndarray]:
         penalties, steps = l2 * self.scaling.factors**2, 20_000
-        sides = self.Z.against(self.targets)
-        found = [conjugate_gradients(self.Z, penalties, side, 1e-12, steps) for side in sides]
+        Z = self.Z._replace(X=self.Z.X.tocsr()) if issparse(self.Z.X) else self.Z
+        sides, sizes = Z.against(self.targets), None
+        if len(penalties) > len(Z.roots) and l2:
+            # In the units that share one penalty, the steps stay in the span of the few rows.
+            # Scaling would lead them out of it, so only columns far above the usual are scaled.
+            squares = self.scaling.factors**2
+            sizes = np.maximum(squares / np.median(squares), _OUTLYING**-2)
+        found = [conjugate_gradients(Z, penalties, side, 1e-12, steps, sizes) for side in sides]
         if not all(converged for _, converged in found):
             warn(f"Ridge did not converge in {steps:,} steps. Raise alpha.")
         return [coefs for coefs, _ in found]

@@ -1,0 +1,82 @@
+"""The register tile for sums of products in plain float64, on the panels of `product_tile`."""
+
+from typing import Any
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from keenfit.compute.emit import F64, I64, Emitter, Value
+from keenfit.compute.exact.product_tile import DEPTH, SHORT, TALL
+from keenfit.compute.target import TARGET
+from keenfit.compute.vector import LANES
+
+WIDE = 3 if TARGET.bits == 512 else 1  # a tile's panels, at most
+RUNS = 8  # of memory, each of DEPTH float64, that one tile asks into the cache
+_LINES = DEPTH // RUNS  # cache lines in a run
+
+
+@intrinsic
+def add_rounded_products(
+    _: Any,
+    panels: Any,
+    sums: Any,
+    i: Any,
+    j: Any,
+    rows: Any,
+    width: Any,
+    depth: Any,
+    source: Any,
+    ahead: Any,
+    gap: Any,
+) -> Any:
+    """Add to `sums[i : i + rows, j : j + width * LANES]` the products of those columns.
+
+    `panels` is (size / LANES, DEPTH, LANES), and `rows` is SHORT or TALL. Meanwhile RUNS runs of
+    `source`, `gap` apart from `ahead` on, are asked into the cache.
+    """
+
+    def emit(context: Any, b: Any, signature: Any, arguments: list[Value]) -> None:
+        e = Emitter(context, b)
+        e.allow_wide_vectors(TARGET.bits)
+        data, totals = map(e.data, signature.args[:2], arguments[:2])
+        row, column, height, width, depth = arguments[2:7]
+        upcoming, gap = e.address(e.data(source, arguments[7]), arguments[8]), arguments[9]
+        size = b.extract_value(context.make_array(sums)(context, b, arguments[1]).shape, 1)
+        lane = b.urem(row, I64(LANES))
+        left = e.address(data, b.add(b.mul(b.sub(row, lane), I64(DEPTH)), lane))
+        right = e.address(data, b.mul(column, I64(DEPTH)))
+
+        def accumulate(count: int, vectors: int) -> None:
+            homes = [
+                e.address(totals, b.add(b.mul(b.add(row, I64(r)), size), column))
+                for r in range(count)
+            ]
+            for home in homes:
+                for v in range(vectors):
+                    e.prefetch(home, I64(8 * LANES * v))
+            zero = e.splat(F64(0.0), LANES)
+            slots = [[e.variable(zero) for _ in range(vectors)] for _ in homes]
+            with cgutils.for_range(b, depth) as loop:
+                run = e.address(upcoming, b.mul(b.udiv(loop.index, I64(_LINES)), gap))
+                e.prefetch(run, b.mul(b.urem(loop.index, I64(_LINES)), I64(64)))
+                at = b.mul(loop.index, I64(LANES))
+                ys = [
+                    e.load(e.address(right, at), v * DEPTH * LANES, LANES) for v in range(vectors)
+                ]
+                for r, own in enumerate(slots):
+                    x = e.broadcast(e.address(left, at), r, LANES)
+                    for slot, y in zip(own, ys, strict=True):
+                        b.store(e.math("fmuladd", x, y, b.load(slot)), slot)
+            for home, own in zip(homes, slots, strict=True):
+                for v, slot in enumerate(own):
+                    e.store(b.fadd(e.load(home, v * LANES, LANES), b.load(slot)), home, v * LANES)
+
+        for count in sorted({SHORT, TALL}):
+            for vectors in range(1, WIDE + 1):
+                shape = b.icmp_signed("==", height, I64(count))
+                with b.if_then(b.and_(shape, b.icmp_signed("==", width, I64(vectors)))):
+                    accumulate(count, vectors)
+
+    at = types.intp
+    return types.void(panels, sums, at, at, at, at, at, source, at, at), emit
