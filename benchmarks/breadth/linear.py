@@ -124,6 +124,13 @@ CASES = [
         for name, settings in [("LinearRegression", {}), ("Ridge", {}), ("Lasso", {"alpha": 3e-4})]
         for rows, columns in [(100_000, 500), (50_000, 4000), (3000, 30_000)]
     ),
+    # At its default tolerance, scikit-learn stops after about four digits on sparse data.
+    *(
+        case(name, rows, columns, "sparse", tol=1e-12)
+        for name in ("LinearRegression", "Ridge")
+        for rows, columns in [(50_000, 4000), (3000, 30_000)]
+    ),
+    case("Lasso", 50_000, 4000, "sparse", alpha=3e-4, tol=1e-10),
     case("Ridge", 100_000, 500, "sparse", "predict"),
     *(
         polynomial(*size, method)

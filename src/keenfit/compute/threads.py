@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 _worker = threading.local()  # in a worker, `stop` is the event that cancels its call
 _usual: ContextVar[int | None] = ContextVar("usual_threads", default=None)
+_Team = tuple[ThreadPoolExecutor, threading.Event]
+_idle: ContextVar[dict[tuple[int, int], _Team] | None] = ContextVar("idle_workers", default=None)
 
 
 @cache
@@ -94,8 +96,8 @@ def ordered_map(
             checkpoint()
             yield function(task)
         return
-    stop = threading.Event()
-    pool = ThreadPoolExecutor(threads, "keenfit", lambda: setattr(_worker, "stop", stop))
+    idle, key, finished = _idle.get(), (os.getpid(), threads), False
+    pool, stop = idle.pop(key) if idle and key in idle else _new_team(threads)
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
@@ -104,9 +106,31 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+        finished = True
     finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
+        if finished and idle is not None and idle is _idle.get() and key not in idle:
+            idle[key] = pool, stop
+        else:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _new_team(threads: int) -> _Team:
+    stop = threading.Event()
+    return ThreadPoolExecutor(threads, "keenfit", lambda: setattr(_worker, "stop", stop)), stop
+
+
+@contextmanager
+def same_workers() -> Iterator[None]:
+    """Let the maps inside share their threads, which take as long to start as a short task."""
+    idle: dict[tuple[int, int], _Team] = {}
+    token = _idle.set(idle)
+    try:
+        yield
+    finally:
+        _idle.reset(token)
+        for pool, _ in idle.values():
+            pool.shutdown()
 
 
 def run_all(

@@ -47,6 +47,7 @@ def as_matrix(
     """
     if not fitting:
         require_fitted(model)
+    given = X
     plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _NATIVE
     if plain and fitting:
         model.n_features_in_ = X.shape[1]
@@ -55,14 +56,18 @@ def as_matrix(
     if finite:
         require_finite(model, X)
     if fitting and rounds and X.dtype in (np.int64, np.uint64):
-        _refuse_blurred(model, X)
+        _refuse_blurred(model, X, X)
+    elif fitting and X.dtype == np.float64 and hasattr(given, "to_numpy") and not issparse(X):
+        _refuse_blurred(model, X, getattr(given, "iloc", given))  # a frame of mixed types
     return X
 
 
-def _refuse_blurred(model: Any, X: np.ndarray) -> None:
+def _refuse_blurred(model: Any, X: np.ndarray, given: Any) -> None:
     """Floats lose the differences between huge, close integers, such as times in nanoseconds."""
-    for column in np.flatnonzero(np.abs(X[0].astype(np.float64)) >= 2**53):
-        values = X[:, column]
+    for column in np.flatnonzero(np.abs(X[0].astype(np.float64)) >= 2**53).tolist():
+        values = np.asarray(given[:, column])
+        if values.dtype not in (np.int64, np.uint64):
+            continue
         gaps, floats = (values - values.min()).view(np.uint64), values.astype(np.float64)
         if np.abs(floats - floats.min() - gaps).max() > _MOST_BLUR * gaps.max():
             raise InputError(

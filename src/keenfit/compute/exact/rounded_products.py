@@ -6,7 +6,7 @@ from keenfit.compute.arrays import Strided, aligned_zeros, strided
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.product_tile import DEPTH, RUN, SHORT, TALL
 from keenfit.compute.exact.products import HIGH, LOW, ORIGIN, SCALE, Products, gather_chunk
-from keenfit.compute.exact.rounded_tile import RUNS, WIDE, add_rounded_products
+from keenfit.compute.exact.rounded_tile import FINE, WIDE, add_rounded_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, run_all, spans
@@ -94,19 +94,23 @@ def _add_band(
     peaks: np.ndarray,
 ) -> None:
     """Add to rows `top:bottom` of the lower triangle of `sums`, and raise the columns' `peaks`."""
-    gap = X.across if X.across > X.down else RUN // X.flat.itemsize
+    by_columns = X.across > X.down
+    gap = X.across if by_columns else RUN // X.flat.itemsize
+    lines = (min(bottom, X.columns) * 8 if by_columns else X.down * X.flat.itemsize) * DEPTH // 64
+    pace = 0  # for each row and panel of a tile; it is known once a chunk's have been counted
     for first in range(0, X.rows, DEPTH):
         depth = min(DEPTH, X.rows - first)
         gather_chunk(X, Y, first, depth, bottom, panels)
         _shift(panels, bottom, depth, frame, roots[first : first + depth], peaks)
-        ahead = (first + DEPTH) * X.down  # the next rows, from here to `last`
-        last = ahead + (DEPTH - 1) * X.down + (X.columns - 1) * X.across
+        ahead, done = (first + DEPTH) * X.down, 0
         for j in range(0, bottom, WIDE * LANES):
             i = max(top, j)
             while i < bottom:
-                rows, width = (
-                    SHORT if bottom - i <= SHORT else TALL,
-                    min((i - j) // LANES + 1, WIDE),
+                rows = SHORT if bottom - i <= SHORT else TALL
+                width = min((i - j) // LANES + 1, WIDE)
+                asked, own = done * DEPTH * pace, rows * width * pace
+                add_rounded_products(
+                    panels, sums, i, j, rows, width, depth, X.flat, ahead, gap, asked, own
                 )
-                add_rounded_products(panels, sums, i, j, rows, width, depth, X.flat, ahead, gap)
-                i, ahead = i + rows, min(ahead + RUNS * gap, last)
+                i, done = i + rows, done + rows * width
+        pace = FINE * lines // (DEPTH * done) if bottom <= _NARROW else 0

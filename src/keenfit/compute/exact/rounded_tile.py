@@ -12,8 +12,8 @@ from keenfit.compute.target import TARGET
 from keenfit.compute.vector import LANES
 
 WIDE = 3 if TARGET.bits == 512 else 1  # a tile's panels, at most
-RUNS = 8  # of memory, each of DEPTH float64, that one tile asks into the cache
-_LINES = DEPTH // RUNS  # cache lines in a run
+_LINES = DEPTH // 8  # cache lines in a RUN
+FINE = 2**16  # parts into which a line is divided, to set the pace of asking for them
 
 
 @intrinsic
@@ -29,11 +29,16 @@ def add_rounded_products(
     source: Any,
     ahead: Any,
     gap: Any,
+    asked: Any,
+    pace: Any,
 ) -> Any:
     """Add to `sums[i : i + rows, j : j + width * LANES]` the products of those columns.
 
-    `panels` is (size / LANES, DEPTH, LANES), and `rows` is SHORT or TALL. Meanwhile RUNS runs of
-    `source`, `gap` apart from `ahead` on, are asked into the cache.
+    `panels` is (size / LANES, DEPTH, LANES), and `rows` is SHORT or TALL.
+
+    Meanwhile `source` is asked into the cache, in runs that are `gap` apart from `ahead` on.
+    `asked` FINE parts of a line have been already, and each step adds `pace` more: in a burst,
+    they would stall the sums.
     """
 
     def emit(context: Any, b: Any, signature: Any, arguments: list[Value]) -> None:
@@ -42,6 +47,7 @@ def add_rounded_products(
         data, totals = map(e.data, signature.args[:2], arguments[:2])
         row, column, height, width, depth = arguments[2:7]
         upcoming, gap = e.address(e.data(source, arguments[7]), arguments[8]), arguments[9]
+        asked, pace = arguments[10:]
         size = b.extract_value(context.make_array(sums)(context, b, arguments[1]).shape, 1)
         lane = b.urem(row, I64(LANES))
         left = e.address(data, b.add(b.mul(b.sub(row, lane), I64(DEPTH)), lane))
@@ -58,8 +64,9 @@ def add_rounded_products(
             zero = e.splat(F64(0.0), LANES)
             slots = [[e.variable(zero) for _ in range(vectors)] for _ in homes]
             with cgutils.for_range(b, depth) as loop:
-                run = e.address(upcoming, b.mul(b.udiv(loop.index, I64(_LINES)), gap))
-                e.prefetch(run, b.mul(b.urem(loop.index, I64(_LINES)), I64(64)))
+                line = b.udiv(b.add(asked, b.mul(loop.index, pace)), I64(FINE))
+                run = e.address(upcoming, b.mul(b.udiv(line, I64(_LINES)), gap))
+                e.prefetch(run, b.mul(b.urem(line, I64(_LINES)), I64(64)))
                 at = b.mul(loop.index, I64(LANES))
                 ys = [
                     e.load(e.address(right, at), v * DEPTH * LANES, LANES) for v in range(vectors)
@@ -79,4 +86,4 @@ def add_rounded_products(
                     accumulate(count, vectors)
 
     at = types.intp
-    return types.void(panels, sums, at, at, at, at, at, source, at, at), emit
+    return types.void(panels, sums, at, at, at, at, at, source, at, at, at, at), emit

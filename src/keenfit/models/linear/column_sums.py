@@ -20,6 +20,7 @@ from keenfit.compute.vector import (
     total,
     where_less,
 )
+from keenfit.models.linear.sparse_lines import compressed
 
 _TASK = 2**20  # values
 _OFFSETS, _SQUARES, _LOW, _HIGH = range(4)
@@ -57,12 +58,6 @@ def column_sums(X: Any, weights: np.ndarray | None, n_jobs: int | None = 1) -> C
 
     run_all(add, spans(p, max(_TASK // len(X), 64)), n_jobs)
     return ColumnSums(origin, *sums)
-
-
-def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A CSR or CSC matrix as kernels take it: float64 values, their places, and the starts."""
-    places = X.indices.view(f"u{X.indices.itemsize}")  # so that no index is tested for its sign
-    return frozen(X.data.astype(np.float64, copy=False)), frozen(places), frozen(X.indptr)
 
 
 @jit

@@ -11,6 +11,7 @@ from sklearn.base import MultiOutputMixin
 
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments, block_rows
+from keenfit.compute.threads import same_workers
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count
 from keenfit.evaluate.inputs import warn
@@ -80,6 +81,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         self.n_jobs = n_jobs
 
     @afresh
+    @same_workers()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """`groups` keeps related rows in one fold when the degree is "auto"."""
         intercept = check_flag("fit_intercept", self.fit_intercept)

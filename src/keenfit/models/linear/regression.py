@@ -10,7 +10,7 @@ from sklearn.base import MultiOutputMixin, clone
 from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
-from keenfit.compute.threads import ordered_map, serial_blas
+from keenfit.compute.threads import ordered_map, same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh, require_fitted
@@ -75,6 +75,7 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         self.positive = positive
 
     @afresh
+    @same_workers()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         rows = self._rows(X, y, sample_weight)
         solution = self._in_memory(rows) if isinstance(rows, ArrayRows) else None
@@ -109,6 +110,7 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         moments = joined(self, earlier, moments_of(rows), rows)
         self._keep(self._by_moments(moments), self.coef_.ndim == 1)
 
+    @same_workers()
     def fit_folds(self, X: Any, y: Any, folds: Any, sample_weight: Any = None) -> list[Self] | None:
         """A fitted copy for each fold's training rows, from one pass; None if that is no gain."""
         first = clone(self)

@@ -130,7 +130,7 @@ def test_descent_on_the_columns_agrees_with_descent_on_their_products(monkeypatc
     model = ElasticNet(0.05, l1_ratio=l1_ratio)
     expected = model.fit(X, y, weights).coef_
     monkeypatch.setattr(working_sets, "gram_path", None)
-    monkeypatch.setattr(working_sets, "_suits_gram", lambda _: False)
+    monkeypatch.setattr(working_sets, "_suits_gram", lambda *_: False)
     assert_allclose(model.fit(form(X), y, weights).coef_, expected, atol=1e-6)
 
 

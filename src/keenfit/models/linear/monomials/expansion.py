@@ -14,7 +14,7 @@ from keenfit.compute.jit import frozen, jit
 from keenfit.compute.threads import run_all, spans
 from keenfit.models.linear.least_squares.rows import PartRows
 from keenfit.models.linear.monomials.basis import Monomials
-from keenfit.models.linear.monomials.power_sums import moments_of_powers
+from keenfit.models.linear.monomials.power_sums import moments_of_powers, suits_powers
 
 _IN_CACHE = 2**15  # monomials made at a time
 _SIDE_BY_SIDE = 128  # rows evaluated at a time
@@ -53,7 +53,7 @@ def _moments_of_block(basis: Monomials, n_jobs: int | None, block: Block) -> Mom
 
     if block.weights is not None and not block.weights.all():  # their powers could overflow
         block = Block(*(part[block.weights > 0] for part in block))  # type: ignore[index]
-    if block.X.shape[1] == block.y.shape[1] == 1 and basis.intercept and len(block.X):
+    if suits_powers(basis, block):
         return moments_of_powers(basis, block)
     rows = max(_IN_CACHE // len(basis.terms.parents), 1024)
     return ArrayBlocks(block, 1).map_merge(summarise, rows)

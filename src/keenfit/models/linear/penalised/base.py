@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from keenfit.compute.exact.moments import Moments
-from keenfit.compute.threads import serial_blas, thread_count
+from keenfit.compute.threads import same_workers, serial_blas, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import afresh
 from keenfit.models.linear.base import LinearRegressor
@@ -65,7 +65,7 @@ class Penalised(Updatable, LinearRegressor):
         )
         was_column = np.ndim(getattr(self, "intercept_", 0.0)) > 0
         try:
-            with serial_blas():
+            with serial_blas(), same_workers():
                 yield rows, setting
         except NotFinite:
             rows.name_not_finite(self)

@@ -1,7 +1,7 @@
 """The elastic net's path from the columns themselves, where their Gram matrix would be too large.
 
-A round is a few sweeps of coordinate descent on the residual, then a Newton step by conjugate
-gradients. Rounds end when the duality gap is within the tolerance.
+A round is a few sweeps of coordinate descent on the residual, and if those crawl, a Newton step by
+conjugate gradients. Rounds end when the duality gap is within the level's tolerance.
 """
 
 import numpy as np
@@ -12,9 +12,11 @@ from keenfit.compute.threads import checkpoint
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 from keenfit.models.linear.penalised.optimality import Limits, Path, best_coordinate, certify
+from keenfit.models.linear.sparse_lines import compressed, line_product
 
 _SWEEPS = 5
 _GRADIENT_STEPS = 40
+_PACE = 0.15  # of the gap: if a round's sweeps leave more, they need Newton's help
 
 
 def column_path(
@@ -24,21 +26,25 @@ def column_path(
     levels: np.ndarray,
     start: np.ndarray,
     limits: Limits,
+    tolerances: np.ndarray,
 ) -> Path:
     """Solve for each row (l1, l2) of `levels` in turn. No column of Z may be constant."""
     X, coefs, path = csc_array(Z.X), start.copy(), Path.blank(len(levels), len(start))
-    stored = tuple(map(frozen, (X.data, X.indices, X.indptr, Z.roots**2, Z.means, Z.scales)))
+    stored = *compressed(X), *map(frozen, (Z.roots**2, Z.means, Z.scales))
+    crawling = False
     for level, (l1, l2) in enumerate((a * factors, b * factors**2) for a, b in levels):
+        own, before = limits._replace(tol=float(tolerances[level])), np.inf
         while True:
             residual = target - Z.times(coefs)
-            gap, done = certify(coefs, Z.against(residual), residual @ residual, l1, l2, limits)
+            gap, done = certify(coefs, Z.against(residual), residual @ residual, l1, l2, own)
             if done or path.rounds[level] == limits.max_iter:
                 break
+            crawling, before = crawling or gap > _PACE * before, gap
             weighted = residual * Z.roots
             for _ in range(_SWEEPS):
                 checkpoint()
                 _sweep(stored, l1, l2, limits.positive, coefs, weighted)
-            if len(kept := np.flatnonzero(coefs)):
+            if crawling and len(kept := np.flatnonzero(coefs)):
                 coefs[kept] = _newton(Z.take(kept), target, l1[kept], l2[kept], coefs[kept])
             path.rounds[level] += 1
         path.coefs[level], path.gaps[level], path.converged[level] = coefs, gap, done
@@ -62,15 +68,13 @@ def _sweep(
     values, rows, starts, shares, means, scales = stored
     total = weighted.sum()
     for j in range(len(coefs)):
-        product = -means[j] * total
-        for k in range(starts[j], starts[j + 1]):
-            product += values[k] * weighted[rows[k]]
+        product = line_product(values, rows, starts, j, weighted) - means[j] * total
         old = coefs[j]
         coefs[j] = best_coordinate(product * scales[j] + old, 1 + l2[j], l1[j], positive)
         step = (coefs[j] - old) * scales[j]
         if step != 0:
             total -= step * means[j]
-            for k in range(starts[j], starts[j + 1]):
+            for k in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
                 weighted[rows[k]] -= step * values[k] * shares[rows[k]]
 
 

@@ -10,6 +10,7 @@ from scipy.sparse import csc_array, issparse
 from keenfit.compute.threads import ordered_map, run_all, spans
 from keenfit.models.linear.column_sums import column_sums
 from keenfit.models.linear.penalised.thin_product import ROWS, thin_product
+from keenfit.models.linear.sparse_lines import product
 
 _CACHED = 2**16  # values in a block that is passed over several times
 _TASK = 2**20  # values in one thread's share of a product
@@ -92,6 +93,8 @@ class Columns(NamedTuple):
     def times(self, coefs: np.ndarray) -> np.ndarray:
         """Z v, for a vector v or each row v."""
         raw = coefs * self.scales
+        if issparse(self.X) and raw.ndim == 1:
+            return (product(self.X, raw, transposed=False) - raw @ self.means) * self.roots
         return (raw @ self.X.T - (raw @ self.means)[..., None]) * self.roots
 
     def against(self, residuals: np.ndarray) -> np.ndarray:
@@ -99,7 +102,8 @@ class Columns(NamedTuple):
         weighted = residuals * self.roots
         totals = weighted.sum(axis=-1, keepdims=True)
         if issparse(self.X):
-            return (weighted @ self.X - totals * self.means) * self.scales
+            sums = product(self.X, weighted, True) if weighted.ndim == 1 else weighted @ self.X
+            return (sums - totals * self.means) * self.scales
         if self.X.size > _TASK and weighted.ndim == 2 and 1 < len(weighted) <= ROWS:
             products = thin_product(weighted, self.X, self.n_jobs)
             if self.means.any():

@@ -6,8 +6,8 @@ import numpy as np
 
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import checkpoint, ordered_map, spans
-from keenfit.models.linear.column_sums import compressed
 from keenfit.models.linear.penalised.columns import Columns
+from keenfit.models.linear.sparse_lines import add_line, compressed, line_product
 
 _TASK = 2**20  # stored values, at most
 _WORTH_THREADS = 2**18
@@ -76,11 +76,7 @@ def _add_rows(
     """With r = shares * (X coef - level), add X'r to `sums`, and set its last place to sum(r)."""
     total = 0.0
     for i in range(len(shares)):
-        first, stop, score = np.uint64(starts[i]), np.uint64(starts[i + 1]), -level
-        for at in range(first, stop):
-            score += values[at] * coef[columns[at]]
-        score *= shares[i]
+        score = shares[i] * (line_product(values, columns, starts, i, coef) - level)
+        add_line(values, columns, starts, i, score, sums)
         total += score
-        for at in range(first, stop):
-            sums[columns[at]] += score * values[at]
     sums[-1] = total

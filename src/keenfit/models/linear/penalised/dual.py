@@ -45,7 +45,7 @@ class Dual(NamedTuple):
 
     def coefs(self, l2s: np.ndarray) -> np.ndarray:
         """Shape (penalties, outputs, features)."""
-        if len(l2s) > 1 and self.system.cholesky(l2s.min()):
+        if len(l2s) > 1 and self.system.is_conditioned(l2s):
             duals = solutions_of(self.system.spectra(l2s))
             coefs = self.E.against(duals.reshape(-1, duals.shape[-1]))
         else:

@@ -40,7 +40,7 @@ def left_out_residuals(
 def left_out_squares(problem: Tall, rows: Rows, l2s: np.ndarray) -> np.ndarray:
     """The weighted sums of the squares of those residuals: (penalties, outputs)."""
     leverages = _Leverages(problem, l2s)
-    return rows.by_rows().map_merge(leverages.squares, leverages.step).total
+    return rows.by_rows().map_merge(leverages.squares, 8 * leverages.step).total
 
 
 class _Sum(NamedTuple):
@@ -64,13 +64,16 @@ class _Leverages:
         self.basis = basis.T / scaling.x_lengths[:, None]
         self.coef = scaling.to_user(solutions_of(spectra)).reshape(-1, p).T
         self.far = (np.abs(scaling.centre[:p]) > 64 * scaling.x_lengths).any()
-        self.step = max(2**17 // (p + len(l2s) * m), 256)
+        self.step = max(2**15 // (p + len(l2s) * m), 192)
 
     def squares(self, block: Block) -> _Sum:
+        total = np.zeros(self.coef.shape[1])
         with serial_blas():
-            squares = np.square(self.residuals(block))
-            weights = np.ones(len(squares)) if block.weights is None else block.weights
-            return _Sum(np.tensordot(weights, squares, 1))
+            for rows in map(ArrayBlocks(block).block, spans(len(block.y), self.step)):
+                residuals = self.residuals(rows).reshape(len(rows.y), -1)
+                weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
+                total += weights @ np.square(residuals, out=residuals)
+        return _Sum(total.reshape(len(self.l2s), -1))
 
     def residuals(self, block: Block) -> np.ndarray:
         (X, Y, weights), problem, l2s = block, self.problem, self.l2s

@@ -89,9 +89,13 @@ class RidgeCV(Penalised):
                 problem, scores = splits.whole, fold_scores(splits, alphas, scorer)[:, None]
             best, scaling = _best(scores, scorer), problem.scaling
             self.alpha_ = alphas[best] if len(best) > 1 else alphas[best].item()
-            self._solve(problem)
+            coefs = problem.ridge(alphas / scaling.weight)
+            if alphas[best].all():
+                self._keep(scaling, coefs[best, np.arange(coefs.shape[1])])
+            else:
+                self._solve(problem)
             self._keep_moments(problem, rows)
-            path = scaling.to_user(problem.ridge(alphas / scaling.weight)).transpose(1, 2, 0)
+        path = scaling.to_user(coefs).transpose(1, 2, 0)
         output = 0 if len(path) == 1 else slice(None)
         self.alphas_, self.coef_path_ = alphas, path[output]
         if len(best) > 1:
@@ -144,7 +148,8 @@ def _left_out(
         problem = summed or make_problem(rows, setting, tall=n > p + 1)
     require_two_rows(problem.count)
     l2s = alphas / problem.scaling.weight
-    if isinstance(rows, ArrayRows):
+    by_leverages = isinstance(problem, Tall) and not (setting.standardize or keep or scorer)
+    if isinstance(rows, ArrayRows) and not by_leverages:
         residuals: Residuals = left_out_residuals(problem, rows, l2s)
         if setting.standardize:
             residuals = chain(*splits.map(lambda s: list(s.residuals(fold_coefs(s, alphas)))))

@@ -46,6 +46,10 @@ class System(NamedTuple):
         diagonal = self.matrix.diagonal() + self._penalties(l2)
         return Cholesky.of(self.matrix, diagonal, _CONDITION * len(diagonal))
 
+    def is_conditioned(self, l2s: np.ndarray) -> bool:
+        """Whether float64 can be trusted at all these penalties."""
+        return bool(self._own_spectrum(l2s) or self.cholesky(l2s.min()))
+
     def solve(self, l2: float) -> np.ndarray | Extended:
         """x, a row for each output, in as many digits as it took."""
         if (found := self.cholesky(l2)) is None:
@@ -54,20 +58,22 @@ class System(NamedTuple):
         return found.solve(self.sides)
 
     def spectra(self, l2s: np.ndarray) -> list[Spectrum]:
-        if (key := l2s.tobytes()) not in self.known:
-            self.known[key] = self._own_spectrum(l2s) or list(self._spectra(l2s))
-        return self.known[key]
+        if not self._own_spectrum(l2s) and (key := l2s.tobytes()) not in self.known:
+            self.known[key] = list(self._spectra(l2s))
+        return self._own_spectrum(l2s) or self.known[l2s.tobytes()]
 
     def _own_spectrum(self, l2s: np.ndarray) -> list[Spectrum]:
         """A's own eigenvalues serve if F is the identity, and they prove to be of like size."""
         if not (self.factors == 1).all():
             return []
-        values, vectors = np.linalg.eigh(self.matrix)
-        if not (values[0] + l2s.min()) * _CONDITION > values[-1]:
-            return []
-        gains = 1 / (values + l2s[:, None])
-        solutions = (gains[:, None] * (self.sides @ vectors)) @ vectors.T
-        return [Spectrum(np.arange(len(l2s)), vectors.T, gains, solutions)]
+        if (key := b"own" + l2s.tobytes()) not in self.known:
+            values, vectors = np.linalg.eigh(self.matrix)
+            self.known[key] = []
+            if (values[0] + l2s.min()) * _CONDITION > values[-1]:
+                gains = 1 / (values + l2s[:, None])
+                solutions = (gains[:, None] * (self.sides @ vectors)) @ vectors.T
+                self.known[key] = [Spectrum(np.arange(len(l2s)), vectors.T, gains, solutions)]
+        return self.known[key]
 
     def _spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
         """The inverses for many penalties from one factorisation, or a few if they range widely.

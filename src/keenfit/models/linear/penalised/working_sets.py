@@ -6,6 +6,7 @@ before the first failure are final, and the slopes at the rest choose the next w
 """
 
 import numpy as np
+from scipy.sparse import issparse
 
 from keenfit.compute.progress import progress
 from keenfit.models.linear.penalised.column_descent import column_path
@@ -17,7 +18,8 @@ from keenfit.models.linear.penalised.thin_product import ROWS
 _REACH = 0.3  # the least l1 of the levels that are checked together, as a share of the greatest
 _NEAR = 0.8  # a column whose slope is this share of its penalty may join the working set
 _ROOM = 200  # columns that may join at once, besides as many as are in use
-_SMALL_GRAM = 1500
+_SMALL_GRAM, _SMALL_SPARSE_GRAM = 1500, 300  # columns
+_ROUGH = 1e-2  # the tolerance at a stepping stone
 
 
 def working_set_path(
@@ -35,7 +37,12 @@ def working_set_path(
             batch = ahead[ahead[:, 0] >= _REACH * ahead[0, 0]]
             chosen = _choose(kept, nearness)
             part = Z.take(chosen)
-            found = _solve(part, target, factors[chosen], batch, coefs[chosen], limits)
+            problem = factors[chosen], batch, coefs[chosen], limits
+            if _suits_gram(part, len(batch)):
+                found = gram_path(part.gram(), part.against(target), *problem)
+            else:
+                stones = places[level : level + len(batch)] < 0
+                found = column_path(part, target, *problem, np.where(stones, _ROUGH, limits.tol))
             pulls = _pulls(
                 Z.against(target - part.times(found.coefs)), found.coefs, factors, limits
             )
@@ -90,19 +97,10 @@ def _choose(kept: np.ndarray, nearness: np.ndarray) -> np.ndarray:
     return np.union1d(kept, near)
 
 
-def _suits_gram(Z: Columns) -> bool:
-    size = len(Z.scales)
-    return size <= _SMALL_GRAM or size * size <= 8 * Z.X.size  # a sparse size counts what is stored
-
-
-def _solve(
-    Z: Columns,
-    target: np.ndarray,
-    factors: np.ndarray,
-    levels: np.ndarray,
-    start: np.ndarray,
-    limits: Limits,
-) -> Path:
-    if _suits_gram(Z):
-        return gram_path(Z.gram(), Z.against(target), factors, levels, start, limits)
-    return column_path(Z, target, factors, levels, start, limits)
+def _suits_gram(Z: Columns, levels: int) -> bool:
+    """A sparse matrix's own size counts what is stored."""
+    size, stored = len(Z.scales), Z.X.size
+    if not issparse(Z.X):
+        return size <= _SMALL_GRAM or size * size <= 8 * stored
+    quick_to_make = stored <= 8 * levels * len(Z.roots)
+    return size <= _SMALL_SPARSE_GRAM or (size * size <= 8 * stored and quick_to_make)

@@ -1,0 +1,90 @@
+"""The float64 ways that large fits take, and what sends them back to exact sums."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csc_array, csr_array
+
+from keenfit import LinearRegression, Ridge
+from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.exact.moments import PEAK
+from keenfit.errors import InputError
+from keenfit.models.linear.column_sums import column_sums
+from keenfit.models.linear.least_squares.passes import moments_of
+from keenfit.models.linear.least_squares.quick_moments import quick_moments
+
+
+def synthetic(rows, columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, columns))
+    y = X @ rng.uniform(1, 2, columns) + rng.normal(size=rows)
+    X[:, 1] = 1e4 * X[:, 1] + 1.7e9
+    return X, y, rng.uniform(0, 2, rows).round(1)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("shape", [(20_011, 43), (700, 510)], ids=str)
+def test_rounded_moments_are_the_exact_ones_rounded(shape, order):
+    X, y, weights = synthetic(*shape)
+    block = Block(np.asarray(X, order=order), np.column_stack([y, -y]), weights)
+    exact, ours = moments_of(ArrayBlocks(block)), quick_moments(ArrayBlocks(block, 2))
+    lengths = np.sqrt(exact.scatter.rounded.diagonal())
+    assert (
+        0
+        < np.abs((ours.scatter - exact.scatter).rounded / lengths / lengths[:, None]).max()
+        < 1e-14
+    )
+    assert_allclose(ours.mean.rounded, exact.mean.rounded, 1e-15, 1e-14)
+    assert ours.rows == exact.rows
+    assert (ours.columns[PEAK] >= exact.columns[PEAK]).all()
+    assert_array_equal(quick_moments(ArrayBlocks(block, 1)).scatter.pairs, ours.scatter.pairs)
+
+
+@pytest.mark.parametrize("flaw", [None, "nearly dependent", "dependent", "no noise"])
+def test_a_large_fit_agrees_with_exact_sums(flaw):
+    X, y, weights = synthetic(20_011, 43)
+    if flaw == "no noise":
+        y = X[:, 2:].sum(axis=1) + 1e-9 * y
+    elif flaw:
+        X[:, 5] = X[:, 4] + X[:, 5] * 1e-7 * (flaw != "dependent")
+    ours = LinearRegression().fit(X, y, weights)
+    exact = LinearRegression().partial_fit(X, y, weights)
+    assert (
+        ours.dependent_columns_ == exact.dependent_columns_ == ["x4", "x5"] * (flaw == "dependent")
+    )
+    assert_allclose(ours.coef_, exact.coef_, 1e-13)
+    assert_allclose(ours.summary().std_error, exact.summary().std_error, 1e-11)
+    X[77, 3] = np.nan
+    with pytest.raises(InputError, match="row 77, column 3"):
+        ours.fit(X, y)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_large_predictions(order):
+    X, y, _ = synthetic(50_003, 43)
+    model = Ridge().fit(X[:500], y[:500])
+    pieces = np.concatenate([model.predict(piece) for piece in np.array_split(X, 9)])
+    assert_allclose(model.predict(np.asarray(X, order=order)), pieces, 0, 1e-13)
+
+
+@pytest.mark.parametrize("form", [np.array, np.asfortranarray, csr_array, csc_array])
+def test_column_sums(form):
+    X, _, weights = synthetic(43, 21)
+    X[X < 0], X[weights == 0, 0] = 0, 99
+    sums = column_sums(form(X), weights)
+    assert_allclose(sums.offsets, weights @ (X - sums.origin), 1e-12)
+    assert_allclose(sums.squares, weights @ (X - sums.origin) ** 2, 1e-12)
+    assert sums.origin[1] > 1e9
+    if isinstance(form(X), np.ndarray):
+        assert_array_equal([sums.low, sums.high], np.quantile(X[weights > 0], [0, 1], axis=0))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_does_not_hide_integers_that_floats_would_blur(frame):
+    steps = np.arange(9)
+    with pytest.raises(InputError, match="Column 'time' of X holds integers too large"):
+        Ridge().fit(frame({"size": steps / 2, "time": 1_700_000_000 * 10**9 + steps}), steps)
+    seconds = frame({"size": steps % 2 / 2, "time": (1_700_000_000 + steps) * 10**9})
+    assert_allclose(LinearRegression().fit(seconds, steps).coef_, [0, 1e-9], atol=1e-20)
