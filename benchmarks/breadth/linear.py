@@ -20,6 +20,13 @@ def several_targets(rows: int, columns: int, outputs: int) -> tuple[Any, Any]:
     return X, y[:, None] + X[:, :outputs] + np.roll(y, 1)[:, None]
 
 
+def few_useful() -> tuple[Any, Any]:
+    """Coordinate descent is at its best on independent columns."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 1000))
+    return X, X[:, :20] @ rng.normal(size=20) + rng.normal(size=len(X))
+
+
 def case(
     name: str,
     rows: int,
@@ -111,7 +118,7 @@ CASES = [
     case("Ridge", 100_000, 40, method="predict", outputs=10),
     case("RidgeCV", 20_000, 300),
     case("RidgeCV", 20_000, 100, cv=5),
-    case("Lasso", 10_000, 1000, alpha=0.3),
+    estimator_case("Lasso", "fit", "10,000 x 1,000 independent", few_useful, SKLEARN, alpha=0.1),
     case("Lasso", 10_000, 1000, alpha=0.1),
     case("Lasso", 20_000, 40, outputs=10, alpha=0.01),
     case("ElasticNet", 5000, 300, alpha=0.01),

@@ -74,9 +74,7 @@ class LinearModel:
         if origin is not None:
             level = self._rounded_level() + self.intercept_rest_
         coef = np.asarray(self.coef_, np.float64)
-        scores = shifted_product(X, origin, coef, getattr(self, "n_jobs", None))
-        scores += level
-        return scores
+        return shifted_product(X, origin, coef, level, getattr(self, "n_jobs", None))
 
     def _reach(self) -> tuple[np.ndarray, np.ndarray] | None:
         """Each column's and each score's greatest size in the training rows, as far as is known."""
@@ -132,20 +130,22 @@ class LinearRegressor(LinearModel, Regressor):
 
 
 def shifted_product(
-    X: Any, origin: np.ndarray | None, coef: np.ndarray, n_jobs: int | None = None
+    X: Any, origin: np.ndarray | None, coef: np.ndarray, level: Any, n_jobs: int | None = None
 ) -> np.ndarray:
-    """`(X - origin) @ coef.T` in float64, with no copy of X, the same on any number of threads."""
+    """`(X - origin) @ coef.T + level` in float64, the same on any threads. X is not copied."""
     if issparse(X):
         if origin is None:
-            return X @ coef.T
+            return X @ coef.T + level
         far = np.flatnonzero(origin)
         near = X @ (coef * (origin == 0)).T
-        return near + shifted_product(X[:, far].toarray(), origin[far], coef[..., far], n_jobs)
+        dense = X[:, far].toarray()
+        return near + shifted_product(dense, origin[far], coef[..., far], level, n_jobs)
     if len(X) * coef.size <= 8192:  # too small for BLAS to use threads
-        return (X if origin is None else X - origin) @ coef.T
+        return (X if origin is None else X - origin) @ coef.T + level
     product = np.empty((len(X), *coef.shape[:-1]))
     if coef.size == X.shape[1] and X.size >= _WORTH_A_KERNEL and X.itemsize in X.strides:
         _multiply_by_kernel(X, origin, coef, product.reshape(-1), n_jobs)
+        product += level
         return product
     step = max(_BLOCK // X.shape[1], 16)
     direct = origin is None and X.dtype == np.float64 and coef.ndim == 1
@@ -157,6 +157,7 @@ def shifted_product(
             for span in spans(len(rows), len(rows) if direct else step):
                 block = rows[span] if origin is None else rows[span] - origin
                 np.matmul(block.astype(np.float64, copy=False), columns, out=result[span])
+            result += level
 
     with serial_blas():
         run_all(multiply, spans(len(X), _TASK * step), n_jobs)

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import MultiOutputMixin
 
 from keenfit.compute.exact.extended import Extended
-from keenfit.compute.exact.moments import PEAK, Moments, block_rows
+from keenfit.compute.exact.moments import PEAK, Moments
 from keenfit.compute.threads import same_workers
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count
@@ -38,7 +38,12 @@ from keenfit.models.linear.monomials.degree import (
     equations_of,
     nested_fits,
 )
-from keenfit.models.linear.monomials.expansion import evaluate, expand, moments_of_monomials
+from keenfit.models.linear.monomials.expansion import (
+    LONE_ROWS,
+    evaluate,
+    expand,
+    moments_of_monomials,
+)
 from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
 from keenfit.models.parameters import check_flag, check_whole
@@ -119,7 +124,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         self._solve(moments, self.coef_.ndim == 1)
 
     def _extent(self, rows: Rows) -> Extent:
-        extent = rows.map_merge(Extent.of, block_rows(2 * rows.n_columns))
+        extent = rows.map_merge(Extent.of, max(LONE_ROWS // rows.n_columns, 8192))
         if not np.isfinite(extent.total).all():
             rows.name_not_finite(self)
             raise InputError("X or the sample weights are too large to sum. Use larger units.")
@@ -143,7 +148,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
     def _check_resolution(self, rows: Rows) -> None:
         """Too few distinct values explain a missing term. Anything else is a loss of precision."""
         if self.dependent_columns_ and rows.n_columns == 1:
-            values = rows.map_merge(partial(Distinct.of, self.degree_ + 2), block_rows(1)).values
+            values = rows.map_merge(partial(Distinct.of, self.degree_ + 2), LONE_ROWS).values
             possible = len(values) - 1 if self.fit_intercept else np.count_nonzero(values)
             if self.rank_ < possible:
                 warn(

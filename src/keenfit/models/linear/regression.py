@@ -1,6 +1,7 @@
 """Ordinary least squares."""
 
 from copy import copy
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -207,7 +208,7 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         self.rank_, self.dependent_columns_ = solution.rank, []
         if solution.dependent.any():
             names = input_names(self)
-            self.dependent_columns_ = [names[j] for j in np.flatnonzero(solution.dependent)]
+            self.dependent_columns_ = list(compress(names, solution.dependent.tolist()))
 
     @property
     def singular_(self) -> np.ndarray:

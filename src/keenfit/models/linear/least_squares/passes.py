@@ -32,8 +32,9 @@ def moments_of(blocks: ArrayBlocks | PartRows) -> Moments:
     """The moments of the inputs and then the targets. A sparse X must be CSR."""
     rows = block_rows(blocks.n_columns)
     if isinstance(blocks, ArrayBlocks) and issparse(X := blocks.whole.X):
-        # As many products of entries in a block as ten Gram matrices have places.
-        rows = max(rows, int(20 * (blocks.n_columns / (X.size / X.shape[0] + 2)) ** 2))
+        # A block should have ten times as many products of entries as the Gram matrix has places.
+        worth = int(20 * (blocks.n_columns / (X.size / X.shape[0] + 2)) ** 2)
+        rows = max(rows, min(worth, -(-blocks.count // 2)))
     return blocks.map_merge(partial(_of_block, blocks.n_jobs), rows)
 
 

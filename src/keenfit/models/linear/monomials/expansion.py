@@ -16,6 +16,7 @@ from keenfit.models.linear.least_squares.rows import PartRows
 from keenfit.models.linear.monomials.basis import Monomials
 from keenfit.models.linear.monomials.power_sums import moments_of_powers, suits_powers
 
+LONE_ROWS = 2**19  # in a block of one column
 _IN_CACHE = 2**15  # monomials made at a time
 _SIDE_BY_SIDE = 128  # rows evaluated at a time
 _TASK = 2**21  # products
@@ -43,7 +44,8 @@ def expand(basis: Monomials, X: np.ndarray) -> np.ndarray:
 def moments_of_monomials(basis: Monomials, blocks: ArrayBlocks | PartRows) -> Moments:
     """The moments of the terms, and then the targets."""
     summarise = partial(_moments_of_block, basis, blocks.n_jobs)
-    return blocks.map_merge(summarise, block_rows(len(basis.terms.parents)))
+    rows = LONE_ROWS if blocks.n_columns == 1 else block_rows(len(basis.terms.parents))
+    return blocks.map_merge(summarise, rows)
 
 
 def _moments_of_block(basis: Monomials, n_jobs: int | None, block: Block) -> Moments:

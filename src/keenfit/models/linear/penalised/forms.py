@@ -65,5 +65,6 @@ def predictions(scaling: Scaling, X: Any, coefs: np.ndarray) -> np.ndarray:
     """For coefficients (levels, outputs, features), shape (rows, levels, outputs)."""
     coef, centre, level = scaling.line(coefs)
     far = np.abs(centre) > 4 * scaling.x_lengths
-    flat = shifted_product(X, centre * far if far.any() else None, coef.reshape(-1, len(far)), 1)
-    return flat.reshape(-1, *level.shape) + (level - coef @ (centre * ~far))
+    level, origin = level - coef @ (centre * ~far), centre * far if far.any() else None
+    flat = shifted_product(X, origin, coef.reshape(-1, len(far)), level.ravel(), 1)
+    return flat.reshape(-1, *level.shape)

@@ -102,5 +102,5 @@ def _suits_gram(Z: Columns, levels: int) -> bool:
     size, stored = len(Z.scales), Z.X.size
     if not issparse(Z.X):
         return size <= _SMALL_GRAM or size * size <= 8 * stored
-    quick_to_make = stored <= 8 * levels * len(Z.roots)
+    quick_to_make = stored <= 2 * levels * len(Z.roots)
     return size <= _SMALL_SPARSE_GRAM or (size * size <= 8 * stored and quick_to_make)
