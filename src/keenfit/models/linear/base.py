@@ -170,8 +170,13 @@ def _multiply_by_kernel(
     from keenfit.compute.arrays import strided
     from keenfit.models.linear.row_products import multiply_rows
 
-    line = np.array([np.zeros(coef.size) if origin is None else origin, coef.ravel()], np.float64)
+    centre = np.zeros(coef.size) if origin is None else np.array(origin, np.float64)
+    slopes = np.array(coef, np.float64).ravel()
     step = max(_TASK * _BLOCK // X.shape[1], 16)
     if X.dtype not in (np.float64, np.float32, np.uint8):  # a converted copy must stay in cache
         step = max(step // 4, 16)
-    run_all(lambda s: multiply_rows(strided(X[s]), *line, out[s]), spans(len(X), step), n_jobs)
+
+    def multiply(rows: slice) -> None:
+        multiply_rows(strided(X[rows]), centre, slopes, out[rows])
+
+    run_all(multiply, spans(len(X), step), n_jobs)
