@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from math import isnan
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -39,7 +40,7 @@ class Reading(NamedTuple):
             return cells.text
         if self.style is None:
             plain = cells.plain(self.dtype)
-            has_nan = self.dtype == pl.Float64 and plain.is_nan().any()
+            has_nan = self.dtype == pl.Float64 and isnan(plain.sum())  # which is the quickest test
             return plain.fill_nan(None) if has_nan else plain
         if self.mark and (notation := self.style.notation):
             numbers = cells.numbers(notation)

@@ -57,13 +57,13 @@ def _plain_columns(data: Any) -> tuple[dict[str, pl.Series], bool]:
 
 
 def _series(cells: Any) -> pl.Series:
-    """Integers, flags, float64, dates or text, with null for a missing value."""
+    """Integers, flags, float64, dates or text, with null or NaN for a missing value."""
     cells = (cells if isinstance(cells, pl.Series) else _converted(cells)).alias("")
     kind = cells.dtype
     if kind.is_integer() or kind in (pl.Boolean, pl.String, pl.Date, pl.Datetime):
         return cells
     if kind.is_numeric() or kind == pl.Null:
-        return cells.cast(pl.Float64).fill_nan(None)
+        return cells.cast(pl.Float64)
     if kind == pl.Duration:
         return cells.dt.total_microseconds() / 1e6
     if kind in (pl.Categorical, pl.Enum):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,14 +32,19 @@ class _Rows(NamedTuple):
     start: int = 0
     stop: int = 0
 
-    def scan(self) -> pl.LazyFrame:
-        frame = pl.scan_parquet(self.file, glob=False, hive_partitioning=False)
-        names = frame.collect_schema().names() if self.keys else []
-        return frame.with_columns(
-            pl.lit(value, pl.String).alias(key)
-            for key, value in self.keys.items()
-            if key not in names
-        )
+    @contextmanager
+    def scan(self) -> Iterator[pl.LazyFrame]:
+        # Given a path and not an open file, Polars copies a whole row group for a few of its rows.
+        with _reading(self.name), ExitStack() as stack:
+            file = (
+                stack.enter_context(self.file.open("rb"))
+                if isinstance(self.file, Path)
+                else self.file
+            )
+            frame = pl.scan_parquet(file, hive_partitioning=False)
+            names = frame.collect_schema().names() if self.keys else []
+            keys = {key: value for key, value in self.keys.items() if key not in names}
+            yield frame.with_columns(pl.lit(v, pl.String).alias(key) for key, v in keys.items())
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,8 @@ class ParquetPiece:
         return replace(untyped_table(frame), source=self.source, how=how, lines=rows, unit="row")
 
     def _frame(self, run: _Rows) -> pl.DataFrame:
-        with _reading(run.name):
-            frame = run.scan().slice(run.start, run.stop - run.start).collect()
+        with run.scan() as scan:
+            frame = scan.slice(run.start, run.stop - run.start).collect()
             columns = ((name, frame.get_column(name), kind) for name, kind in self.schema.items())
             return pl.DataFrame(
                 {n: c if c.dtype == kind else c.alias("").cast(kind) for n, c, kind in columns}
@@ -78,9 +83,9 @@ def whole_parquet(files: Sequence[Path | bytes], source: str) -> ParquetPiece:
         keys = {key: None if value == _NO_KEY else value for key, value in pairs}
         place = file.absolute() if isinstance(file, Path) else file
         run = _Rows(place, str(file) if is_inside else source, keys)
-        with _reading(run.name):
-            empty = pl.DataFrame(schema=run.scan().collect_schema())
-            rows = run.scan().select(pl.len()).collect().item() if empty.width else 0
+        with run.scan() as scan:
+            empty = pl.DataFrame(schema=scan.collect_schema())
+            rows = scan.select(pl.len()).collect().item() if empty.width else 0
         if rows:
             runs.append(run._replace(stop=rows))
             empties.append(empty)
@@ -144,6 +149,8 @@ def parquet_pieces(
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = re.sub(r"(?s)\n.*", "", str(error))
         raise InputError(
