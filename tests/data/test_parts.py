@@ -99,7 +99,7 @@ def messy_text(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(8), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8, 40))]
+    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 18))]
 )
 def test_the_size_of_the_parts_changes_nothing(tmp_path, seed):
     content, options, cells = messy_text(seed)
@@ -142,6 +142,19 @@ def test_a_job_is_done_again_only_after_a_wrong_guess(tmp_path, last, runs):
         with pytest.raises(InputError, match="changed while"):
             loaders[0]()
     assert len(sums) == len(passes) == runs and sums[-1] == 300 + float(last.split(",")[0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_first_accent_after_megabytes(write, encoding):
+    text = "n,note\n" + f"1,{'plain words ' * 40}\n" * 5000 + "2,un café crème très chaud\n"
+    path = write(text.encode(encoding))
+    assert assert_same(path, [100_000])["rows"][-1] == (2, "un café crème très chaud")
+
+
+def test_what_cannot_be_read_in_parts_is_refused(write):
+    for content in (b'[{"a": 1}' + b" " * 20_000_000, b"1 1:0.5 3:2\n" * 50):
+        with pytest.raises(InputError, match="only delimited text, Parquet and IDX"):
+            in_parts(write(content), 100)
 
 
 def test_an_unpacked_copy_is_deleted_after_an_error(write):

@@ -74,16 +74,21 @@ def _kind(dtype: Any, sampled: type, layout: Layout) -> type:
 
 
 def read_head(file: BinaryIO, skip: int) -> bytes:
-    """The first lines of a file of plain text, as they stand."""
-    file.seek(0)
-    head, lines = b"", 0
+    """The first lines of a file of plain text, as they stand, or none if one is vast."""
+    head, lines = bytearray(), 0
     while block := file.read(_BLOCK):
-        if not is_plain(head + block, (head + block).rfind(b"\n") + 1):
+        if not is_plain(block, 0):
             raise NotPlain
-        head, lines = head + block, lines + block.count(b"\n")
+        head += block
+        lines, end = lines + block.count(b"\n"), head.rfind(b"\n") + 1
+        if len(head) - end > _HEAD_BYTES:
+            return b""
         if lines > skip + (_HEAD_LINES if len(head) < _HEAD_BYTES else 20):
-            return head[: head.rfind(b"\n") + 1]
-    return head
+            del head[end:]
+            break
+    if not is_plain(whole := bytes(head), len(head)):
+        raise NotPlain
+    return whole
 
 
 def text_pieces(
