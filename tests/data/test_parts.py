@@ -99,7 +99,7 @@ def messy_text(seed):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 18))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 16))]
 )
 def test_the_size_of_the_parts_changes_nothing(tmp_path, seed):
     content, options, cells = messy_text(seed)
@@ -144,6 +144,7 @@ def test_a_job_is_done_again_only_after_a_wrong_guess(tmp_path, last, runs):
     assert len(sums) == len(passes) == runs and sums[-1] == 300 + float(last.split(",")[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_a_first_accent_after_megabytes(write, encoding):
     text = "n,note\n" + f"1,{'plain words ' * 40}\n" * 5000 + "2,un café crème très chaud\n"

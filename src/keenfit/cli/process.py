@@ -82,7 +82,9 @@ def job() -> Iterator[None]:
         message = f"Error: cannot use {place}: {error.strerror}. Check the path and the disk."
         raise _stop(message, BAD_INPUT) from None
     except MemoryError:
-        raise _stop("Error: out of memory. Use fewer rows or columns.", FAILED) from None
+        raise _stop(
+            "Error: out of memory. Give a lower --memory, or use fewer rows or columns.", FAILED
+        ) from None
 
 
 def _stop(message: str, code: int) -> typer.Exit:

@@ -89,7 +89,7 @@ def _text_pieces(
     def pieces(plain: Path, encoding: str) -> _Pieces | None:
         with plain.open("rb") as file:
             head = read_head(file, options.skip_rows or 0)
-        if not is_delimited(as_utf8(head, None, source)[0], options):
+        if not head or not is_delimited(as_utf8(head, None, source)[0], options):
             return None
         found = text_pieces(plain, head, source, encoding, options, budget)
         return found and (*found, plain)
