@@ -61,5 +61,5 @@ with TemporaryDirectory() as folder:
 # %% [markdown]
 # ## Try it
 #
-# Let the slope slide slowly, with `np.linspace(2, -1, 100)`. Score each day's rows *before* learning
-# from them, as `keenfit update` does. Which forgetting factor has the least error?
+# Let the slope slide slowly, with `np.linspace(2, -1, 100)`. Score each day's rows *before*
+# learning from them, as `keenfit update` does. Which forgetting factor has the least error?
