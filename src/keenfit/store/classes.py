@@ -30,6 +30,7 @@ OURS = {
     "RidgeCV": "keenfit.models.linear.penalised.ridge_cv:RidgeCV",
     "NearestCentroid": "keenfit.models.neighbors.centroid:NearestCentroid",
     "ClassSums": "keenfit.models.neighbors.class_sums:ClassSums",
+    "SparseRows": "keenfit.compute.search.sparse_rows:SparseRows",
     "NearestNeighbors": "keenfit.models.neighbors.nearest:NearestNeighbors",
     "GradientDescentClassifier": (
         "keenfit.models.linear.descent.classifier:GradientDescentClassifier"

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.mapped import pieces
+from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.errors import ModelFileError
 from keenfit.store.classes import stored_name
 
@@ -116,7 +117,10 @@ def _clusters(model: Any) -> None:
 
 def _rows(model: Any) -> None:
     shape = model.n_samples_fit_, model.n_features_in_
-    _array(model, "rows_", shape, np.uint8, np.int64, np.float32, np.float64)
+    if isinstance(model.rows_, SparseRows):
+        _require(model, "rows_", model.rows_.shape == shape and model.rows_.is_consistent())
+    else:
+        _array(model, "rows_", shape, np.uint8, np.int64, np.float32, np.float64)
 
 
 def _voting_rows(model: Any) -> None:

@@ -139,7 +139,7 @@ def test_sparse_rows_give_the_dense_answer():
         ({}, np.pad([[np.inf]], (200, 0)), "infinity in row 200"),
         ({}, [[1e305]], "Scale it down"),
         ({}, np.uint64([[2**63]]), "Subtract an offset"),
-        ({}, sparse.eye(10**5, format="csr"), "TruncatedSVD"),
+        ({}, 1e301 * sparse.eye(10**5, format="csr"), "Scale it down"),
     ],
 )
 def test_refusals_name_the_cause(options, X, message):

@@ -26,4 +26,6 @@ A large search screens *sketches* of the rows, which are bytes and often far few
     waiting     the direct distances of what passes
     groups      its tasks, and when they give up
     pruned      all of that in turn
+
+Rows that are mostly zeros are kept as `sparse_rows`, and searched by `sparse` or `sparse_centres`.
 """

@@ -18,6 +18,7 @@ from keenfit.compute.dask import is_dask
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
+from keenfit.compute.search.sparse_centres import nearest_centre
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.merged import merged_total
@@ -154,6 +155,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
     @lazy
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre. A tie goes to the lower number."""
+        if issparse(X):
+            X = as_matrix(self, X, sparse=True)
+            return nearest_centre(self.cluster_centers_, X, self.n_jobs).astype(np.int32)
         labels = [Assignment(rows, self.cluster_centers_).labels for rows in self._blocks(X)]
         return labels[0] if len(labels) == 1 else np.concatenate(labels)
 

@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.compute.search.best import Best
+from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
@@ -22,9 +23,11 @@ from keenfit.models.neighbors.rows import (
     dense,
     dense_blocks,
     extended,
+    in_range,
     narrowed,
     refuse_weights,
     rows_to_keep,
+    stays_sparse,
 )
 from keenfit.models.neighbors.shards import Shards, nearest_of, rows_of
 from keenfit.models.parameters import check_forgetting, check_option, check_whole
@@ -43,7 +46,7 @@ class Neighbors(BaseEstimator):
     metric_params: dict[str, Any] | None
     n_jobs: int | None
     n_features_in_: int
-    rows_: Any  # a matrix, perhaps mapped; or `Shards`, if the rows are on other machines
+    rows_: Any  # a matrix, perhaps mapped; `SparseRows`; or `Shards`, on other machines
 
     def training_rows(self, indices: Any) -> np.ndarray:
         """Copies of these training rows: the values given to `fit`, perhaps in another type."""
@@ -73,8 +76,12 @@ class Neighbors(BaseEstimator):
         """Keep these rows, after any earlier ones. Gives how many they are."""
         is_first = not hasattr(self, "rows_")
         X = as_matrix(self, X, fitting=is_first, sparse=True, finite=False, rounds=False)
-        if is_first:
+        if is_first and stays_sparse(X) and getattr(self, "augment", None) is None:
+            self.rows_ = SparseRows.of(in_range(self, X))
+        elif is_first:
             self.rows_ = rows_to_keep(self, X)
+        elif isinstance(self.rows_, SparseRows):
+            self.rows_ = self.rows_.followed_by(in_range(self, X))
         else:
             self.rows_ = extended(self._own_rows(), narrowed(self, dense(X)))
         self.n_samples_fit_ = len(self.rows_)
@@ -88,7 +95,8 @@ class Neighbors(BaseEstimator):
         for count, X, y in parts.each(partial(_contents, stay)):
             counts.append(count)
             if count:
-                rows = extended(rows, X, spill=True)
+                is_sparse = isinstance(rows, SparseRows)
+                rows = rows.followed_by(X) if is_sparse else extended(rows, X, spill=True)
                 yield y
         if not sum(counts):
             raise InputError("There are no rows to learn from.")
@@ -156,8 +164,12 @@ class Neighbors(BaseEstimator):
             for queries in self._queries(X, k):
                 yield nearest_of(rows, queries, k, metric, self.n_jobs)
 
-    def _queries(self, X: Any, k: int) -> Iterator[np.ndarray]:
-        return dense_blocks(as_matrix(self, X, sparse=True), 4 * k)
+    def _queries(self, X: Any, k: int) -> Iterator[Any]:
+        X = as_matrix(self, X, sparse=True)
+        if not isinstance(self.rows_, SparseRows):
+            return dense_blocks(X, 4 * k)
+        queries = SparseRows.of(in_range(self, X))
+        return (queries[span] for span in spans(len(queries), _BLOCK_NEIGHBOURS // k))
 
     def _own_queries(self, span: slice) -> np.ndarray:
         if isinstance(self.rows_, Shards):

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import log_softmax, softmax
 from sklearn.utils.metaestimators import available_if
 
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
+from keenfit.compute.search.sparse_centres import nearest_centre
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers, warn
 from keenfit.models.base import Classifier, afresh, undone_on_error
@@ -20,7 +22,7 @@ from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
 from keenfit.models.neighbors.medians import binned_medians, sorted_medians
 from keenfit.models.neighbors.metric import METRICS, metric_name
-from keenfit.models.neighbors.rows import dense, dense_blocks, matched, refuse_weights
+from keenfit.models.neighbors.rows import dense, dense_blocks, in_range, matched, refuse_weights
 from keenfit.models.neighbors.votes import favouring, require_listed
 from keenfit.models.parameters import check_forgetting, check_number, check_option
 from keenfit.models.sources import as_parts
@@ -121,6 +123,8 @@ class NearestCentroid(Classifier):
     @lazy
     def predict(self, X: Any) -> np.ndarray:
         X = as_matrix(self, X, sparse=True)
+        if self._has_equal_priors() and issparse(X) and _is_euclidean(self):
+            return self.classes_[nearest_centre(self.centroids_, in_range(self, X), self.n_jobs)]
         if self._has_equal_priors():
             codes = [best.indices[:, 0] for best in self._searches(X, 1)]
             return self.classes_[np.concatenate(codes)]

@@ -11,7 +11,6 @@ from sklearn.model_selection import LeaveOneOut
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
 from keenfit.compute.search.best import Best
-from keenfit.compute.search.nearest import nearest
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count, make_folds
 from keenfit.models.base import afresh, undone_on_error
@@ -21,6 +20,7 @@ from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.copies import enlarged, joined, with_copies
 from keenfit.models.neighbors.metric import METRICS
+from keenfit.models.neighbors.shards import nearest_of
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
 from keenfit.models.sources import as_parts
@@ -189,7 +189,7 @@ class NeighborsPredictor(Neighbors):
         if (self.cv is None and groups is None) or isinstance(self.cv, LeaveOneOut):
             blocks = self._neighbours(None, min(most, len(rows) - len(rows) // originals))
             return self._scores(np.arange(originals), blocks)
-        X, y = rows[:originals], self.targets_[:originals]
+        X, y = np.empty((originals, 0)), self.targets_[:originals]
         cv = fold_count(originals, groups) if self.cv is None else self.cv
         folds = [
             (with_copies(train, originals, len(rows)), held_out)
@@ -198,7 +198,7 @@ class NeighborsPredictor(Neighbors):
         most, scores = min(most, *(len(train) for train, _ in folds)), []
         for train, held_out in folds:
             metric = METRICS[self.effective_metric_]
-            distances, places = nearest(rows[train], rows[held_out], most, metric, self.n_jobs)
+            distances, places = nearest_of(rows[train], rows[held_out], most, metric, self.n_jobs)
             scores.append(self._scores(held_out, [Best(distances, train[places])]))
         return np.mean(scores, axis=0)
 

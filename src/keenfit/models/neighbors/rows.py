@@ -20,6 +20,8 @@ MOST_SPARSE_CELLS = 2**29
 _SMALL = 2**14  # cells; such floats are all searched as float64, so fewer kernels are compiled
 _BLOCK_CELLS = 2**24
 _COPIED_CELLS = 2**22  # in one task
+_WORTH_SPARSE = 2**20  # cells
+_SHARED = 1 / 300  # of the columns, in which two rows both have a value
 
 
 def dense(X: Any) -> np.ndarray:
@@ -45,6 +47,21 @@ def dense_blocks(X: Any, cells_a_row: int) -> Iterator[np.ndarray]:
 def refuse_weights(part: Block) -> None:
     if part.weights is not None:
         raise InputError("This model takes no sample weights. Give parts that have none.")
+
+
+def stays_sparse(X: Any) -> bool:
+    """Whether X is searched sooner by its nonzero values, or is too large to be made dense."""
+    if not issparse(X) or (cells := X.shape[0] * X.shape[1]) <= _WORTH_SPARSE:
+        return False
+    shares = np.bincount(X.tocsr().indices) / X.shape[0]
+    return cells > MOST_SPARSE_CELLS or shares @ shares <= _SHARED * X.shape[1]
+
+
+def in_range(model: Any, X: Any) -> Any:
+    """X, sparse or dense, once it is known to be finite and not too large."""
+    require_finite(model, X)
+    _narrowest(model, X.data if issparse(X) else X, narrow_floats=True)
+    return X
 
 
 def rows_to_keep(model: Any, X: Any) -> np.ndarray:

@@ -18,6 +18,8 @@ from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, direct
 from keenfit.compute.search.nearest import nearest, within
+from keenfit.compute.search.sparse import nearest_sparse, within_sparse
+from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.compute.threads import spans
 from keenfit.models.neighbors.rows import extended, matched
 
@@ -89,13 +91,15 @@ class Shards:
         return self.starts[:-1].tolist()
 
 
-Rows = np.ndarray | Shards
+Rows = np.ndarray | SparseRows | Shards
 
 
 def nearest_of(rows: Rows, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
     """`nearest`, wherever the rows are, for finite queries of any type."""
     if isinstance(rows := _in_reach(rows, n_jobs), Shards):
         return rows.nearest(queries, k, metric)
+    if isinstance(rows, SparseRows):
+        return nearest_sparse(rows, SparseRows.of(queries), k, metric, n_jobs)
     return nearest(*matched(None, rows, queries), k, metric, n_jobs)
 
 
@@ -104,10 +108,15 @@ def within_of(
 ) -> Iterator[Near]:
     if isinstance(rows := _in_reach(rows, n_jobs), Shards):
         return rows.within(queries, radius, metric)
+    if isinstance(rows, SparseRows):
+        return within_sparse(rows, SparseRows.of(queries), radius, metric, n_jobs)
     return within(*matched(None, rows, queries), radius, metric, n_jobs)
 
 
 def rows_of(rows: Rows, indices: np.ndarray) -> np.ndarray:
+    if isinstance(rows, SparseRows):
+        numbers = np.ravel(mapped.row_numbers(indices, len(rows)))
+        return rows.matrix[numbers].toarray().reshape(*np.shape(indices), rows.width)
     return rows.take(indices) if isinstance(rows, Shards) else mapped.take(rows, indices)
 
 
