@@ -11,6 +11,8 @@ from benchmarks.breadth.case import Case, estimator_case
 from benchmarks.breadth.inputs import table
 from benchmarks.harness import OURS, Call
 
+_CALLS = 25
+
 
 def _peers(package: str) -> dict[str, str]:
     return {"scikit-learn": f"sklearn.{package}", "intelex": f"sklearnex.{package}"}
@@ -27,7 +29,8 @@ def _predicting(module: str, name: str, settings: Any, refit: bool, *data: Any) 
     (X, y, queries, _), model = data, getattr(import_module(module), name)(**settings)
     if refit:
         return lambda: model.fit(X, y).predict(queries)
-    return partial(model.fit(X, y).predict, queries)
+    model.fit(X, y)
+    return lambda: [model.predict(queries) for _ in range(_CALLS)]
 
 
 def _voting(
@@ -68,7 +71,7 @@ def _knn(
     if metric == "euclidean" and form in ("float32", "float64") and rows > 1000 and refit:
         who, search = ("scipy", _tree) if columns <= 8 else ("faiss", _faiss)
         contenders[who] = partial(_voting, search, k)
-    work = "fit + predict" if refit else "predict"
+    work = "fit + predict" if refit else f"predict {_CALLS} times"
     return Case(
         f"{name}({k}, {metric}) {work}, {rows:,} x {columns:,} {form}, {queries:,} queries"
         + f", {classes:,} classes" * (classes > 3),

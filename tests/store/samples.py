@@ -20,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 import keenfit
+from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.column import Column
@@ -63,6 +64,7 @@ def _configured():
             Schema(("a", "b", "c"), "y", 3, False, (1, 3)),
             look=Look.of(np.eye(3), (1, 3)),
         ),
+        "NearestNeighbors-sparse": keenfit.NearestNeighbors(metric="cosine"),
         "PolynomialRegression-auto": keenfit.PolynomialRegression("auto"),
     }
 
@@ -79,7 +81,10 @@ def unfitted():
 
 
 def fitted(model):
-    return model.fit(X, LABELS if is_classifier(model) else NUMBERS)
+    model.fit(X, LABELS if is_classifier(model) else NUMBERS)
+    if getattr(model, "metric", None) == "cosine":  # only a large matrix would stay sparse
+        model.rows_ = SparseRows.of(model.rows_)
+    return model
 
 
 def answers(model, methods=METHODS):

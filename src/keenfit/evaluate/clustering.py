@@ -8,12 +8,14 @@ from scipy.sparse import issparse
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, serial_blas, spans
+from keenfit.compute.wide_pairs import distance_sums
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_column, as_numbers, check_rows, check_whole
 from keenfit.evaluate.labels import distinct
 
 _TASK_PAIRS = 2**18
 _LEAST_TASK_ROWS = 32
+_WIDE, _MOST_SUMS = 32, 2**23
 
 
 def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
@@ -80,8 +82,12 @@ def silhouette_score(
             f"Number of labels is {len(sizes)}. A silhouette needs at least 2 clusters, and fewer "
             f"clusters than rows ({len(picks)})."
         )
-    measure = _measurer(X, picks, metric, options)
+    is_plain = metric in ("euclidean", "l2") and not (issparse(X) or options)
     with serial_blas(), progress("Measuring", len(picks)) as advance:
+        if is_plain and X.shape[1] >= _WIDE and len(picks) * len(sizes) <= _MOST_SUMS:
+            sums = distance_sums(_unitless(X[picks]), codes, advance)
+            return float(silhouettes(sums, codes, sizes).mean())
+        measure = _measurer(X, picks, metric, is_plain, options)
 
         def score(span: slice) -> float:
             gaps = measure(span)
@@ -93,17 +99,22 @@ def silhouette_score(
         return float(sum(ordered_map(score, tasks)) / len(picks))
 
 
-def _measurer(X: Any, picks: np.ndarray, metric: Any, options: dict[str, Any]) -> Any:
+def _unitless(rows: np.ndarray) -> np.ndarray:
+    """The score has no unit, and this one keeps every square in range."""
+    return np.ldexp(rows, -np.frexp(max(rows.max(), -rows.min()))[1], order="C")
+
+
+def _measurer(
+    X: Any, picks: np.ndarray, metric: Any, is_plain: bool, options: dict[str, Any]
+) -> Any:
     """A function that gives the distances from a span of the picked rows to all of them."""
     if metric == "precomputed":
         if issparse(X) or X.min() < 0 or abs(X.diagonal()).max() > 1e-6 * X.max():
             raise InputError("Distances must be dense, not negative, and 0 on the diagonal.")
         return lambda span: X[np.ix_(picks[span], picks)]
     rows = X[picks]
-    if metric in ("euclidean", "l2") and not (issparse(X) or options):
-        # The score has no unit, and this one keeps every square in range.
-        np.ldexp(rows, -np.frexp(max(rows.max(), -rows.min()))[1], out=rows)
-        panels = as_panels(rows)
+    if is_plain:
+        panels = as_panels(rows := _unitless(rows))
         return lambda span: distances_to(panels, len(rows), rows[span], 1)
     from sklearn.metrics import pairwise_distances
 

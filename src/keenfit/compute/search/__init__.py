@@ -10,7 +10,7 @@ in which rows are visited and the number of threads change the time, never the a
     kept        those, or all the pairs within a bound
     screens     how rows are coded for the tile, and the error bounds
     scan        the loop nest
-    tree        candidates from a k-d tree, in few columns
+    kd, tree    a k-d tree for few columns, and when it pays
     tasks       which way to search; groups, shards and threads
     nearest     the public functions, and sums that float64 cannot hold
 

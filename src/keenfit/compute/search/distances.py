@@ -20,7 +20,7 @@ _BYTE_RUN = 2**15  # this many squared bytes fit in an int32
 
 
 @jit_leaf
-def _float_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
+def float_gaps(absolute: bool, A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
     width = A.shape[1]
     whole, sums = width - width % LANES, splat(0.0)
     for k in range(0, whole, LANES):
@@ -66,7 +66,7 @@ def _choose_gaps(absolute: Any, A: Any, i: Any, B: Any, j: Any) -> Any:
     if A.dtype == B.dtype == types.uint8:
         return _byte_gaps.py_func  # type: ignore[attr-defined]
     whole = isinstance(A.dtype, types.Integer) and isinstance(B.dtype, types.Integer)
-    return (_integer_gaps if whole else _float_gaps).py_func  # type: ignore[attr-defined]
+    return (_integer_gaps if whole else float_gaps).py_func  # type: ignore[attr-defined]
 
 
 @jit_leaf

@@ -20,14 +20,21 @@ _BLOCK_CELLS = 2**16
 
 
 def nearest(
-    rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None = None
+    rows: np.ndarray,
+    queries: np.ndarray,
+    k: int,
+    metric: int,
+    n_jobs: int | None = None,
+    lasting: bool = False,
 ) -> Best:
     """The `k` nearest rows to each query, nearest first, for `k <= len(rows)`.
+
+    Rows are `lasting` if this same array will be searched again, and never changes.
 
     >>> nearest(np.array([[0.0, 0], [3, 4], [9, 9]]), np.array([[3.0, 4]]), 2, EUCLIDEAN)
     Best(distances=array([[0., 5.]]), indices=array([[1, 0]]))
     """
-    best = search(rows, queries, k, metric, n_jobs)
+    best = search(rows, queries, k, metric, n_jobs, lasting)
     if rows.dtype.kind != "f" and queries.dtype.kind != "f" and metric != COSINE:
         _rank_as_integers(rows, queries, metric, best, n_jobs)
     if metric == EUCLIDEAN:

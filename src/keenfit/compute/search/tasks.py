@@ -14,7 +14,7 @@ from keenfit.compute.search.kept import no_pairs
 from keenfit.compute.search.pruned import search_sieve, suits_a_sieve
 from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
 from keenfit.compute.search.screens import screens_for
-from keenfit.compute.search.tree import search_tree, suits_a_tree
+from keenfit.compute.search.tree import search_trees, trees_for
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.compute.tile import ROWS
 
@@ -26,17 +26,22 @@ _GROUP_BYTES = 2**22  # of queries that pass over each panel; they should stay i
 _ROOM = 2**22  # for a group's close pairs; with more than this, it is scanned again
 
 
-def search(rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None) -> Best:
+def search(
+    rows: np.ndarray,
+    queries: np.ndarray,
+    k: int,
+    metric: int,
+    n_jobs: int | None,
+    lasting: bool = False,
+) -> Best:
     """The `k` rows that `distances.direct` puts nearest to each query, nearest first."""
+    if trees := trees_for(rows, queries, k, metric, lasting, n_jobs):
+        return search_trees(trees, queries, k, metric, n_jobs)
     rows, queries = frozen(np.ascontiguousarray(rows)), frozen(np.ascontiguousarray(queries))
-    if suits_a_tree(rows, queries, k, metric):
-        shortcut = search_tree
-    elif suits_a_sieve(rows, queries, k, metric):
-        shortcut = search_sieve
-    else:
+    if not suits_a_sieve(rows, queries, k, metric):
         return _scan_all(rows, queries, k, metric, n_jobs)
     best = no_best(len(queries), k)
-    if len(left := shortcut(rows, queries, metric, best, n_jobs)):
+    if len(left := search_sieve(rows, queries, metric, best, n_jobs)):
         scanned = _scan_all(rows, frozen(queries[left]), k, metric, n_jobs)
         best.distances[left], best.indices[left] = scanned
     return best

@@ -9,14 +9,18 @@ from scipy.sparse import issparse
 from scipy.special import log_softmax, softmax
 from sklearn.utils.metaestimators import available_if
 
+from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.compute.search.sparse_centres import nearest_centre
+from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers, warn
 from keenfit.models.base import Classifier, afresh, undone_on_error
 from keenfit.models.checked_parts import checked, name_not_finite, with_codes
+from keenfit.models.cluster.assignment import Assignment
+from keenfit.models.cluster.points import Points
 from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
 from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
@@ -27,7 +31,20 @@ from keenfit.models.neighbors.votes import favouring, require_listed
 from keenfit.models.parameters import check_forgetting, check_number, check_option
 from keenfit.models.sources import as_parts
 
+_WORTH_ASSIGNING, _ASSIGNED_CELLS = 2**17, 2**24
 _SQUARABLE = 1e140
+
+
+def _assigned(X: np.ndarray, centroids: np.ndarray, n_jobs: int | None) -> np.ndarray | None:
+    """k-means' own step is quickest for many rows, where no square can leave float64's range."""
+    if X.size < _WORTH_ASSIGNING or (X.dtype.itemsize == 8 and X.dtype.kind != "f"):
+        return None
+    gaps = abs(np.diff(np.sort(centroids, axis=0), axis=0))
+    if gaps[gaps > 0].min(initial=1) < 1e-100 or max(survey(X)[0], abs(centroids).max()) > 1e100:
+        return None
+    step, count = max(1, _ASSIGNED_CELLS // X.shape[1]), len(centroids)
+    blocks = (Points(X[span], None, count, n_jobs) for span in spans(len(X), step))
+    return np.concatenate([Assignment(points, centroids).labels for points in blocks])
 
 
 def _is_euclidean(model: "NearestCentroid") -> bool:
@@ -123,11 +140,16 @@ class NearestCentroid(Classifier):
     @lazy
     def predict(self, X: Any) -> np.ndarray:
         X = as_matrix(self, X, sparse=True)
-        if self._has_equal_priors() and issparse(X) and _is_euclidean(self):
-            return self.classes_[nearest_centre(self.centroids_, in_range(self, X), self.n_jobs)]
+        if self._has_equal_priors() and _is_euclidean(self):
+            if issparse(X):
+                return self.classes_[
+                    nearest_centre(self.centroids_, in_range(self, X), self.n_jobs)
+                ]
+            if (codes := _assigned(X, self.centroids_, self.n_jobs)) is not None:
+                return self.classes_[codes]
         if self._has_equal_priors():
-            codes = [best.indices[:, 0] for best in self._searches(X, 1)]
-            return self.classes_[np.concatenate(codes)]
+            found = [best.indices[:, 0] for best in self._searches(X, 1)]
+            return self.classes_[np.concatenate(found)]
         return self.classes_[self._discriminants(X).argmax(axis=1)]
 
     @available_if(_is_euclidean)

@@ -100,7 +100,7 @@ def nearest_of(rows: Rows, queries: np.ndarray, k: int, metric: int, n_jobs: int
         return rows.nearest(queries, k, metric)
     if isinstance(rows, SparseRows):
         return nearest_sparse(rows, SparseRows.of(queries), k, metric, n_jobs)
-    return nearest(*matched(None, rows, queries), k, metric, n_jobs)
+    return nearest(*matched(None, rows, queries), k, metric, n_jobs, lasting=True)
 
 
 def within_of(

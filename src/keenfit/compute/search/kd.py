@@ -1,0 +1,136 @@
+"""A k-d tree in float64. Each node has the exact box of its rows, so any split is right."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenfit.compute.borrow import borrowed
+from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.search.best import Best, offer
+from keenfit.compute.search.distances import float_gaps
+
+_LEAF, _SAMPLE = 24, 16  # rows
+_DEEPEST = 1024  # a split leaves 15/16 of the rows at most
+_MARGIN = 1e-9  # the gaps to a box are no longer than to its rows, but are summed in another order
+
+
+class Tree(NamedTuple):
+    points: np.ndarray  # the rows, leaf by leaf
+    numbers: np.ndarray
+    nodes: np.ndarray  # each: first, stop, its first child or 0, and its lowest number
+    boxes: np.ndarray  # (nodes, 2, columns)
+
+
+def tree_of(rows: np.ndarray, first: int) -> Tree:
+    """For rows that are numbered from `first`."""
+    points, numbers = np.array(rows, np.float64, order="C"), first + np.arange(len(rows))
+    nodes = np.empty((len(rows) + 1, 4), np.intp)  # a leaf has two rows or more, unless alone
+    nodes = nodes[: _split_all(points, numbers, nodes)].copy()
+    tree = Tree(points, numbers, nodes, np.empty((len(nodes), 2, rows.shape[1])))
+    _fit_boxes(tree)
+    return tree
+
+
+@jit_leaf
+def _widest(points: np.ndarray, first: int, stop: int) -> tuple[int, float]:
+    """The column in which a sample of these rows is widest, and its mean there."""
+    step, column, widest, mean = (stop - first) // _SAMPLE, 0, -1.0, 0.0
+    for k in range(points.shape[1]):
+        low, high, total = np.inf, -np.inf, 0.0
+        for i in range(_SAMPLE):
+            value = points[np.uintp(first + i * step), k]
+            low, high, total = min(low, value), max(high, value), total + value
+        if high - low > widest:
+            column, widest, mean = k, high - low, total / _SAMPLE
+    return column, mean
+
+
+@jit
+def _split_all(points: np.ndarray, numbers: np.ndarray, nodes: np.ndarray) -> int:
+    nodes[0, 0], nodes[0, 1], node, count = 0, len(points), 0, 1
+    while node < count:
+        first, stop, nodes[node, 2] = nodes[node, 0], nodes[node, 1], 0
+        if stop - first > _LEAF:
+            (column, mean), cut = _widest(points, first, stop), np.uintp(first)
+            for i in range(np.uintp(first), np.uintp(stop)):  # always swapping needs no branch
+                below = points[i, np.uintp(column)] < mean
+                for k in range(points.shape[1]):
+                    points[i, k], points[cut, k] = points[cut, k], points[i, k]
+                numbers[i], numbers[cut] = numbers[cut], numbers[i]
+                cut += np.uintp(below)
+            least, middle = 1 + (stop - first) // 16, np.intp(cut)
+            if middle in (first, stop):  # the rows may all be equal
+                middle = (first + stop) // 2
+            middle = min(max(middle, first + least), stop - least)
+            nodes[count, 0], nodes[count, 1] = first, middle
+            nodes[count + 1, 0], nodes[count + 1, 1] = middle, stop
+            nodes[node, 2], count = count, count + 2
+        node += 1
+    return count
+
+
+@jit
+def _fit_boxes(tree: Tree) -> None:
+    points, numbers, nodes, boxes = tree
+    for node in range(len(nodes) - 1, -1, -1):
+        first, stop, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        lowest = min(nodes[child, 3], nodes[child + 1, 3]) if child else numbers[first]
+        for i in range(first, first if child else stop):
+            lowest = min(lowest, numbers[i])
+        nodes[node, 3] = lowest
+        for k in range(points.shape[1]):
+            low, high = np.inf, -np.inf
+            if child:
+                low = min(boxes[child, 0, k], boxes[child + 1, 0, k])
+                high = max(boxes[child, 1, k], boxes[child + 1, 1, k])
+            for i in range(np.uintp(first), np.uintp(first if child else stop)):
+                low, high = min(low, points[i, k]), max(high, points[i, k])
+            boxes[node, 0, k], boxes[node, 1, k] = low, high
+
+
+@jit_leaf
+def _to_box(absolute: bool, queries: np.ndarray, query: int, boxes: np.ndarray, node: int) -> float:
+    distance, at = 0.0, np.uintp(node)
+    for k in range(queries.shape[1]):
+        value = queries[query, k]
+        gap = value - min(max(value, boxes[at, 0, k]), boxes[at, 1, k])
+        distance += abs(gap) if absolute else gap * gap
+    return distance * (1 - _MARGIN)
+
+
+@jit
+def descend(
+    absolute: bool, tree: Tree, queries: np.ndarray, best: Best, query: int, allowed: int
+) -> int:
+    """Offer to `best` the rows in reach, from `query` on, until `allowed` rows are measured.
+
+    Gives the next query.
+    """
+    (points, numbers, nodes, boxes), best, measured = borrowed(tree), borrowed(best), 0
+    waiting, bounds = np.empty(_DEEPEST, np.intp), np.empty(_DEEPEST)
+    while query < len(queries) and measured < allowed:
+        waiting[0], bounds[0], depth = 0, 0.0, 1
+        while depth:
+            depth -= 1
+            node, worst = waiting[depth], best.distances[query, 0]
+            # Among copies of the query, only a lower number can win.
+            if bounds[depth] > worst or (worst == 0 and nodes[node, 3] > best.indices[query, 0]):
+                continue
+            while nodes[np.uintp(node), 2]:
+                child = nodes[np.uintp(node), 2]
+                left = _to_box(absolute, queries, query, boxes, child)
+                right = _to_box(absolute, queries, query, boxes, child + 1)
+                turn = right < left
+                node, waiting[depth], bounds[depth] = (
+                    child + turn,
+                    child + 1 - turn,
+                    max(left, right),
+                )
+                depth += max(left, right) <= worst
+            measured += nodes[node, 1] - nodes[node, 0]
+            for i in range(nodes[node, 0], nodes[node, 1]):
+                distance = float_gaps(absolute, queries, query, points, i)
+                if distance <= worst and offer(best, query, distance, numbers[i]):
+                    worst = best.distances[query, 0]
+        query += 1
+    return query
