@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from dask_models import MODELS, dying, fitted_values, noted, rows_for
 from distributed import wait
+from numba.core.dispatcher import Dispatcher
 from sklearn.base import clone
 
 import keenfit
@@ -67,13 +68,16 @@ def test_the_result_is_that_of_one_process_and_nothing_is_left(cluster, model):
     assert is_empty(cluster)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def held(cluster):
-    """80 MB on the workers: four clusters, and a target."""
+    """80 MB of rows in four clusters, and a target."""
     rng = np.random.default_rng(0)
     X = da.random.default_rng(0).normal(size=(1_000_000, 10), chunks=(125_000, 10))
     X = X + 9 * (da.arange(1_000_000, chunks=125_000) % 4)[:, None]
-    return X, (X @ rng.normal(size=10) + da.sin(9e3 * X[:, 0])).round()
+    rows = cluster.persist([X, (X @ rng.normal(size=10)).round() % 2])
+    with cluster.as_current():
+        wait(rows)
+    return rows
 
 
 @pytest.mark.parametrize(
@@ -84,16 +88,16 @@ def held(cluster):
         (keenfit.LogisticRegression(), 0.005),
         (keenfit.NearestCentroid(), 0.005),
         (keenfit.KNeighborsClassifier(), 0.005),
-        (keenfit.KMeans(4, random_state=0), 0.25),  # a sample and a border, of bounded size
+        (keenfit.KMeans(4, random_state=0), 0.05),  # with a sample of 32,768 rows
     ],
     ids=lambda value: type(value).__name__,
 )
 def test_only_summaries_travel(cluster, held, model, share):
-    X, y = cluster.persist([held[0], held[1] % 2])
-    wait([X, y])
+    X, y = held
     bytes_sent(cluster)
     fitted_values(clone(model).fit(X, y))
-    assert 0 < bytes_sent(cluster) < share * X.nbytes + y.nbytes
+    labels = y.nbytes * isinstance(model, keenfit.KNeighborsClassifier)
+    assert 0 < bytes_sent(cluster) < share * X.nbytes + labels
 
 
 def test_a_shuffled_frame_keeps_its_rows_together():
@@ -133,3 +137,18 @@ def test_a_worker_killed_in_mid_fit_changes_nothing(cluster, tmp_path):
     assert len(before - set(cluster.run(os.getpid).values())) == 1
     np.testing.assert_array_equal(model.coef_, expected.coef_)
     np.testing.assert_array_equal(model.intercept_, expected.intercept_)
+
+
+def test_kernels_are_named_rather_than_sent(monkeypatch):
+    """A pickled kernel would be compiled again on each worker, with no cache."""
+
+    def refuse(kernel):
+        raise AssertionError(f"{kernel} was pickled.")
+
+    for model in MODELS:
+        X, y = rows_for(model, 60)
+        with dask.config.set(scheduler="synchronous"):
+            fitted_values(clone(model).fit(da.from_array(X, 30), y))  # compiling does pickle them
+        with monkeypatch.context() as patch:
+            patch.setattr(Dispatcher, "_reduce_states", refuse)
+            clone(model).fit(da.from_array(X, 30), y).score(da.from_array(X, 30), y)

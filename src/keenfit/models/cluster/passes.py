@@ -21,6 +21,7 @@ from keenfit.models.cluster.sample import Spread, rows_of
 from keenfit.models.cluster.sums import Sums
 
 BORDER_CELLS, BORDER_SHARE = 2**22, 1 / 16  # the border is at most these
+REMOTE_CELLS, REMOTE_SHARE = 2**17, 1 / 512  # or these, if it must cross a network
 
 _MOST_CANCELLED = 0.99  # of the inertia at the last pass
 
@@ -64,7 +65,9 @@ class SpreadMembers:
         self, spread: Spread, centres: np.ndarray, n_jobs: int | None, far_rows: int = 0
     ) -> None:
         self._parts, self._n_jobs = spread.parts, n_jobs
-        self._share = min(BORDER_SHARE, BORDER_CELLS / (spread.rows * (self._parts.n_columns + 8)))
+        is_remote = self._parts.is_remote
+        cells, share = (REMOTE_CELLS, REMOTE_SHARE) if is_remote else (BORDER_CELLS, BORDER_SHARE)
+        self._share = min(share, cells / (spread.rows * (self._parts.n_columns + 8)))
         self.centres, self.labels = np.array(centres, np.float64, order="C"), np.zeros(0, np.int32)
         self._pass(far_rows)
         self.far = self._count.far
