@@ -162,6 +162,12 @@ def test_a_model_that_is_replaced_meanwhile_is_left_alone(keenfit, bare, monkeyp
     assert isinstance(load(bare), LinearRegression)
 
 
+def test_swapped_arguments_leave_no_lock(keenfit, bare):
+    assert "not a keenfit model file" in keenfit.refusal("update", "0.csv", bare)
+    assert "Check the path" in keenfit.refusal("update", "absent", "0.csv")
+    assert not list(Path().glob(".*.lock"))
+
+
 def started(*words, program=("-m", "keenfit")):
     command = [sys.executable, *program, "update", *map(str, words)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)

@@ -64,6 +64,13 @@ def read(path: Path, mapped: bool = False) -> tuple[dict[str, Any], dict[str, np
     return document, {name: data[slice(*entry["data_offsets"])] for name, entry in header.items()}
 
 
+def starts_as_ours(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(_CHECKSUM.start)[_LENGTH_BYTES:] == _BEFORE_CHECKSUM
+
+
 def _header(document: dict[str, Any], tensors: dict[str, np.ndarray]) -> bytearray:
     text = json.dumps(document, sort_keys=True, separators=(",", ":"), allow_nan=False)
     header: dict[str, Any] = {"__metadata__": {_KEY: text}}

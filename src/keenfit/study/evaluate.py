@@ -7,8 +7,9 @@ from sklearn.base import is_clusterer
 
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
-from keenfit.report.results import Evaluation, Finding
+from keenfit.report.results import Evaluation
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
+from keenfit.study.findings.notes import about_bins
 from keenfit.study.saved import is_autoencoder, open_model, reader_for, require_one_target
 from keenfit.study.scoring import score_parts
 
@@ -31,8 +32,6 @@ def evaluate(
     reader = reader_for(model, options)
     require_one_target(model, model_path)
     scored, found = score_parts(model, reader, data, budget, split=split, target=target)
-    for name in scored.binned:
-        message = f"The rows were read in parts, so {name} is from finely binned probabilities."
-        found.append(Finding("binned-score", message))
+    found += about_bins(scored)
     task = REGRESSION if reader.classes is None else CLASSIFICATION
     return Evaluation(task, model.schema.target, scored, found)

@@ -28,10 +28,12 @@ from keenfit.prepare.samples import Samples
 from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding, Scored
 from keenfit.report.update import Update
+from keenfit.store.container import starts_as_ours
 from keenfit.store.model_file import save
 from keenfit.study.arrivals import Arrivals
 from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
+from keenfit.study.findings.notes import about_bins
 from keenfit.study.margin import revised_margin
 from keenfit.study.saved import budget_for, model_file, open_model, reader_for, require_one_target
 from keenfit.study.scoring import score, score_batches
@@ -61,8 +63,8 @@ def update(
     check_number("--forgetting", request.forgetting, 0, 1, above=True)
     path = model_file(path)
     goal = path if out is None else model_file(out)
-    if not path.is_file():
-        raise InputError(f"{path} is not a model file. Check the path.")
+    if not starts_as_ours(path):  # say what it is, and leave no lock beside it
+        open_model(path)
     if not os.access(folder := goal.resolve().parent, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in {folder}. Name another place with --out.")
     with locked(goal, on_wait):
@@ -106,7 +108,7 @@ def _learn(model: TableModel, request: Request, path: Path) -> Update:
         findings += _about_surprises(model, rows)
         if labelled:
             result.scored = _scored(model, rows)
-            findings += _revise_margin(model, result.scored)
+            findings += [*about_bins(result.scored), *_revise_margin(model, result.scored)]
         else:
             result.misfit = sum(rows.parts.each(partial(_misfit, model))) / len(rows)
         _take_in(model, rows, request.forgetting)

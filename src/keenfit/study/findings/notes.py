@@ -83,6 +83,12 @@ def about_sampled_test(tested: Scored) -> Iterator[Finding]:
         yield Finding("sampled-test", message)
 
 
+def about_bins(scored: Scored) -> Iterator[Finding]:
+    for name in scored.binned:
+        message = f"The rows were read in parts, so {name} is from finely binned probabilities."
+        yield Finding("binned-score", message)
+
+
 def about_labels(classes: np.ndarray | None, samples: Samples) -> Iterator[Finding]:
     if classes is None:
         return
