@@ -1,5 +1,7 @@
 """Columns of dates, in the ways that people and programs write them."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 import polars as pl
@@ -68,11 +70,15 @@ def date_readings(cells: pl.Series, order: str | None = None) -> dict[str | None
 
 def date_forms(first_cells: Sequence[str]) -> tuple[str, ...]:
     """The forms of the dates among a column's first cells, if most of those are dates."""
-    first = pl.Series(first_cells, dtype=pl.String)
-    if 2 * first.str.contains(_ANY).sum() <= len(first):
+    counts, half = Counter(first_cells), len(first_cells) / 2
+
+    def matching(pattern: str) -> int:  # on so few cells, Polars takes longer to start
+        return sum(counts[cell] for cell in filter(re.compile(pattern).match, counts))
+
+    if matching(_ANY) <= half:
         return ()
-    matches = {form: int(first.str.contains(pattern).sum()) for form, pattern in _PATTERNS.items()}
-    return tuple(filter(matches.get, matches)) if 2 * sum(matches.values()) > len(first) else ()
+    matches = {form: matching(pattern) for form, pattern in _PATTERNS.items()}
+    return tuple(filter(matches.get, matches)) if sum(matches.values()) > half else ()
 
 
 def moments_by_order(

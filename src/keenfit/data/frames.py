@@ -79,6 +79,8 @@ def _converted(cells: Any) -> pl.Series:
         if kind.kind in "biuf" and np.ndim(cells):
             native = np.float64 if kind.kind == "f" else kind.newbyteorder("=")
             return pl.Series(np.asarray(cells, native))
+    if getattr(kind, "storage", None) == "pyarrow" and str(kind).startswith("str"):  # pandas' text
+        return pl.Series(cells.array.__arrow_array__())
     if hasattr(cells, "isna"):  # pandas has several missing values
         cells = cells.to_numpy(object, na_value=None)
     if isinstance(cells, str) or not isinstance(cells, Iterable):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,27 +10,12 @@ from keenfit.compute.blocks import Block, Summary
 from keenfit.errors import InputError
 from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.inputs import BLOCK_ROWS, as_weights
-from keenfit.evaluate.regression import number_block, r2_of, squared_errors
-from keenfit.evaluate.sums import Spread, Total
-
-
-class _Squares(NamedTuple):
-    errors: Total
-    spread: Spread
-    rows: int
-
-    @classmethod
-    def of(cls, block: Block) -> "_Squares":
-        block = number_block(block.y, block.X, None)._replace(weights=block.weights)
-        return cls(Total.of(squared_errors(block), block.weights), Spread.of(block), len(block.y))
-
-    def merge(self, later: "_Squares") -> "_Squares":
-        errors, spread = self.errors.merge(later.errors), self.spread.merge(later.spread)
-        return _Squares(errors, spread, self.rows + later.rows)
+from keenfit.evaluate.regression import Squares, r2_of
+from keenfit.evaluate.sums import Total
 
 
 def merged_r2(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
-    errors, spread, rows = _merged(_Squares.of, y_pred, y_true, sample_weight)
+    errors, spread, rows = _merged(Squares.of, y_pred, y_true, sample_weight)
     return r2_of(_weighty(errors).sum, spread.squares, rows)
 
 

@@ -1,13 +1,14 @@
 """Metrics for predicted numbers."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_numbers, as_weights, check_option, summarise, warn
-from keenfit.evaluate.sums import Spread, total
+from keenfit.evaluate.inputs import as_array, as_numbers, as_weights, check_option, summarise, warn
+from keenfit.evaluate.sums import Spread, Total, total
 
 
 def mean_squared_error(
@@ -18,7 +19,7 @@ def mean_squared_error(
     >>> mean_squared_error([1, 2], [2, 5])
     5.0
     """
-    errors = total(squared_errors, number_block(y_true, y_pred, sample_weight))
+    errors = _total(squared_errors, _pair(y_true, y_pred, sample_weight))
     return _over_outputs(errors.mean, multioutput)
 
 
@@ -30,8 +31,8 @@ def root_mean_squared_error(
     >>> root_mean_squared_error([0, 0], [1, 7])
     5.0
     """
-    block, unit = in_safe_units(number_block(y_true, y_pred, sample_weight))
-    return _over_outputs(np.sqrt(total(squared_errors, block).mean) * unit, multioutput)
+    block, unit = in_safe_units(_pair(y_true, y_pred, sample_weight))
+    return _over_outputs(np.sqrt(_total(squared_errors, block).mean) * unit, multioutput)
 
 
 def mean_absolute_error(
@@ -42,7 +43,7 @@ def mean_absolute_error(
     >>> mean_absolute_error([1, 2], [2, 5])
     2.0
     """
-    errors = total(absolute_errors, number_block(y_true, y_pred, sample_weight))
+    errors = _total(absolute_errors, _pair(y_true, y_pred, sample_weight))
     return _over_outputs(errors.mean, multioutput)
 
 
@@ -62,9 +63,26 @@ def r2_score(
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    block, _ = in_safe_units(number_block(y_true, y_pred, sample_weight))
-    errors, spread = total(squared_errors, block).sum, summarise(Spread.of, block).squares
-    return r2_of(errors, spread, len(block.y), multioutput, force_finite)
+    block, _ = in_safe_units(_pair(y_true, y_pred, sample_weight))
+    errors, spread, rows = summarise(Squares.of, block)
+    return r2_of(errors.sum, spread.squares, rows, multioutput, force_finite)
+
+
+class Squares(NamedTuple):
+    """What R² needs of some rows."""
+
+    errors: Total
+    spread: Spread
+    rows: int
+
+    @classmethod
+    def of(cls, block: Block) -> "Squares":
+        block = _checked(block)
+        return cls(Total.of(squared_errors(block), block.weights), Spread.of(block), len(block.y))
+
+    def merge(self, later: "Squares") -> "Squares":
+        errors, spread = self.errors.merge(later.errors), self.spread.merge(later.spread)
+        return Squares(errors, spread, self.rows + later.rows)
 
 
 def r2_of(
@@ -101,6 +119,26 @@ def number_block(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
     return Block(X, y, as_weights(sample_weight, len(y)))
 
 
+def _pair(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
+    """As `number_block`, but arrays of floats are left to be `_checked` in the cache."""
+    true, predicted = as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
+    are_floats = true.dtype.kind == predicted.dtype.kind == "f"
+    if not (are_floats and true.shape == predicted.shape and true.ndim <= 2):
+        return number_block(true, predicted, sample_weight)
+    rows = len(true)
+    return Block(
+        predicted.reshape(rows, -1), true.reshape(rows, -1), as_weights(sample_weight, rows)
+    )
+
+
+def _checked(block: Block) -> Block:
+    return number_block(block.y, block.X, None)._replace(weights=block.weights)
+
+
+def _total(errors: Callable[[Block], np.ndarray], whole: Block) -> Total:
+    return total(lambda block: errors(_checked(block)), whole)
+
+
 def squared_errors(block: Block) -> np.ndarray:
     return np.square(block.y - block.X)
 
@@ -113,13 +151,14 @@ def in_safe_units(block: Block) -> tuple[Block, float]:
     """The block in a unit whose squares neither overflow nor vanish, and that unit."""
     if (unit := safe_unit(block.y)) == 1:
         return block, unit
-    return Block(block.X / unit, block.y / unit, block.weights), unit
+    return Block(block.X / np.float64(unit), block.y / np.float64(unit), block.weights), unit
 
 
 def safe_unit(y: np.ndarray) -> float:
     """A power of two, mostly 1, in which even squared errors of y can be squared."""
-    size = max(y.max(), -y.min())
-    return 1.0 if size == 0 or 1e-40 < size < 1e40 else 2.0 ** max(int(np.log2(size) - 1), -1000)
+    size = float(max(y.max(), -y.min()))
+    is_extreme = 0 < size <= 1e-40 or 1e40 <= size < np.inf
+    return 2.0 ** max(int(np.log2(size) - 1), -1000) if is_extreme else 1.0
 
 
 def _over_outputs(scores: np.ndarray, multioutput: Any) -> Any:

@@ -40,6 +40,8 @@ def take(data: Any, rows: np.ndarray) -> Any:
         return None
     if isinstance(data, list | tuple):
         return [data[row] for row in rows.tolist()]
+    if type(data) is np.ndarray and data.flags.c_contiguous and rows.dtype.kind == "i":
+        return data.take(rows, axis=0)  # which copies each row whole
     by_position = hasattr(data, "iloc") or type(data).__module__.startswith("pyarrow")
     return data.take(rows) if by_position else data[rows]
 

@@ -88,6 +88,7 @@ def split_rows(
         table = deal_classes(np.bincount(codes), counts, rng)
         part_of = np.empty(rows, np.int8)
         parts_in_turn = np.tile(np.arange(len(counts)), len(table))
+        codes = codes.astype(np.min_scalar_type(len(table)))  # narrow ones are sorted by radix
         part_of[codes.argsort(kind="stable")] = parts_in_turn.repeat(table.ravel())
     return [order[part_of == part] for part in range(len(counts))]
 
