@@ -7,6 +7,7 @@ middle between two floats to be sure of, this gives up, and the general reader t
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -105,7 +106,7 @@ def _parse(
 
 
 @jit_leaf
-def _digits(text: np.ndarray, at: np.uint64, number: int) -> tuple[np.uint64, int]:
+def _digits(text: np.ndarray, at: np.uint64, number: Any) -> tuple[np.uint64, Any]:
     """Where the digits from `at` end, and `number` with them written after it."""
     while _ZERO <= text[at] <= _NINE:
         number = number * 10 + (np.int64(text[at]) - _ZERO)
@@ -124,7 +125,7 @@ def _zeros(text: np.ndarray, at: np.uint64) -> int:
 
 
 @jit_leaf
-def _scaled(digits: int, power: int, powers: np.ndarray) -> float:
+def _scaled(digits: int, power: Any, powers: np.ndarray) -> float:
     """The float nearest to digits × 10^power, or -1 if that is in doubt."""
     if power > 0:
         return digits * powers[power, 0] if digits <= _EXACT and power <= _EXACT_POWERS else -1.0
