@@ -66,9 +66,9 @@ def polynomial(rows: int, columns: int, degree: int, method: str) -> Case:
     return Case(name, partial(table, rows, columns), {OURS: ours, "scikit-learn": theirs})
 
 
-def path(rows: int, columns: int, form: str = "float64") -> Case:
+def path(rows: int, columns: int, form: str = "float64", **settings: Any) -> Case:
     def contender(module: str, X: Any, y: Any) -> Call:
-        return partial(import_module(module).lasso_path, X, y, eps=0.03)
+        return partial(import_module(module).lasso_path, X, y, eps=0.03, **settings)
 
     def objective(answer: Any, X: Any, y: Any) -> float:
         alphas, coefs, _ = answer
@@ -77,7 +77,8 @@ def path(rows: int, columns: int, form: str = "float64") -> Case:
 
     modules = {OURS: "keenfit", **SKLEARN}
     contenders = {who: partial(contender, module) for who, module in modules.items()}
-    name = f"lasso_path(eps=0.03), {rows:,} x {columns:,} {form}"
+    written = "".join(f", {key}={value!r}" for key, value in settings.items())
+    name = f"lasso_path(eps=0.03{written}), {rows:,} x {columns:,} {form}"
     return Case(name, partial(table, rows, columns, form), contenders, objective)
 
 
@@ -148,6 +149,7 @@ CASES = [
     path(10_000, 200),
     path(200, 3000),
     path(5000, 2000, "sparse"),
+    path(5000, 2000, "sparse", tol=1e-10),
     one_row("LinearRegression", 10),
     one_row("Ridge", 10),
 ]

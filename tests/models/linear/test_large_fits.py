@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csc_array, csr_array
 
-from keenfit import LinearRegression, Ridge
+from keenfit import Lasso, LinearRegression, Ridge
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.moments import PEAK
 from keenfit.errors import InputError
@@ -59,6 +59,15 @@ def test_a_large_fit_agrees_with_exact_sums(flaw):
     X[77, 3] = np.nan
     with pytest.raises(InputError, match="row 77, column 3"):
         ours.fit(X, y)
+
+
+@pytest.mark.parametrize(("alpha", "summed"), [(0.2, False), (0.01, True)])
+def test_a_lasso_that_needs_few_columns_does_not_sum_them_all(alpha, summed):
+    X, _, _ = synthetic(8000, 520)
+    y = X[:, 2:9].sum(axis=1) + np.roll(X[:, 0], 1)
+    ours = Lasso(alpha).fit(X, y)
+    assert (ours.moments_ is not None) == summed
+    assert_allclose(ours.coef_, Lasso(alpha).partial_fit(X, y).coef_, 1e-9, 1e-14)
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

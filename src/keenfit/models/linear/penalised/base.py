@@ -116,10 +116,13 @@ class FixedPenalty(Penalised):
     @afresh
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         with self._fitting(X, y, sample_weight) as (rows, setting):
-            problem = make_problem(rows, setting, is_tall(rows, self._uses_all_columns))
+            problem = self._problem(rows, setting)
             self._solve(problem)
             self._keep_moments(problem, rows)
         return self
+
+    def _problem(self, rows: Rows, setting: Setting) -> Problem:
+        return make_problem(rows, setting, is_tall(rows, self._uses_all_columns))
 
     def _start(self, X: Any, y: Any, sample_weight: Any) -> None:
         with self._fitting(X, y, sample_weight) as (rows, setting):

@@ -31,9 +31,8 @@ def column_path(
     """Solve for each row (l1, l2) of `levels` in turn. No column of Z may be constant."""
     X, coefs, path = csc_array(Z.X), start.copy(), Path.blank(len(levels), len(start))
     stored = *compressed(X), *map(frozen, (Z.roots**2, Z.means, Z.scales))
-    crawling = False
     for level, (l1, l2) in enumerate((a * factors, b * factors**2) for a, b in levels):
-        own, before = limits._replace(tol=float(tolerances[level])), np.inf
+        own, before, crawling = limits._replace(tol=float(tolerances[level])), np.inf, False
         while True:
             residual = target - Z.times(coefs)
             gap, done = certify(coefs, Z.against(residual), residual @ residual, l1, l2, own)

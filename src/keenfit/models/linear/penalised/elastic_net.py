@@ -7,8 +7,9 @@ import numpy as np
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import input_names
+from keenfit.models.linear.least_squares.rows import Rows
 from keenfit.models.linear.penalised.base import FixedPenalty, Penalised
-from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
+from keenfit.models.linear.penalised.forms import Problem, has_costly_gram, is_tall, make_problem
 from keenfit.models.linear.penalised.optimality import Path
 from keenfit.models.linear.penalised.paths import (
     alpha_grid,
@@ -17,7 +18,10 @@ from keenfit.models.linear.penalised.paths import (
     solve_path,
 )
 from keenfit.models.linear.penalised.ridge import ridge_coefs
+from keenfit.models.linear.penalised.scaling import Setting
 from keenfit.models.parameters import check_number
+
+_FEW_PULLING = 1 / 8  # of the columns
 
 
 class Selects(Penalised):
@@ -84,6 +88,17 @@ class ElasticNet(Selects, FixedPenalty):
         self.max_iter, self.tol, self.n_jobs = max_iter, tol, n_jobs
         self.precompute, self.copy_X, self.warm_start = precompute, copy_X, warm_start
         self.random_state, self.selection = random_state, selection
+
+    def _problem(self, rows: Rows, setting: Setting) -> Problem:
+        """Two passes can show that few columns matter, and so save a large Gram matrix."""
+        if has_costly_gram(rows) and is_tall(rows, all_columns=False):
+            problem = make_problem(rows, setting, tall=False)
+            scaling = problem.scaling
+            l1 = check_number("alpha", self.alpha) * check_number("l1_ratio", self.l1_ratio, 0, 1)
+            pulls = np.abs(problem.slopes(np.zeros(rows.n_columns))) * scaling.y_lengths[:, None]
+            if (pulls > l1 * scaling.factors).mean() <= _FEW_PULLING:
+                return problem
+        return super()._problem(rows, setting)
 
     def _solve(self, problem: Problem) -> None:
         alpha = check_number("alpha", self.alpha)

@@ -21,6 +21,7 @@ from keenfit.models.linear.penalised.wide import NotFinite, Wide
 Problem = Tall | Wide
 
 _FEW_COLUMNS = 1000
+_COSTLY_COLUMNS, _COSTLY_PRODUCTS = 512, 2**31
 
 
 def is_tall(rows: Rows, all_columns: bool) -> bool:
@@ -30,6 +31,15 @@ def is_tall(rows: Rows, all_columns: bool) -> bool:
     n, p = rows.whole.X.shape
     worth = not issparse(rows.whole.X) and p <= MOST_COLUMNS and (all_columns or n >= 50 * p)
     return n > p + 1 and (p <= _FEW_COLUMNS or worth)
+
+
+def has_costly_gram(rows: Rows) -> bool:
+    """Whether the moments cost far more than a few passes over X as it stands, for one output."""
+    if isinstance(rows, PartRows) or issparse(rows.whole.X):
+        return False
+    X, Y, _ = rows.whole
+    large = X.shape[1] > _COSTLY_COLUMNS and X.size * X.shape[1] > _COSTLY_PRODUCTS
+    return large and X.dtype == np.float64 and Y.shape[1] == 1
 
 
 def arranged(rows: ArrayRows, tall: bool) -> ArrayRows:

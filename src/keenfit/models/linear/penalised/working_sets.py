@@ -18,6 +18,7 @@ from keenfit.models.linear.penalised.thin_product import ROWS
 _REACH = 0.3  # the least l1 of the levels that are checked together, as a share of the greatest
 _NEAR = 0.8  # a column whose slope is this share of its penalty may join the working set
 _ROOM = 200  # columns that may join at once, besides as many as are in use
+_FIRST = 100  # columns
 _SMALL_GRAM, _SMALL_SPARSE_GRAM = 1500, 300  # columns
 _ROUGH = 1e-2  # the tolerance at a stepping stone
 
@@ -28,7 +29,9 @@ def working_set_path(
     """Solve for each row (l1, l2) of `levels`, which must not increase."""
     path, coefs = Path.blank(len(levels), len(factors)), np.zeros(len(factors))
     pulls = _pulls(Z.against(target)[None], coefs[None], factors, limits)
-    levels, places = _with_stepping_stones(levels, pulls.max())
+    # One working set holds every column that pulls harder than this: no stones are needed above it.
+    crowded = np.sort(pulls[0])[-min(_FIRST, len(factors))]
+    levels, places = _with_stepping_stones(levels, min(pulls.max(), 2 * max(crowded, 0.0)))
     level, kept, least = 0, np.empty(0, np.intp), np.maximum(levels[:, :1], 1e-200)
     nearness = pulls[0] / least[0]
     with progress("Fitting", len(levels)) as advance:
