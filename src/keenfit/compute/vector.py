@@ -138,6 +138,16 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def at_most(_: Any, a: Any, b: Any) -> Any:
+    """A bit for each lane in which `a <= b`."""
+
+    def emit(e: Emitter, a: Value, b: Value) -> Value:
+        return e.ir.zext(e.ir.bitcast(e.ir.fcmp_ordered("<=", a, b), ir.IntType(LANES)), I64)
+
+    return types.int64(_vector, _vector), _lowering(emit)
+
+
+@intrinsic
 def total(_: Any, vector: Any) -> Any:
     """((v0 + v1) + (v2 + v3)) + ((v4 + v5) + (v6 + v7))."""
 

@@ -24,7 +24,7 @@ def test_the_tree_matches_brute_force_bit_for_bit(seed, metric, are_bytes):
     with pytest.MonkeyPatch.context() as patch:
         trees = [tree_of(rows[:cut], 0), tree_of(rows[cut:], cut)]
         patch.setattr(tasks, "trees_for", lambda *_: trees)
-        patch.setattr(tree, "_TASK", 2**18)
+        patch.setattr(tree, "_TASK", 100)
         patch.setattr(tree, "_TURN", 100)
         checked_search(rows, queries, k, metric, 2)
 

@@ -3,32 +3,44 @@
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.best import Best, offer
 from keenfit.compute.search.distances import float_gaps
+from keenfit.compute.vector import LANES, at_most, load, splat
 
-_LEAF, _SAMPLE = 24, 16  # rows
+_LEAF, _SAMPLE = 48, 16  # rows
 _DEEPEST = 1024  # a split leaves 15/16 of the rows at most
-_MARGIN = 1e-9  # the gaps to a box are no longer than to its rows, but are summed in another order
+_MARGIN = 1e-9  # bounds are summed in another order than the direct formula
 
 
 class Tree(NamedTuple):
-    points: np.ndarray  # the rows, leaf by leaf
+    columns: np.ndarray  # the rows, leaf by leaf, transposed, and then a vector of zeros
     numbers: np.ndarray
     nodes: np.ndarray  # each: first, stop, its first child or 0, and its lowest number
     boxes: np.ndarray  # (nodes, 2, columns)
 
 
+def by_leaf(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A copy of the rows in which near ones are together, their numbers, and the nodes."""
+    points, numbers = np.array(rows, np.float64, order="C"), np.arange(len(rows))
+    nodes = np.empty((len(rows) // 2 + 1, 4), np.intp)  # a leaf has four rows or more, unless alone
+    return points, numbers, nodes[: _split_all(points, numbers, nodes)].copy()
+
+
 def tree_of(rows: np.ndarray, first: int) -> Tree:
     """For rows that are numbered from `first`."""
-    points, numbers = np.array(rows, np.float64, order="C"), first + np.arange(len(rows))
-    nodes = np.empty((len(rows) + 1, 4), np.intp)  # a leaf has two rows or more, unless alone
-    nodes = nodes[: _split_all(points, numbers, nodes)].copy()
-    tree = Tree(points, numbers, nodes, np.empty((len(nodes), 2, rows.shape[1])))
-    _fit_boxes(tree)
-    return tree
+    points, numbers, nodes = by_leaf(rows)
+    numbers += first
+    boxes, columns = (
+        np.empty((len(nodes), 2, len(points.T))),
+        np.zeros((len(points.T), len(points) + LANES)),
+    )
+    _fit_boxes(points, numbers, nodes, boxes)
+    columns[:, : len(points)] = points.T
+    return Tree(columns, numbers, nodes, boxes)
 
 
 @jit_leaf
@@ -70,8 +82,9 @@ def _split_all(points: np.ndarray, numbers: np.ndarray, nodes: np.ndarray) -> in
 
 
 @jit
-def _fit_boxes(tree: Tree) -> None:
-    points, numbers, nodes, boxes = tree
+def _fit_boxes(
+    points: np.ndarray, numbers: np.ndarray, nodes: np.ndarray, boxes: np.ndarray
+) -> None:
     for node in range(len(nodes) - 1, -1, -1):
         first, stop, child = nodes[node, 0], nodes[node, 1], nodes[node, 2]
         lowest = min(nodes[child, 3], nodes[child + 1, 3]) if child else numbers[first]
@@ -98,6 +111,33 @@ def _to_box(absolute: bool, queries: np.ndarray, query: int, boxes: np.ndarray, 
     return distance * (1 - _MARGIN)
 
 
+@jit_leaf
+def _offer_leaf(
+    absolute: bool,
+    tree: Tree,
+    node: int,
+    queries: np.ndarray,
+    query: int,
+    best: Best,
+    row: np.ndarray,
+) -> None:
+    """Screen a vector of rows at a time. Those that pass are copied to `row`, and measured."""
+    columns, first, stop = tree.columns, tree.nodes[node, 0], tree.nodes[node, 1]
+    while first < stop:
+        sums = splat(0.0)
+        for k in range(len(columns)):
+            gaps = load(columns, k * columns.shape[1] + first) - splat(queries[query, k])
+            sums += abs(gaps) if absolute else gaps * gaps
+        passes = at_most(sums * splat(1 - _MARGIN), splat(best.distances[query, 0]))
+        passes &= (1 << min(stop - first, LANES)) - 1
+        while passes:
+            i, passes = np.uintp(first + trailing_zeros(passes)), passes & (passes - 1)
+            for k in range(len(columns)):
+                row[0, k] = columns[k, i]
+            offer(best, query, float_gaps(absolute, queries, query, row, 0), tree.numbers[i])
+        first += LANES
+
+
 @jit
 def descend(
     absolute: bool, tree: Tree, queries: np.ndarray, best: Best, query: int, allowed: int
@@ -106,7 +146,8 @@ def descend(
 
     Gives the next query.
     """
-    (points, numbers, nodes, boxes), best, measured = borrowed(tree), borrowed(best), 0
+    (tree, best), measured = borrowed((tree, best)), 0
+    nodes, boxes, row = tree.nodes, tree.boxes, np.empty((1, queries.shape[1]))
     waiting, bounds = np.empty(_DEEPEST, np.intp), np.empty(_DEEPEST)
     while query < len(queries) and measured < allowed:
         waiting[0], bounds[0], depth = 0, 0.0, 1
@@ -116,21 +157,20 @@ def descend(
             # Among copies of the query, only a lower number can win.
             if bounds[depth] > worst or (worst == 0 and nodes[node, 3] > best.indices[query, 0]):
                 continue
-            while nodes[np.uintp(node), 2]:
+            near = 0.0
+            while nodes[np.uintp(node), 2] and near <= worst:
                 child = nodes[np.uintp(node), 2]
                 left = _to_box(absolute, queries, query, boxes, child)
                 right = _to_box(absolute, queries, query, boxes, child + 1)
-                turn = right < left
+                turn, near = right < left, min(left, right)
                 node, waiting[depth], bounds[depth] = (
                     child + turn,
                     child + 1 - turn,
                     max(left, right),
                 )
                 depth += max(left, right) <= worst
-            measured += nodes[node, 1] - nodes[node, 0]
-            for i in range(nodes[node, 0], nodes[node, 1]):
-                distance = float_gaps(absolute, queries, query, points, i)
-                if distance <= worst and offer(best, query, distance, numbers[i]):
-                    worst = best.distances[query, 0]
+            if near <= worst:
+                measured += nodes[node, 1] - nodes[node, 0]
+                _offer_leaf(absolute, tree, node, queries, query, best, row)
         query += 1
     return query

@@ -9,17 +9,18 @@ import numpy as np
 from keenfit.compute.progress import progress
 from keenfit.compute.search.best import Best, no_best, sort
 from keenfit.compute.search.distances import EUCLIDEAN, MANHATTAN
-from keenfit.compute.search.kd import Tree, descend, tree_of
-from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
+from keenfit.compute.search.kd import Tree, by_leaf, descend, tree_of
+from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans, thread_count
 
 _MOST_ROWS = 2**21  # in one tree: building it must return for Ctrl-C
 _TURN = 2**23  # rows measured in one call, likewise
+_TASK = 2**18  # neighbours
 _MOST_COLUMNS = 12
 
 # Costs are counted in pairs that the tile could screen meanwhile.
 _ROW_COST = 2000  # of building
 _START_COST = 2**27  # of loading or compiling the kernels, spread over many searches
-_TASK = 2**27
+_WORTH_A_THREAD = 2**24
 
 
 @dataclass
@@ -73,15 +74,18 @@ def search_trees(
     with progress("Searching", len(queries)) as advance:
 
         def run(group: slice) -> None:
-            own = np.array(queries[group], np.float64, order="C")
-            found = Best(best.distances[group], best.indices[group])
+            own, order, _ = by_leaf(queries[group])  # each finds the last one's rows in the cache
+            found = no_best(len(own), k)
             for tree in trees:
                 follow, done = partial(descend, metric == MANHATTAN, tree, own, found), 0
                 while done < len(own):
                     checkpoint()
                     done = follow(done, _TURN)
             sort(found)
+            best.distances[group][order], best.indices[group][order] = found
             advance(len(own))
 
-        run_all(run, spans(len(queries), int(_TASK / _query_cost(queries.shape[1], k))), n_jobs)
+        least = int(_WORTH_A_THREAD / _query_cost(queries.shape[1], k))
+        size = min(max(-(-len(queries) // thread_count(n_jobs)), least), _TASK // (k + 3))
+        run_all(run, spans(len(queries), size), n_jobs)
     return best
