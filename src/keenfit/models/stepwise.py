@@ -18,6 +18,7 @@ from keenfit.models.checked_parts import checked, count_classes, with_codes, wit
 from keenfit.models.inputs import as_labels, as_matrix, as_weights
 from keenfit.models.linear.classifier import (
     class_factors,
+    numbers_of,
     require_two_classes,
     times_factors,
     with_class_weights,
@@ -140,7 +141,7 @@ class StepwiseClassifier(Stepwise):
         if fitting or isinstance(self.class_weight, str):
             classes, _, weights = count_classes(parts)
             self.classes_ = classes if fitting else self.classes_
-            totals = np.bincount(self._numbers_of(classes), weights, len(self.classes_))
+            totals = np.bincount(numbers_of(classes, self.classes_), weights, len(self.classes_))
         factors = class_factors(self.class_weight, self.classes_, totals)
         if fitting:
             require_two_classes(self.classes_[totals * factors > 0])
@@ -158,19 +159,12 @@ class StepwiseClassifier(Stepwise):
         if fitting:
             self.classes_ = labels
         else:
-            codes = self._numbers_of(labels)[codes]
+            codes = numbers_of(labels, self.classes_)[codes]
         weights = as_weights(sample_weight, len(codes))
         weights = with_class_weights(self.class_weight, self.classes_, codes, weights)
         if fitting:
             require_two_classes(labels[np.bincount(codes, weights) > 0])
         return codes, weights
-
-    def _numbers_of(self, labels: np.ndarray) -> np.ndarray:
-        numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
-        try:
-            return np.array([numbers[label] for label in labels.tolist()])
-        except KeyError as error:
-            raise InputError(f"y holds {error}, but the classes are {list(numbers)}.") from None
 
 
 def schedule_of(model: Any, online: bool) -> str:

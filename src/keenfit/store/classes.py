@@ -36,6 +36,7 @@ OURS = {
         "keenfit.models.linear.descent.classifier:GradientDescentClassifier"
     ),
     "GradientDescentRegressor": "keenfit.models.linear.descent.regressor:GradientDescentRegressor",
+    "EarlierRows": "keenfit.models.linear.logistic.earlier_rows:EarlierRows",
     "DescentProgress": "keenfit.models.linear.descent.base:Progress",
     "DescentColumns": "keenfit.models.linear.descent.columns:Columns",
     "Autoencoder": "keenfit.models.neural.autoencoder:Autoencoder",

@@ -146,6 +146,12 @@ def _net(model: Any) -> None:
             _array(_part(progress, name, "NetScaling"), attribute, (count,), np.float64)
 
 
+def _logistic(model: Any) -> None:
+    if model.earlier_rows_ is not None:
+        earlier = _part(model, "earlier_rows_", "EarlierRows")
+        _array(earlier, "origin", (model.n_features_in_,), np.float64)
+
+
 _RULES: dict[str, Callable[[Any], None]] = {
     "Extended": _extended,
     "Moments": _moments,
@@ -155,6 +161,7 @@ _RULES: dict[str, Callable[[Any], None]] = {
     **dict.fromkeys(
         ("Ridge", "RidgeCV", "Lasso", "LassoCV", "ElasticNet", "ElasticNetCV"), _penalised
     ),
+    "LogisticRegression": _logistic,
     "KMeans": _clusters,
     "KNeighborsClassifier": _labelled_rows,
     "KNeighborsRegressor": _voting_rows,

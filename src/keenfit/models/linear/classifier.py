@@ -37,6 +37,14 @@ def require_two_classes(classes: np.ndarray) -> None:
         )
 
 
+def numbers_of(labels: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    numbers = {label: number for number, label in enumerate(classes.tolist())}
+    try:
+        return np.array([numbers[label] for label in labels.tolist()])
+    except KeyError as error:
+        raise InputError(f"y holds {error}, but the classes are {list(numbers)}.") from None
+
+
 def with_class_weights(
     class_weight: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
 ) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.randomness import generator
-from keenfit.compute.threads import serial_blas
+from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.models.base import afresh
 from keenfit.models.inputs import as_matrix
@@ -127,7 +127,7 @@ class NeuralNet(FittedLayers, Stepwise):
         earlier = self.progress_.faded(forgetting) if hasattr(self, "progress_") else None
         rng = generator(self.random_state if earlier is None else earlier.seed)
         offered, first = any(part is not None for part in given), earlier is None
-        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+        with ExitStack() as files, serial_blas(), same_workers(), np.errstate(all="ignore"):
             rows = self._source(X, y, weights, first, first and not online)
             source, validation = self._divided(rows, not (online or offered), rng, files)
             if offered:

@@ -8,11 +8,13 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from keenfit.compute.randomness import generator
-from keenfit.compute.threads import serial_blas
+from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
+from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.base import LinearModel
+from keenfit.models.linear.dependence import BLURRED
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.columns import Columns, summarise
 from keenfit.models.linear.descent.coordinates import Coordinates
@@ -83,7 +85,7 @@ class GradientDescent(LinearModel, Stepwise):
         settings, rng = settings_of(self, online=False), generator(self.random_state)
         offered = any(part is not None for part in given)
         holds_out = not offered and check_flag("early_stopping", self.early_stopping)
-        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+        with ExitStack() as files, serial_blas(), same_workers(), np.errstate(all="ignore"):
             rows, aim = self._source(X, y, weights, first=True, fitting=True), self._aim()
             rows, validation = self._divided(rows, settings, holds_out, rng, files)
             validation = self._validation_rows(*given) if offered else validation
@@ -96,6 +98,8 @@ class GradientDescent(LinearModel, Stepwise):
             if levelled and not settings.standardize and descent.is_stuck(aim):
                 outcome.reason = "stuck"
         self._keep(descent, history, outcome, rng)
+        if descent.blurred:
+            warn(BLURRED)
         self._comment(settings, outcome)
 
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
@@ -137,6 +141,8 @@ class GradientDescent(LinearModel, Stepwise):
     ) -> tuple[Rows | PartRows, Rows | None]:
         """The rows to train on, in a form that gives their batches, and any to stop by."""
         if isinstance(rows, Rows):
+            if settings.shuffle and batch_of(rows, settings) < len(rows):
+                rows = rows.laid_by_row(self.n_jobs)
             return held_out(self, rows, self._aim().classifies, rng) if holds_out else (rows, None)
         if not holds_out and batch_of(rows, settings) == len(rows):
             return rows, None

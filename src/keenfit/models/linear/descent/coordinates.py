@@ -19,6 +19,7 @@ from keenfit.optimize.penalties import Penalty
 
 NO_WHITENER = np.empty((0, 0))
 _DEPENDENT = 1e-13  # a direction with this share of the largest variance is rounding error
+_BLURRED = 1e-4  # of the largest spread
 _FAINTEST = 1e-11  # the same for a spread that was never squared
 
 
@@ -142,12 +143,16 @@ def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> Bowl |
 
 def whitener(
     columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
-) -> np.ndarray:
-    """(bowl + doubt) ** -1/2. Dependent directions get 0, so that weights stay small."""
+) -> tuple[np.ndarray, bool]:
+    """(bowl + doubt) ** -1/2. Dependent directions get 0, so that weights stay small.
+
+    Also whether faint directions fade into those, which may then be real too.
+    """
     if (found := bowl(columns, coordinates, penalty)) is None:
-        return NO_WHITENER
+        return NO_WHITENER, False
     size, width = len(found.offset), len(coordinates.scaling.scale)
     spreads, directions = Bowl(found.scatter + doubt * np.eye(size), found.offset).axes()
     result, halves = aligned_zeros((width, width)), directions / np.sqrt(spreads)
     result[:size, :size] = halves @ halves.T
-    return result
+    left_out = len(spreads) < np.count_nonzero(coordinates.scaling.scale)
+    return result, bool(left_out and spreads.min() < _BLURRED * spreads.max())

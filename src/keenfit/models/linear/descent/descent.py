@@ -103,11 +103,11 @@ class Descent:
 
     def _state(self, penalty: Penalty, touches: np.ndarray | None) -> State:
         settings, p = self.settings, self.coordinates.scaling.columns
-        white = NO_WHITENER
+        white, self.blurred = NO_WHITENER, False
         if settings.standardize and not settings.l1:
             # The first few rows of a stream say little about correlations.
             doubt = min(1.0, p / self.columns.rows) ** 2 if settings.online else 0.0
-            white = whitener(self.columns, self.coordinates, penalty, doubt)
+            white, self.blurred = whitener(self.columns, self.coordinates, penalty, doubt)
         if touches is not None:
             chances = np.ones((self.objective.outputs, len(self.coordinates.scaling.scale)))
             chances[:, :p] = touches

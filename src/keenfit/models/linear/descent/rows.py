@@ -10,13 +10,14 @@ from scipy.sparse import csr_array, issparse
 
 from keenfit.compute.blocks import Block, Summary
 from keenfit.compute.jit import frozen, jit
-from keenfit.compute.threads import serial_blas
+from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.compute.vector import prefetch
 from keenfit.models.supply import Deck, Supply
 
 PIECE = 2**17  # values of X that are converted at a time
 _NARROW = 64  # up to this many columns, dense kernels beat sparse ones
 _STRIP = 64  # rows gathered together, while their next column is on its way
+_MOST_COPIED = 2**26  # values
 _READABLE = (np.float64, np.float32, np.uint8)
 
 
@@ -84,6 +85,21 @@ class Rows:
         """Can kernels read X as it is?"""
         X = self.X
         return self.sparse or (not issparse(X) and X.flags.c_contiguous and X.dtype in _READABLE)
+
+    def laid_by_row(self, n_jobs: int | None) -> "Rows":
+        """A shuffled row of a frame costs a cache miss for each column, so a copy soon pays."""
+        X = self.X
+        if self.in_place or issparse(X) or X.size > _MOST_COPIED:
+            return self
+        copy = np.empty(X.shape, X.dtype if X.dtype in _READABLE else np.float64)
+
+        def fill(task: slice) -> None:
+            source, target = X[task], copy[task]
+            for span in spans(len(source), max(PIECE // 4 // X.shape[1], _STRIP)):
+                target[span] = source[span]
+
+        run_all(fill, spans(len(X), max(8 * PIECE // X.shape[1], _STRIP)), n_jobs)
+        return replace(self, X=copy)
 
     def total_weight(self) -> float:
         if self.weights is None:

@@ -10,12 +10,14 @@ from keenfit.evaluate.inputs import warn
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_labels, as_matrix, as_weights
 from keenfit.models.linear.classifier import LinearClassifier, require_two_classes
+from keenfit.models.linear.dependence import BLURRED
 from keenfit.models.linear.logistic.inference import infer, summarise
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.linear.summary import Summary
 from keenfit.models.parameters import check_flag, check_number, check_option, check_whole
+from keenfit.optimize.quasi_newton import Minimum
 
 _SOLVERS = ("auto", "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
 _PENALTIES = ("deprecated", "l2", "l1", "elasticnet", "none", None)
@@ -63,6 +65,8 @@ class LogisticModel(LinearClassifier):
                 "finite optimum: some coefficients grow without limit, and their size means "
                 "nothing. Use a finite C, such as C=1."
             )
+        elif found.blurred:
+            warn(BLURRED)
         elif not found.converged:
             warn(f"The fit did not converge: {shortfall(found, self.max_iter)}")
 
@@ -72,7 +76,7 @@ class LogisticModel(LinearClassifier):
         return summarise(self, level)
 
 
-def shortfall(found: Solution, max_iter: int) -> str:
+def shortfall(found: Solution | Minimum, max_iter: int) -> str:
     if found.steps >= max_iter:
         return f"after {found.steps} steps it is not shown to be within tol. Raise max_iter."
     return (

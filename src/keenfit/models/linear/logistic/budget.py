@@ -19,6 +19,8 @@ from keenfit.optimize.curvature import Curvature, Diagonal, Factored
 
 _CALL = 1e7  # the overhead of a pass
 _COPY = 100  # to gather and scale an element
+_BLAS_SIZE = 1000  # variables, from which products run four times as fast as a pass does
+_UNSURE = 16  # rows that hold the curvature, for each unit of the objective
 _OVERSHOT = 5  # passes in one line search
 _LARGEST = 1 << 24  # elements in a model
 _LARGEST_SENT = 1 << 22  # in one that each part sends back
@@ -41,6 +43,7 @@ class Budgeted:
         self._model: Curvature | None = None
         self._ready: Curvature | None = None  # a model that came with the last gradient
         self.doubtful: Spread | None = None  # likewise a glance at the rows in doubt
+        self._value = np.inf
         self._fast, self._whole, self._steepness = False, False, 0.0
         self._due, self._asked, self._damped = 0.0, passes, False
 
@@ -53,7 +56,8 @@ class Budgeted:
         self.passes += 1
         objective = self.objective
         if not objective.rows.parts:
-            return objective.evaluate(x)
+            self._value, gradient = objective.evaluate(x)
+            return self._value, gradient
         questions = [objective.ask_value(x), objective.ask_spread(x, np.asarray, GLANCE)]
         if self._wants_model():
             questions.append(self._best(x))
@@ -85,8 +89,10 @@ class Budgeted:
         objective, (size, scores) = self.objective, self.objective.shape
         count, parts, passes = objective.rows.count, objective.rows.parts, 2 + self.passes / 4
         budget, largest = passes * self._pass, _LARGEST_SENT if parts else _LARGEST
-        sample = int((budget - x.size**3 / 6) / (x.size * (x.size / 2 + _COPY)))
-        self._whole = x.size**2 <= largest and sample >= min(count, 8 * x.size)
+        each = x.size / 2 if x.size < _BLAS_SIZE else x.size / 8
+        sample = int((budget - x.size**2 * each / 3) / (x.size * (each + _COPY)))
+        unsure = max(x.size, _UNSURE * self._value)
+        self._whole = x.size**2 <= largest and sample >= min(count, 8 * x.size, unsure)
         if self._whole:
             if sample >= count:  # Newton's own steps do better undamped
                 return ask_whole(objective, x, count, 0.0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from keenfit.compute.dask import computed
 from keenfit.compute.progress import progress
-from keenfit.compute.threads import serial_blas
+from keenfit.compute.threads import ordered_map, same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import make_folds
 from keenfit.evaluate.inputs import warn
@@ -23,6 +23,9 @@ from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.parameters import check_flag, check_whole
+
+# Values of X. Fewer keep Python too busy to share, and with more each pass has threads of its own.
+_FOLDS_ON_THREADS = range(1 << 16, 1 << 22)
 
 
 class LogisticRegressionCV(LogisticModel):
@@ -92,27 +95,41 @@ class LogisticRegressionCV(LogisticModel):
         scorer = self._scorer(labels)
         folds = make_folds(self.cv, matrix, labels, groups, classifier=True)
         shape = len(folds), *grid.shape[:2]
-        with serial_blas(), progress("Cross-validating", prod(shape) + 1) as advance:
+        with (
+            serial_blas(),
+            same_workers(),
+            progress("Cross-validating", prod(shape) + 1) as advance,
+        ):
             whole = Training(self, from_arrays(self, matrix, codes, weights))
             outputs = 1 if len(self.classes_) == 2 else len(self.classes_)
             paths = np.empty((*shape, outputs, matrix.shape[1] + 1))
             scores, steps, short = np.empty(shape), np.empty(shape, int), []
-            for fold, (train, validation) in enumerate(folds):
+
+            def fit_fold(train: np.ndarray) -> list[tuple[tuple[int, int], Solution]]:
                 counts = np.bincount(train, minlength=len(codes))  # as weights, so X is not copied
                 counted = counts * (1.0 if weights is None else weights)
-                training = Training(self, from_arrays(self, matrix, codes, counted))
+                training, fits = Training(self, from_arrays(self, matrix, codes, counted)), []
+                for place, found in _path(training, grid, limits):
+                    plane = training.for_user(found.plane)
+                    fits.append((place, found._replace(plane=plane, objective=None)))
+                    advance(1)
+                return fits
+
+            trains = (train for train, _ in folds)
+            side_by_side = whole.rows.entries in _FOLDS_ON_THREADS
+            fitted = ordered_map(fit_fold, trains, self.n_jobs if side_by_side else 1)
+            for fold, ((_, validation), fits) in enumerate(zip(folds, fitted, strict=True)):
                 held_out = (
                     take(as_rows(X), validation),
                     labels[validation],
                     take(weights, validation),
                 )
-                for place, found in _path(training, grid, limits):
+                for place, found in fits:
                     trial, at = copy(self), (fold, *place)
-                    trial._set_plane(training.for_user(found.plane))
+                    trial._set_plane(found.plane)
                     paths[at] = np.column_stack([trial.coef_, trial.intercept_])
                     scores[at], steps[at] = _rate(scorer, trial, *held_out), found.steps
                     short += [] if found.converged or found.separable else [found]
-                    advance(1)
             if short:
                 warn(
                     f"{len(short)} of {scores.size} fits to the folds did not converge. "

@@ -11,7 +11,7 @@ from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.blocks import Block
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import checkpoint, ordered_map
-from keenfit.models.linear.logistic.objective import Frame, Objective
+from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective
 from keenfit.models.linear.logistic.rows import (
     Pieces,
     Question,
@@ -75,11 +75,16 @@ def _as_hessian(size: int, scores: int, sums: Sums) -> np.ndarray:
 def ask_whole(objective: Objective, x: np.ndarray, sample: int, damping: float) -> Question:
     """For the Hessian as one block, from about `sample` rows."""
     asked = _ask_hessian(objective, x, sample, np.asarray)
-    return asked._replace(read=lambda sums: _whole(objective, asked.read(sums), sample, damping))
+    return asked._replace(
+        read=lambda sums: whole_model(objective, asked.read(sums), sample, damping)
+    )
 
 
-def _whole(objective: Objective, hessian: np.ndarray, sample: int, damping: float) -> Curvature:
+def whole_model(
+    objective: Objective, hessian: np.ndarray, sample: int, damping: float
+) -> Curvature:
     size, scores = objective.shape
+    objective.last_hessian = hessian.copy() if len(hessian) <= MOST_KEPT else None
     if sample < objective.rows.count:
         _raise_rare(hessian, sample)
     hessian.flat[:: len(hessian) + 1] += np.repeat(objective.l2, scores) + damping

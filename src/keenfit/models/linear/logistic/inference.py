@@ -24,6 +24,7 @@ _WHY_NO_TESTS = {
     "Fit without class_weight for them.",
     "size": f"they are worked out only for up to {_MOST_VARIABLES:,} coefficients.",
     "averaged": "the coefficients are an average over the folds.",
+    "updated": "partial_fit keeps only an approximation of the earlier rows.",
     "absent": "one of the classes has no weight.",
 }
 

@@ -55,7 +55,7 @@ def from_arrays(model: Any, X: Any, codes: np.ndarray, weights: np.ndarray | Non
     spread = spread_of(rows)
     if not _is_moderate(spread):
         require_finite(model, X)
-        raise _too_large()
+        require_moderate(spread)
     return Intake(rows, spread, totals, weight, lightest, shift)
 
 
@@ -67,7 +67,7 @@ def from_parts(model: Any, parts: Parts) -> Intake:
     require_weight(totals.sum())
     if not _is_moderate(census.spread):
         name_not_finite(parts)
-        raise _too_large()
+        require_moderate(census.spread)
     factors = class_factors(model.class_weight, model.classes_, totals)
     totals = totals * factors
     numbers, scores = _numbering(model.classes_, totals)
@@ -136,8 +136,9 @@ def _is_moderate(spread: Spread) -> bool:
     return bool(((np.abs(spread.mean) < 1e150) & (spread.squares < 1e300)).all())
 
 
-def _too_large() -> InputError:
-    return InputError("X has values too large to square (over 1e140). Rescale them.")
+def require_moderate(spread: Spread) -> None:
+    if not _is_moderate(spread):
+        raise InputError("X has values too large to square (over 1e140). Rescale them.")
 
 
 def _shift_of(X: Any) -> np.ndarray:

@@ -24,6 +24,7 @@ from keenfit.models.linear.logistic.rows import (
 )
 from keenfit.models.linear.logistic.slopes import as_odds, bend_of_rows
 
+MOST_KEPT = 768  # variables, for which the Hessian is kept for `partial_fit`
 Weigh = Callable[[np.ndarray], np.ndarray]
 
 
@@ -33,6 +34,11 @@ class Terms(NamedTuple):
     l1: np.ndarray
     l2: np.ndarray
     intercept: bool
+
+    @classmethod
+    def of(cls, strength: float, l1_ratio: float, scale: np.ndarray, intercept: bool) -> Self:
+        """For a penalty on the coefficients times `scale`."""
+        return cls(strength * l1_ratio * scale, strength * (1 - l1_ratio) * scale**2, intercept)
 
     @property
     def penalised(self) -> bool:
@@ -49,6 +55,12 @@ class Plane(NamedTuple):
     def at(self, point: np.ndarray) -> np.ndarray:
         return self.level + (point - self.origin) @ self.slopes
 
+    def balanced(self) -> "Plane":
+        """Only differences between classes' scores matter, so the intercepts can sum to 0."""
+        if len(self.level) == 1:
+            return self
+        return self._replace(level=self.level - (self.level - self.origin @ self.slopes).mean())
+
 
 class Frame(NamedTuple):
     """A `unit` of 0 holds a variable at 0: a constant column's, or an unwanted intercept."""
@@ -57,8 +69,8 @@ class Frame(NamedTuple):
     unit: np.ndarray
 
     @classmethod
-    def of(cls, spread: Spread, terms: Terms) -> Self:
-        origin = spread.mean * terms.intercept
+    def of(cls, spread: Spread, terms: Terms, origin: np.ndarray | None = None) -> Self:
+        origin = spread.mean * terms.intercept if origin is None else origin
         variance = spread.squares / spread.weight + (spread.mean - origin) ** 2
         scale = np.sqrt(variance + terms.l2 / spread.weight)
         unit = np.divide(1, scale, out=np.zeros(len(scale)), where=variance > 0)
@@ -66,6 +78,9 @@ class Frame(NamedTuple):
 
 
 class Objective:
+    last_pass: tuple[np.ndarray, float, np.ndarray]  # x, and the value and gradient there
+    last_hessian: np.ndarray | None = None  # of the loss
+
     def __init__(self, rows: Rows, terms: Terms, frame: Frame) -> None:
         self.rows, self.terms, self.frame = rows, terms, frame
         self.shape = rows.columns + 1, rows.scores
@@ -106,7 +121,8 @@ class Objective:
             gradient *= unit[:, None]
             shrinkage = np.multiply(x.reshape(self.shape), self.l2[:, None], out=theta)
             gradient += shrinkage
-            return loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
+            self.last_pass = x, loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
+            return self.last_pass[1:]
 
         return Question(partial(_loss_and_gradient, theta, origin), read)
 

@@ -4,15 +4,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.threads import serial_blas
+from keenfit.compute.blocks import Block
+from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
-from keenfit.models.base import afresh
-from keenfit.models.linear.logistic.base import LogisticModel
-from keenfit.models.linear.logistic.intake import from_arrays, from_parts
-from keenfit.models.linear.logistic.objective import Plane
+from keenfit.evaluate.inputs import warn
+from keenfit.models.base import afresh, undone_on_error
+from keenfit.models.inputs import as_labels, as_matrix, as_weights
+from keenfit.models.linear.classifier import numbers_of, with_class_weights
+from keenfit.models.linear.logistic.base import LogisticModel, shortfall
+from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
+from keenfit.models.linear.logistic.intake import from_arrays, from_parts, require_moderate
+from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective, Plane, Terms
+from keenfit.models.linear.logistic.rows import Rows, spread_of
 from keenfit.models.linear.logistic.training import Training
-from keenfit.models.parameters import check_flag
+from keenfit.models.parameters import check_flag, check_forgetting
 from keenfit.models.sources import as_parts
+from keenfit.optimize.quasi_newton import minimise
 
 
 class LogisticRegression(LogisticModel):
@@ -90,7 +97,7 @@ class LogisticRegression(LogisticModel):
                 f"multi_class must be 'auto' or 'multinomial', not {self.multi_class!r}. For one "
                 "model a class, wrap this one in sklearn.multiclass.OneVsRestClassifier."
             )
-        with serial_blas():
+        with serial_blas(), same_workers():
             if (parts := as_parts(self, X, y, sample_weight)) is not None:
                 training = Training(self, from_parts(self, parts))
             else:
@@ -98,4 +105,63 @@ class LogisticRegression(LogisticModel):
             found = training.solve(penalty, limits, start and training.as_start(start))
             self.n_iter_ = np.array([found.steps])
             self._keep(training, penalty, found)
+            self.earlier_rows_ = training.earlier_rows(found)
         return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: Any,
+        classes: Any = None,
+        sample_weight: Any = None,
+        *,
+        forgetting: float = 1.0,
+    ) -> Self:
+        """Learn from more rows, with a quadratic in place of those before, so not exactly as `fit`.
+
+        Those count `forgetting` times as much. The first rows must hold every class.
+        """
+        check_forgetting(forgetting)
+        if isinstance(self.class_weight, str):
+            raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
+        with undone_on_error(self), serial_blas(), same_workers():
+            if hasattr(self, "coef_"):
+                self._go_on(X, y, sample_weight, forgetting)
+            else:
+                self._fit(X, y, sample_weight, None)
+            if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+                raise InputError(
+                    f"The first rows must hold all the classes, but held {self.classes_.tolist()}."
+                )
+        return self
+
+    def _go_on(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
+        X = as_matrix(self, X, sparse=True)
+        if self.earlier_rows_ is None:
+            raise InputError(
+                f"This model cannot be updated: that needs at most {MOST_KEPT} coefficients, and a "
+                "fit with a clear optimum. Fit it again on all the rows, or use gradient descent."
+            )
+        limits, penalty = self._limits(), self._penalty(self.C, self.l1_ratio)
+        labels, codes = as_labels(y, X.shape[0])
+        codes, weights = (
+            numbers_of(labels, self.classes_)[codes],
+            as_weights(sample_weight, len(codes)),
+        )
+        weights = with_class_weights(self.class_weight, self.classes_, codes, weights)
+        scores = 1 if len(self.classes_) == 2 else len(self.classes_)
+        rows = Rows.of(Block(X, codes, weights), scores, self.n_jobs)
+        earlier = self.earlier_rows_.faded(forgetting)
+        spread = earlier.spread.merge(spread_of(rows))
+        require_moderate(spread)
+        scale = spread.scale(self.standardize)
+        terms = Terms.of(1 / penalty.C, penalty.l1_ratio, scale, self.fit_intercept)
+        objective = Objective(rows, terms, Frame.of(spread, terms, earlier.origin))
+        found = minimise(Continued(objective, earlier), objective.variables(earlier.plane), *limits)
+        self._set_plane(objective.plane(found.x).balanced())
+        self.objective_, self.gap_ = float(found.value), float(found.gap)
+        self.n_iter_, self.converged_ = np.array([found.steps]), bool(found.gap <= limits.tol)
+        self.inference_ = {"obstacle": "updated"}
+        self.earlier_rows_ = EarlierRows.of(objective, spread, 1.0, np.zeros(rows.columns))
+        if not self.converged_:
+            warn(f"The update did not converge: {shortfall(found, self.max_iter)}")

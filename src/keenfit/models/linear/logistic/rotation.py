@@ -18,6 +18,7 @@ from keenfit.models.linear.logistic.objective import Frame, Plane, Terms
 from keenfit.models.linear.logistic.rows import Rows, Spread, as_scipy, weights_of
 
 _FAINT = 1e-4  # a direction's spread, as a share of a column's, that a Hessian sees poorly
+_BLURRED = 1e-8
 _ROUNDING = 2e-15  # of a value
 _UNRESOLVED = 2e-13  # of the widest spread: what long sums and the factorisation may leave
 
@@ -30,6 +31,7 @@ class Rotation:
     origin: np.ndarray
     basis: np.ndarray
     terms: Terms
+    blurred: bool  # faint directions fade into those left out, so those may be real too
 
     @property
     def rows(self) -> Rows:
@@ -65,12 +67,13 @@ def rotation(rows: Rows, spread: Spread, terms: Terms) -> Rotation | None:
     real = spreads > np.maximum(noise, _UNRESOLVED * spreads.max(initial=0))
     if not (spreads[real] < _FAINT).any():
         return None
+    blurred = not real.all() and bool(spreads[real].min() < _BLURRED)
     whitening = directions[real].T / spreads[real]
     _, strengths, turn = np.linalg.svd(penalty @ whitening, full_matrices=False)
     basis = np.zeros((rows.columns, len(strengths)))
     basis[used] = unit[used, None] * (whitening @ turn.T)
     l2 = spread.weight * strengths**2
-    return Rotation(rows, origin, basis, Terms(np.zeros_like(l2), l2, terms.intercept))
+    return Rotation(rows, origin, basis, Terms(np.zeros_like(l2), l2, terms.intercept), blurred)
 
 
 class _Triangle(NamedTuple):

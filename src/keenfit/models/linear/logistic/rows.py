@@ -110,6 +110,11 @@ class Spread(NamedTuple):
         with np.errstate(invalid="ignore", over="ignore"):  # `spread_of`'s caller looks for those
             return cls(weight, *passes_over(block, zeros).moments(frozen(weights)))
 
+    def scale(self, standardize: bool) -> np.ndarray:
+        """Of each column, as the penalty sees it."""
+        variance = self.squares / self.weight
+        return np.sqrt(variance, out=np.ones(len(variance)), where=(variance > 0) & standardize)
+
     def merge(self, later: "Spread") -> "Spread":
         if self.weight == 0 or later.weight == 0:
             return self if self.weight else later

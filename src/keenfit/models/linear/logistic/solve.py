@@ -30,6 +30,8 @@ class Solution(NamedTuple):
     converged: bool
     separable: str = ""  # "completely" or "in part", if there is no optimum
     singular: bool = False  # the Hessian was, so the gap may have missed a direction
+    objective: Objective | None = None  # unless the columns were rotated
+    blurred: bool = False
 
 
 def solve(
@@ -44,7 +46,10 @@ def solve(
     start = Plane(np.zeros((size, rows.scores)), np.zeros(size), np.zeros(rows.scores))
     again = _solve(rows, spread_of(rows), turned.terms, limits, start, lightest)
     steps = min(found.steps + again.steps, limits.max_steps)
-    return again._replace(plane=turned.restored(again.plane), frame=found.frame, steps=steps)
+    plane, blurred = turned.restored(again.plane), turned.blurred
+    return again._replace(
+        plane=plane, frame=found.frame, steps=steps, objective=None, blurred=blurred
+    )
 
 
 def _solve(
@@ -74,7 +79,15 @@ def _solve(
         x = objective.variables(plane)
     converged = found.gap <= limits.tol and not separable
     return Solution(
-        plane, objective.frame, found.value, found.gap, steps, converged, separable, singular
+        plane,
+        objective.frame,
+        found.value,
+        found.gap,
+        steps,
+        converged,
+        separable,
+        singular,
+        objective,
     )
 
 
@@ -89,7 +102,7 @@ def _narrower_spread(
     variance, floor = spread.squares / spread.weight, 1000 * objective.terms.l2
     if (variance * found.value <= 20 * floor).all():  # the loss is above the total curvature
         return None
-    for share in (GLANCE, 1) if glance or objective.rows.entries > 1 << 18 else (1,):
+    for share in (GLANCE, 1) if glance or objective.rows.entries > 1 << 15 else (1,):
         # Some rows' squares are a lower bound.
         unsure = glance if glance and share < 1 else objective.spread(found.x, np.asarray, share)
         if (

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from keenfit.models.linear.logistic.earlier_rows import EarlierRows
 from keenfit.models.linear.logistic.intake import Intake
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.row_space import RowSpace, is_wide
@@ -23,15 +24,17 @@ class Training:
     def __init__(self, model: Any, intake: Intake) -> None:
         self.rows, self.spread, self.totals, self.weight, self._lightest, self._shift = intake
         self.intercept, self.present = bool(model.fit_intercept), self.totals > 0
-        self._scale = np.ones(self.rows.columns)  # of each column, as the penalty sees it
-        if model.standardize:
-            variance = self.spread.squares / self.spread.weight
-            np.sqrt(variance, out=self._scale, where=variance > 0)
+        self._scale = self.spread.scale(model.standardize)
 
     def terms(self, penalty: Penalty) -> Terms:
         strength = 1 / (penalty.C * self.weight)
-        l1, l2 = strength * penalty.l1_ratio, strength * (1 - penalty.l1_ratio)
-        return Terms(l1 * self._scale, l2 * self._scale**2, self.intercept)
+        return Terms.of(strength, penalty.l1_ratio, self._scale, self.intercept)
+
+    def earlier_rows(self, found: Solution) -> EarlierRows | None:
+        """What `partial_fit` needs, if a quadratic can stand for these rows."""
+        if found.objective is None or found.separable or not self.present.all():
+            return None
+        return EarlierRows.of(found.objective, self.spread, self.weight, self._shift)
 
     def solve(self, penalty: Penalty, limits: Limits, start: Plane | None = None) -> Solution:
         terms, steps = self.terms(penalty), 0
@@ -56,8 +59,7 @@ class Training:
         """The solver's plane on the columns as given, with a score for every class."""
         slopes, origin = plane.slopes, plane.origin + self._shift
         level = plane.at(origin - self._shift)  # that sum was rounded
-        if self.rows.scores > 1:  # only differences matter, so the intercepts are made to sum to 0
-            level = level - (level - origin @ slopes).mean()
+        level = Plane(slopes, origin, level).balanced().level
         if self.present.all():
             return Plane(slopes, origin, level)
         every = np.zeros((len(slopes) + 1, len(self.present)))
