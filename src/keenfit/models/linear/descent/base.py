@@ -141,7 +141,7 @@ class GradientDescent(LinearModel, Stepwise):
     ) -> tuple[Rows | PartRows, Rows | None]:
         """The rows to train on, in a form that gives their batches, and any to stop by."""
         if isinstance(rows, Rows):
-            if settings.shuffle and batch_of(rows, settings) < len(rows):
+            if settings.shuffle and settings.batch_size == 1:
                 rows = rows.laid_by_row(self.n_jobs)
             return held_out(self, rows, self._aim().classifies, rng) if holds_out else (rows, None)
         if not holds_out and batch_of(rows, settings) == len(rows):

@@ -4,16 +4,18 @@
 It is Laplace's approximation: close while the coefficients move little.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from keenfit.compute.blocks import ArrayBlocks
 from keenfit.models.linear.logistic.hessians import loss_hessian, whole_model
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Objective, Plane
 from keenfit.models.linear.logistic.rows import Spread
 from keenfit.optimize.curvature import Curvature
 
-_SAMPLE = 16  # rows for each variable, if the fit left no Hessian
+_SAMPLE = 12  # rows for each variable, if the fit left no Hessian
 
 
 class EarlierRows(NamedTuple):
@@ -37,7 +39,11 @@ class EarlierRows(NamedTuple):
         if x.size > MOST_KEPT:
             return None
         if (hessian := objective.last_hessian) is None:
-            hessian = loss_hessian(objective, x, min(_SAMPLE * x.size, objective.rows.count))
+            rows = objective.rows
+            if isinstance(rows.blocks, ArrayBlocks):  # each thread would hold several Hessians
+                rows = replace(rows, blocks=replace(rows.blocks, n_jobs=1))
+            alone = Objective(rows, objective.terms, objective.frame)
+            hessian = loss_hessian(alone, x, min(_SAMPLE * x.size, rows.count))
         unit, pull = _units(objective), np.repeat(objective.l2, objective.rows.scores) * x
         scale = np.divide(1, unit, out=np.zeros_like(unit), where=unit > 0)
         return cls(
