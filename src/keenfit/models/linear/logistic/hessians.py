@@ -188,7 +188,7 @@ def _draw(bends: np.ndarray, lengths: np.ndarray, share: float) -> tuple[np.ndar
 def _gram(parts: Sequence[Drawn], frame: Frame, size: int, dtype: type) -> np.ndarray:
     """A'A, where a row of A is a drawn row in the frame, times each of its roots in turn."""
     step, held = min(max(_CHUNK // size, 1024), sum(len(part[1]) for part in parts) + 1), 0
-    gram: np.ndarray = np.zeros((size, size), dtype)
+    gram: Any = 0
     room: np.ndarray = np.empty((step, size), dtype)
     for X, places, roots in parts:
         done = 0
@@ -203,8 +203,13 @@ def _gram(parts: Sequence[Drawn], frame: Frame, size: int, dtype: type) -> np.nd
             _place(strided(rows), picked, *frame, roots[span], room[held:])
             done, held = done + len(picked), held + len(picked)
             if held == step:
-                gram, held = np.add(gram, room.T @ room, out=gram), 0
-    gram += room[:held].T @ room[:held]
+                gram, held = _plus_gram(gram, room), 0
+    return _plus_gram(gram, room[:held])
+
+
+def _plus_gram(earlier: Any, rows: np.ndarray) -> np.ndarray:
+    gram = rows.T @ rows
+    gram += earlier
     return gram
 
 
