@@ -57,6 +57,13 @@ def test_gzip_and_names_that_look_like_patterns(write):
     assert read_table(write(PLAIN, "data.csv.gz")).rows() == ROWS
 
 
+@pytest.mark.parametrize("delimiter", "\t;")
+@pytest.mark.parametrize("pay", ["$55,000", "1,200,000"])
+def test_the_commas_of_thousands_are_no_delimiter(write, delimiter, pay):
+    frame = read_table(write(f"name{delimiter}pay\n" + f"Ann{delimiter}{pay}\n" * 30), decimal=".")
+    assert frame.row(0, named=True) == {"name": "Ann", "pay": int(pay.strip("$").replace(",", ""))}
+
+
 @given(
     st.integers(1, 4).flatmap(
         lambda width: st.lists(

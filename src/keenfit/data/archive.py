@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 
+from keenfit.data.limits import check_unpacked
 from keenfit.errors import InputError
 
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}  # of Excel, and of OpenDocument
@@ -18,11 +19,13 @@ def unzipped(content: bytes, source: str) -> bytes:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             names = [n for n in archive.namelist() if n[-1:] != "/" and "__MACOSX" not in n]
+            check_unpacked(sum(part.file_size for part in archive.filelist), len(content), source)
             if _WORKBOOK_PARTS.intersection(names):
                 _refuse_vast_sheets(archive, source)
                 return content
             if len(names) == 1:
-                return archive.read(names[0])
+                with archive.open(names[0]) as file:  # unpacks no more than is claimed
+                    return file.read(archive.getinfo(names[0]).file_size + 1)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{source} is a cut, damaged or locked workbook or archive ({error}). Copy or save it "

@@ -32,7 +32,9 @@ _TIME = (
     r"(?:[t ,]+(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt|(?P<ahead>[-+]\d\d):?(?P<ahead_minutes>\d\d)?)?)?"
 )
-_PATTERNS = {form: f"(?i)^{_WEEKDAY}{day}{_TIME}$" for form, day in _DAYS.items()}
+_PATTERNS = {  # Polars matches the digits of any script, but converts only these
+    form: f"(?i)^{_WEEKDAY}{day}{_TIME}$".replace(r"\d", "[0-9]") for form, day in _DAYS.items()
+}
 _STANDARD = {  # as programs write them, which Polars reads many times faster
     rf"^[12][0-9]{{3}}-[0-9]{{2}}-[0-9]{{2}}{clock}$": f"%Y-%m-%d{form}"
     for clock, form in [

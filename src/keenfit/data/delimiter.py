@@ -2,19 +2,26 @@
 
 import re
 from dataclasses import replace
+from itertools import islice
 
 from keenfit.data.cells import is_number, is_word
+from keenfit.data.limits import MOST_COLUMNS, check_columns
 from keenfit.data.records import SPACES, Record, Text, usual_width
 from keenfit.errors import InputError
 
 _CANDIDATES = ("\t", ";", ",", "|", SPACES)  # a tie goes to the earlier
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _ONE_COLUMN = "|"  # any character that no number holds would do
+_FIRST_LINES = 20
 
 
 def find_delimiter(text: Text, given: str | None, decimal: str | None) -> tuple[str, Text]:
     """The delimiter, and the text without the `sep=;` line by which Excel may announce it."""
     delimiter, text = stated_delimiter(text, given)
+    for _, line in islice(text.lines(), _FIRST_LINES):  # before each cell is made an object
+        if len(line) >= MOST_COLUMNS:
+            counts = (_cells_in(line, mark) for mark in delimiter or _CANDIDATES)
+            check_columns(max(counts), str(text.path))
     return delimiter or _sniff(text, decimal), text
 
 
@@ -34,6 +41,13 @@ def stated_delimiter(text: Text, given: str | None) -> tuple[str | None, Text]:
     return delimiter, text
 
 
+def _cells_in(line: bytes, delimiter: str) -> int:
+    """Or more, if quoted cells hold the delimiter."""
+    if delimiter == SPACES:
+        return sum(1 for _ in re.finditer(rb"\S+", line))
+    return 1 + line.count(delimiter.encode())
+
+
 def _sniff(text: Text, decimal: str | None) -> str:
     samples = {delimiter: text.sample(delimiter) for delimiter in _CANDIDATES}
     shares = {delimiter: _shares(sample) for delimiter, sample in samples.items()}
@@ -42,6 +56,8 @@ def _sniff(text: Text, decimal: str | None) -> str:
     if not shares[SPACES][1] or (numbers_by_tabs and even_tabs >= shares[SPACES][0]):
         del shares[SPACES]
     best = max(shares, key=lambda delimiter: shares[delimiter][0] * (shares[delimiter][1] + 0.1))
+    if best == ",":  # cut at its commas, 1,200,000 is even more numbers
+        best = max((",", "\t", ";"), key=lambda delimiter: shares[delimiter][0])
     if not shares[best][0]:
         best = ","
     if best in (",", SPACES) and _is_one_column(text, samples[_ONE_COLUMN], samples[best], decimal):

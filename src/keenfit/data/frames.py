@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from keenfit.compute.dask import computed
+from keenfit.data.limits import check_columns
 from keenfit.data.options import ReadOptions
 from keenfit.data.table import Table
 from keenfit.errors import InputError
@@ -39,11 +40,13 @@ def _plain_columns(data: Any) -> tuple[dict[str, pl.Series], bool]:
     """The columns by name, and whether those names are the data's own."""
     if hasattr(data, "columns") or isinstance(data, Mapping):
         keys = list(getattr(data, "columns", data))
+        check_columns(len(keys), "The data")
         if len(set(map(str, keys))) < len(keys):
             raise InputError("Two of the frame's columns have the same name. Rename one.")
         columns = {str(key): _series(data[key]) for key in keys}
         named = any(isinstance(key, str) for key in keys)
     elif (matrix := np.asanyarray(data, object if isinstance(data, list) else None)).ndim == 2:
+        check_columns(matrix.shape[1], "The data")
         columns, named = {str(i): _series(cells) for i, cells in enumerate(matrix.T)}, False
     else:
         raise InputError(

@@ -71,7 +71,7 @@ def image_parts(path: Path, split: str, budget: Budget) -> Iterator[ImageParts |
     with opened(paths[0]) as stream:
         dtype, shape = read_header(stream, paths[0])
     # Pixels are not parsed, and bytes are worked on as they are.
-    cells = math.prod(shape) * dtype.itemsize / 8
+    cells = min(math.prod(shape), 2**63) * dtype.itemsize / 8  # a header can claim any size
     if not (shape and cells and budget.streams(cells, rows=shape[0])):
         yield None
         return

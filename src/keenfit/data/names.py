@@ -1,6 +1,7 @@
 """A name of its own for each column."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import polars as pl
@@ -36,13 +37,12 @@ def unique_names(names: list[str]) -> list[str]:
     >>> unique_names(["a", "", "a"])
     ['a', 'column_2', 'a_2']
     """
-    written, taken = set(names), {}
+    written, taken, copies = set(names), {}, Counter[str]()
     for position, name in enumerate(names, 1):
         unique = base = " ".join(name.split("\n")) or f"column_{position}"
-        copy = 1
         while unique in taken or (unique != name and unique in written):
-            copy += 1
-            unique = f"{base}_{copy}"
+            copies[base] += 1
+            unique = f"{base}_{copies[base] + 1}"
         taken[unique] = position
     return list(taken)
 

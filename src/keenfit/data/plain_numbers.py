@@ -30,7 +30,9 @@ def parse_numbers(content: bytes, delimiter: str, kinds: Sequence[type]) -> pl.D
     True
     """
     text = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)[1:]
-    cells = np.empty((len(kinds), _count_lines(text)))
+    if (lines := _count_lines(text)) * len(kinds) > len(text):  # some are empty or short
+        return None
+    cells = np.empty((len(kinds), lines))
     ends = np.frombuffer(delimiter.encode() * (len(kinds) - 1) + b"\n", np.uint8)
     are_whole, has_gaps = np.array([kind is int for kind in kinds]), np.zeros(len(kinds), bool)
     if len(ends) != len(kinds) or not _parse(text, ends, are_whole, _powers(), cells, has_gaps):

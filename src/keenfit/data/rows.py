@@ -22,6 +22,7 @@ Rows = tuple[pl.DataFrame, np.ndarray]  # the cells, and each row's line in the 
 
 _TYPES = {int: pl.Int64, float: pl.Float64, str: pl.String}
 _MANY_BYTES = 1 << 18  # fewer are not worth compiling for
+_NARROW = 32  # columns, whose empty lines are not worth counting
 _FENCE = "```"  # closes a table that was pasted from Markdown
 
 
@@ -54,6 +55,8 @@ def _read_as_it_is(layout: Layout, is_part: bool) -> Rows | None:
     if layout.delimiter == SPACES and _is_aligned(content):
         return None
     frame = _parse_numbers(layout) if is_part else None
+    if frame is None and layout.width > _NARROW and _lacks_cells(content, layout.width):
+        return None
     try:
         frame = _parse(content, layout, layout.delimiter, skip) if frame is None else frame
     except pl.exceptions.PolarsError:
@@ -89,6 +92,11 @@ def _has_loose_quote(content: bytes, delimiter: str) -> bool:
     if b' "' not in content:
         return False
     return content.startswith(b' "') or any(start + b' "' in content for start in starts)
+
+
+def _lacks_cells(content: bytes, width: int) -> bool:
+    """Polars would take a whole row's memory for each empty or short line."""
+    return content.count(b"\n") * width > 2 * len(content)
 
 
 def _is_aligned(content: bytes) -> bool:

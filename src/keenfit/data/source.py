@@ -12,12 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
+from keenfit.data.limits import check_unpacked
 from keenfit.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "standard input"
 GZIP_ERRORS = (gzip.BadGzipFile, zlib.error, EOFError)
+_BLOCK = 1 << 20
 
 
 def source_name(path: FilePath) -> str:
@@ -43,9 +45,42 @@ def _natural_order(path: Path) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name), path.name
 
 
-def unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
+def unpacked(file: io.BufferedReader, name: str = "The download") -> io.BufferedIOBase:
     """The file's content. Its first bytes say whether it is gzip, since names often lie."""
-    return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    return _Gzip(file, name) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+class _Counted(io.BufferedIOBase):
+    """A pipe cannot tell how much of it has been read."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self._file, self.count = file, 0
+
+    def read(self, size: int | None = -1) -> bytes:
+        self.count += len(block := self._file.read(size))
+        return block
+
+    def fileno(self) -> int:
+        return self._file.fileno()
+
+
+class _Gzip(gzip.GzipFile):
+    """Stops as soon as it has unpacked too much."""
+
+    readinto = io.BufferedIOBase.readinto  # which goes through `read`
+
+    def __init__(self, file: io.BufferedReader, name: str) -> None:
+        self._packed, self._source = _Counted(file), name
+        super().__init__(fileobj=self._packed, mode="rb")
+
+    def read(self, size: int | None = -1) -> bytes:
+        content, left = io.BytesIO(), sys.maxsize if size is None or size < 0 else size
+        while block := super().read(min(left, _BLOCK)):
+            check_unpacked(self.tell(), self._packed.count, self._source)
+            if len(block) == size:
+                return block
+            left -= content.write(block)
+        return content.getvalue()
 
 
 @contextmanager
@@ -56,7 +91,7 @@ def opened(path: FilePath) -> Iterator[io.BufferedIOBase]:
         raise InputError(f"{path} is a folder. Name one of the files in it.")
     try:
         with _binary(path) as file:
-            yield unpacked(file)
+            yield unpacked(file, source_name(path))
     except GZIP_ERRORS as error:
         raise InputError(
             f"{path} is a cut or damaged gzip file ({error}). Download or copy it again."

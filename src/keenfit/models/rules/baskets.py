@@ -195,6 +195,11 @@ def _from_table(table: Any) -> Baskets:
             return as_baskets(columns[0])
         if are_places(written) and _lists_words(columns):
             return _from_lists(list(zip(*(column.to_list() for column in columns), strict=True)))
+        if pair is None and len(columns) == 2 and _may_count_items(written, columns):
+            raise InputError(
+                f"The columns {labels[0]!r} and {labels[1]!r} may count two items, or be an order "
+                "and its item. Pass table > 0, or else name them 'order' and 'item'."
+            )
         if len(columns) > 2 and pair is None:
             raise InputError(f"Column {labels[others[0]]!r} holds more than 0 and 1. {_FORMS}")
     orders, items = (columns[place] for place in pair or (0, 1))
@@ -202,6 +207,12 @@ def _from_table(table: Any) -> Baskets:
         kept = ~returned(_quantities(columns[place]))
         orders, items = (c.filter(kept) if is_polars else c[kept] for c in (orders, items))
     return _from_long(*((orders, items) if is_polars else _from_pandas(orders, items)))
+
+
+def _may_count_items(names: list[str], columns: list[Any]) -> bool:
+    """Whether both hold numbers, and their names do not show a long table."""
+    are_numbers = all(column.to_numpy().dtype.kind in "biuf" for column in columns)
+    return are_numbers and order_column(names) != 0
 
 
 def _lists_words(columns: list[Any]) -> bool:
