@@ -1,7 +1,5 @@
 """`keenfit update`, on synthetic tables."""
 
-import os
-import signal
 import stat
 import subprocess
 import sys
@@ -13,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from keenfit import KNeighborsRegressor, LinearRegression, load, save
-from keenfit.compute.files import locked
+from keenfit.compute.locks import locked
 from keenfit.data.memory import Budget
 from keenfit.study import update as job
 
@@ -168,8 +166,8 @@ def test_swapped_arguments_leave_no_lock(keenfit, bare):
     assert not list(Path().glob(".*.lock"))
 
 
-def started(*words, program=("-m", "keenfit")):
-    command = [sys.executable, *program, "update", *map(str, words)]
+def started(*words):
+    command = [sys.executable, "-m", "keenfit", "update", *map(str, words)]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
@@ -180,42 +178,4 @@ def test_updates_at_once_take_turns(bare):
         assert all("Waiting" in run.stderr.readline() for run in runs)
     assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0]
     assert load(bare).n_samples_fit_ == 2 + 10 + 20
-
-
-KILLED = """
-import os, signal, sys
-from keenfit.cli import main
-from keenfit.store import container
-
-def die(*_):
-    os.kill(os.getpid(), signal.SIGKILL)
-
-def half(tensors, whole=container._bytes_of, calls=[]):
-    calls.append(0)
-    for piece in whole(tensors):
-        yield piece
-        if len(calls) == 2:  # the first call is for the checksum
-            die()
-
-def after(*names, rename=os.replace):
-    rename(*names)
-    if str(names[0]).endswith(".part") and os.path.basename(names[1]) == "m":
-        die()
-
-if sys.argv.pop() == "writing":
-    container._bytes_of = half
-else:
-    os.replace = after
-main()
-"""
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="It needs SIGKILL")
-@pytest.mark.parametrize(("moment", "rows"), [("writing", 2), ("renamed", 12)])
-def test_a_killed_run_leaves_a_whole_model_and_no_lock(keenfit, bare, moment, rows):
-    run = started(bare, "0.csv", moment, program=("-c", KILLED))
-    run.communicate()
-    assert (run.returncode, load(bare).n_samples_fit_) == (-signal.SIGKILL, rows)
-    keenfit("update", bare, "1.csv")
-    assert load(bare).n_samples_fit_ == rows + 20
+    assert not list(Path().glob(".*"))

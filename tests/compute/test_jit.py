@@ -37,7 +37,7 @@ def package(tmp_path):
     source, copy = Path(keenfit.__file__).parent, tmp_path / "site" / "keenfit"
     (copy / "compute").mkdir(parents=True)
     shutil.copy(source / "__init__.py", copy)
-    for name in ("__init__.py", "files.py", "jit.py", "pipeline.py"):
+    for name in ("__init__.py", "cleanup.py", "files.py", "locks.py", "jit.py", "pipeline.py"):
         shutil.copy(source / "compute" / name, copy / "compute")
     (copy / "callee.py").write_text(CALLEE)
     (copy / "caller.py").write_text(CALLER)

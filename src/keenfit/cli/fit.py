@@ -94,8 +94,7 @@ def fit(
     start = perf_counter()
     with job():
         given = dict(map(parse_setting, settings or ()))
-        if out is not None:
-            check_folder(out.expanduser(), overwrite)
+        check_folder(out, overwrite)
         from keenfit.cli.compiling import compile_notice
         from keenfit.cli.rehearsal import allow_rehearsals
         from keenfit.report.terminal import fit_closing

@@ -1,5 +1,6 @@
 """`keenfit predict`."""
 
+import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -75,7 +76,11 @@ def predict(
 def _check_out(out: Path, sources: list[Path]) -> None:
     if out.is_dir() or not out.absolute().parent.is_dir():
         raise InputError(f"--out must name a file in a folder that exists, not {out}.")
-    if not out.is_file():
+    if out.exists() and not out.is_file():
+        return
+    if not os.access(folder := out.resolve().parent, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {folder}. Name another place with --out.")
+    if not out.exists():
         return
     for source in (source.expanduser() for source in sources):
         inputs = [*source.iterdir(), *parquet_files(source)] if source.is_dir() else [source]

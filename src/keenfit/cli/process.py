@@ -14,6 +14,8 @@ from typing import Any
 import typer
 
 from keenfit.cli.imports import defer_imports
+from keenfit.cli.stopping import stop, stop_on_signals
+from keenfit.compute.cleanup import unbroken
 from keenfit.errors import InputError
 from keenfit.report.text import printable
 
@@ -25,8 +27,7 @@ _alone = ContextVar("has_own_process", default=False)
 def run(app: Callable[[], object]) -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # As an exception, a request to stop lets drafts and temporary files be deleted.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stop_on_signals()
     lighten()
     _alone.set(True)
     try:
@@ -68,12 +69,18 @@ def job() -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
-            yield
+            try:
+                yield
+            finally:
+                with unbroken():  # what fails because the command is being stopped is no news
+                    pass
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`. Python flushes once more, and must not complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(PIPE_CLOSED) from None
     except KeyboardInterrupt:
+        if has_own_process():  # Polars raises it by itself
+            stop(signal.SIGINT)
         raise _stop("Interrupted.", INTERRUPTED) from None
     except InputError as error:
         raise _stop(f"Error: {error}", BAD_INPUT) from None

@@ -9,16 +9,19 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from math import inf
 from tempfile import TemporaryFile
+from threading import Thread
 from typing import Any
 
 from numba.core import event
 
 from keenfit.cli.process import has_own_process
+from keenfit.compute.cleanup import abandon, finally_
 from keenfit.compute.threads import thread_count
 from keenfit.report.results import CANDIDATE
 from keenfit.study.candidates import Candidate
@@ -49,16 +52,20 @@ def _rehearsed(candidates: list[Candidate], contest: Contest) -> Iterator[None]:
         yield
         return
     starter = _Starter(later, contest)
-    try:
-        with event.install_listener("numba:compile", starter):
-            yield
-    finally:
-        if starter.process is not None:
-            starter.process.kill()
-            starter.process.wait()
+    with finally_(starter.end), event.install_listener("numba:compile", starter):
+        yield
+
+
+def _end_with(parent: int) -> None:
+    """A command that is killed cannot end this process."""
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    abandon()
+    os._exit(0)
 
 
 def perform() -> None:
+    Thread(target=_end_with, args=[int(sys.argv[1])], daemon=True).start()
     candidates, contest = pickle.load(sys.stdin.buffer)
     for candidate in candidates:
         try_candidate(candidate, contest)
@@ -79,7 +86,7 @@ class _Starter(event.Listener):
             pickle.dump((candidates, brief), work)
             work.seek(0)
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _PROGRAM],
+                [sys.executable, "-P", "-c", _PROGRAM, str(os.getpid())],
                 stdin=work,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -88,3 +95,8 @@ class _Starter(event.Listener):
 
     def on_end(self, _: Any) -> None:
         pass
+
+    def end(self) -> None:
+        if self.process is not None:
+            self.process.kill()
+            self.process.wait()

@@ -74,6 +74,8 @@ def rules(
             raise InputError("--given goes with neither --consequent nor --max-length. Drop one.")
         if out is not None:
             _check_out(out.expanduser(), Path(baskets).expanduser(), overwrite)
+        elif not given:
+            check_folder(None, overwrite)
         from keenfit.cli.compiling import compile_notice
         from keenfit.report.rules import rules_record, rules_summary, write_rules
         from keenfit.report.terminal import section

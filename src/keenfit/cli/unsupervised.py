@@ -25,8 +25,7 @@ def run_and_print(
     """`rows` is what the file with a line for each row holds, and so is called."""
     start = perf_counter()
     with job():
-        if out is not None:
-            check_folder(out.expanduser(), overwrite, unsupervised_files(rows).values())
+        check_folder(out, overwrite, unsupervised_files(rows).values())
         from keenfit.cli.compiling import compile_notice
 
         with compile_notice():

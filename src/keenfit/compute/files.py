@@ -1,14 +1,29 @@
-"""Where keenfit keeps its cache, and how it writes any file: whole, or not at all."""
+"""Where keenfit keeps its cache, and how it writes any file: whole, or not at all.
 
+Files are written in a hidden folder of drafts beside their place, and then moved. The folder is
+locked while in use, so one that a killed process left is deleted by the next to write there.
+"""
+
+import errno
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from platformdirs import user_cache_path
+
+from keenfit.compute.cleanup import finally_, unbroken
+from keenfit.compute.locks import holding
+
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+_DRAFTS = ".keenfit-{}.part"
+_LOCK = ".keenfit-in-use"
+_PRIVATE = 0o700 if os.name == "posix" else 0o777  # on Windows the files would stay private
 
 
 def cache_folder() -> Path:
@@ -24,22 +39,74 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield stream
         return
     final = Path(path).resolve()
-    draft = final.with_name(f".keenfit-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                _copy_access(final, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(final)
+        with drafts_in(final.parent) as drafts:
+            with unbroken():
+                file = (drafts / final.name).open("xb")
+            with file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            publish(drafts, [final.name])
     except OSError as error:
-        if error.filename == str(draft):
+        if error.errno in NO_ROOM or ".keenfit-" in str(error.filename):
             error.filename = os.fspath(path)
         raise
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+
+
+@contextmanager
+def drafts_in(folder: Path) -> Iterator[Path]:
+    """A private folder in this one, deleted when the block ends."""
+    _sweep(folder)
+    while True:
+        drafts = folder / _DRAFTS.format(secrets.token_hex(8))
+        with ExitStack() as stack:
+            with unbroken():
+                stack.enter_context(finally_(partial(shutil.rmtree, drafts, ignore_errors=True)))
+                drafts.mkdir(_PRIVATE)
+            try:
+                stack.enter_context(holding(drafts / _LOCK, _give_up))
+            except (FileNotFoundError, BlockingIOError):  # another's sweep came first
+                continue
+            yield drafts
+            return
+
+
+def publish(drafts: Path, names: Collection[str]) -> None:
+    """Move these drafts into the folder that holds theirs. Ctrl-C does not part them."""
+
+    def move_the_rest() -> None:
+        for name in names:
+            if (drafts / name).exists():
+                (drafts / name).replace(drafts.parent / name)
+
+    with unbroken():
+        for name in names:
+            (drafts / name).stat()  # all must be there before any is moved
+            with suppress(FileNotFoundError):
+                _copy_access(drafts.parent / name, drafts / name)
+        try:
+            move_the_rest()
+        except (KeyboardInterrupt, SystemExit):
+            move_the_rest()
+            raise
+
+
+def _sweep(folder: Path) -> None:
+    for drafts in folder.glob(_DRAFTS.format("[0-9a-f]" * 16)):
+        if not drafts.is_symlink():
+            with suppress(OSError), holding(drafts / _LOCK, _give_up) as is_left:
+                if is_left:
+                    _delete_left(drafts)
+
+
+def _delete_left(drafts: Path) -> None:
+    """Under another name, in which a process that has only just made it cannot lock it anew."""
+    shutil.rmtree(drafts.rename(drafts.with_name(_DRAFTS.format(secrets.token_hex(8)))))
+
+
+def _give_up() -> None:
+    raise BlockingIOError
 
 
 def _copy_access(final: Path, draft: Path) -> None:
@@ -48,19 +115,3 @@ def _copy_access(final: Path, draft: Path) -> None:
         with suppress(OSError):  # only root may give a file away
             os.chown(draft, owner, group)
     shutil.copymode(final, draft)
-
-
-@contextmanager
-def locked(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
-    """Take turns with others that lock this file, by any of its names. A process's end frees it."""
-    from filelock import FileLock, Timeout
-
-    final = path.resolve()
-    lock = FileLock(final.with_name(f".{final.name}.lock"), mode=0o666)  # any user may update it
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        on_wait()
-        held = lock.acquire()
-    with held:
-        yield

@@ -3,7 +3,6 @@
 The system frees such a file when the process ends, however it ends.
 """
 
-import errno
 import mmap
 import os
 import tempfile
@@ -17,6 +16,7 @@ from typing import IO, Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.files import NO_ROOM
 from keenfit.compute.parts import LocalParts, Parts
 from keenfit.errors import InputError
 
@@ -54,7 +54,7 @@ def disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in NO_ROOM:
             raise
         raise InputError(
             f"There is no room in {spill_folder()} for a working copy of the rows "

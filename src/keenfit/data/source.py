@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from keenfit.data.limits import check_unpacked
@@ -117,6 +116,7 @@ def is_seekable(path: FilePath, stream: io.BufferedIOBase) -> bool:
 @contextmanager
 def scratch_file(scratch: ExitStack) -> Iterator[tuple[Path, IO[bytes]]]:
     """A private file to write, and a path by which workers can read it until `scratch` closes."""
+    from keenfit.compute.files import drafts_in
     from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
 
     with disk_errors():
@@ -124,8 +124,7 @@ def scratch_file(scratch: ExitStack) -> Iterator[tuple[Path, IO[bytes]]]:
             keeper = scratch.enter_context(temporary_file())
             path = Path("/proc/self/fd").resolve() / str(keeper.fileno())
         else:
-            folder = TemporaryDirectory(prefix="keenfit-", dir=spill_folder())
-            path = Path(scratch.enter_context(folder), "data")
+            path = scratch.enter_context(drafts_in(Path(spill_folder()))) / "data"
         with path.open("w+b") as file:
             yield path, file
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from keenfit import __version__
+from keenfit.compute.files import NO_ROOM
 from keenfit.compute.mapped import is_large_map
 from keenfit.errors import ModelFileError
 from keenfit.store import container
@@ -42,7 +43,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         tree = encode(model, "model", tensors)
         container.write(path, {"format": FORMAT, "model": tree, "release": __version__}, tensors)
     except OSError as error:
-        raise ModelFileError(f"Cannot save {path}: {error.strerror}. Check the path.") from error
+        way_out = "Free some space" if error.errno in NO_ROOM else "Check the path"
+        raise ModelFileError(f"Cannot save {path}: {error.strerror}. {way_out}.") from error
     except RecursionError:
         raise ModelFileError(f"Cannot save {path}: the model contains itself.") from None
     except ModelFileError as error:

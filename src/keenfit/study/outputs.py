@@ -2,18 +2,18 @@
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from keenfit.compute.files import replacing
+from keenfit.compute.cleanup import finally_, unbroken
+from keenfit.compute.files import drafts_in, publish, replacing
+from keenfit.compute.locks import locked
 from keenfit.data.source import FilePath
-from keenfit.errors import InputError
+from keenfit.errors import InputError, ModelFileError
 
 if TYPE_CHECKING:
     from keenfit.report.results import FitResult
@@ -23,9 +23,10 @@ MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
 
 
 def check_folder(
-    folder: Path, overwrite: bool, names: Collection[str] = (MODEL_FILE, REPORT_FILE)
+    out: FilePath | None, overwrite: bool, names: Collection[str] = (MODEL_FILE, REPORT_FILE)
 ) -> None:
     """Refuse a folder that cannot take the outputs. It is cheap, so do it before the work too."""
+    folder, names = (Path.cwd(), ()) if out is None else (Path(out).expanduser(), names)
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file, but --out names a folder. Choose another.")
@@ -60,7 +61,7 @@ def write_unsupervised(
     def write(folder: Path) -> None:
         save(result.model, folder / MODEL_FILE)
         for name, content in ((names[rows], result.write_rows), (REPORT_FILE, result.write_page)):
-            with (folder / name).open("wb") as file:
+            with replacing(folder / name) as file:
                 content(file)
 
     folder = write_folder(write, names.values(), result.samples.source, out, overwrite)
@@ -75,26 +76,26 @@ def write_folder(
     overwrite: bool,
 ) -> Path:
     """Let `write` make the named files in a folder of drafts, then move them all into place."""
-    if out is None:
-        folder, is_new = _new_folder(source), True
-    else:
-        folder = Path(out).expanduser()
-        check_folder(folder, overwrite, names)
-        is_new = not folder.exists()
-        folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(prefix=".keenfit-", dir=folder) as drafts:
-            write(Path(drafts))
+    check_folder(out, overwrite, names)
+    with ExitStack() as stack:
+        with unbroken():
+            folder = _new_folder(source) if out is None else Path(out).expanduser()
+            if out is None or not folder.exists():
+                stack.enter_context(finally_(folder.rmdir))  # which only an empty one obeys
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            drafts = stack.enter_context(drafts_in(folder))
+            write(drafts)
+        except (OSError, ModelFileError) as error:
+            if not isinstance(cause := error.__cause__ or error, OSError):
+                raise
+            raise InputError(
+                f"Cannot write in {folder}: {cause.strerror or cause}. Nothing there has changed. "
+                "Check the disk, or choose another --out."
+            ) from None
+        with locked(folder / REPORT_FILE):  # every command writes one, so any two take turns
             check_folder(folder, overwrite, names)  # another run may have finished meanwhile
-            for name in names:
-                with suppress(FileNotFoundError):
-                    shutil.copymode(folder / name, Path(drafts, name))
-                Path(drafts, name).replace(folder / name)
-    except BaseException:
-        if is_new:
-            with suppress(OSError):
-                folder.rmdir()
-        raise
+            publish(drafts, names)
     return folder
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_clusterer, is_regressor
 
 from keenfit.compute.blocks import Block
-from keenfit.compute.files import locked
+from keenfit.compute.locks import locked
 from keenfit.compute.spill import Spill
 from keenfit.compute.threads import ordered_map
 from keenfit.data.idx_parts import ImageParts

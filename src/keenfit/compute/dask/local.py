@@ -11,11 +11,13 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from tempfile import TemporaryDirectory
+from pathlib import Path
 
 import dask
 from distributed import Client, LocalCluster
 
+from keenfit.compute.cleanup import finally_
+from keenfit.compute.files import drafts_in
 from keenfit.compute.spill import spill_folder
 from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
@@ -44,7 +46,7 @@ def local_client(memory: int) -> Iterator[Client]:
     count = min(cores, memory // _PROCESS - 1)
     share = memory // (count + 1)
     with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory(prefix="keenfit-", dir=spill_folder()))
+        folder = str(stack.enter_context(drafts_in(Path(spill_folder()))))
         with dask.config.set(_SETTINGS | {"temporary-directory": folder}):
             cluster = LocalCluster(
                 n_workers=0,
@@ -57,8 +59,8 @@ def local_client(memory: int) -> Iterator[Client]:
         workers = []
         for _ in range(count):
             workers.append(_start(cluster.scheduler_address, cores // count, share, folder))
-            stack.callback(workers[-1].wait)
-            stack.callback(workers[-1].kill)
+            stack.enter_context(finally_(workers[-1].wait))
+            stack.enter_context(finally_(workers[-1].kill))
         while len(client.nthreads()) < count:
             if any(worker.poll() is not None for worker in workers):
                 raise InputError("A local Dask worker failed to start. To see why: dask worker -h")
