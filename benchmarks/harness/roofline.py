@@ -20,7 +20,7 @@ class Rates(NamedTuple):
     float64: float = 0
     bytes: float = 0
 
-    def share(self, peaks: "Rates", seconds: float) -> float:
+    def share(self, peaks: Rates, seconds: float) -> float:
         """The share of the peak that this work takes in that time, of what it needs most."""
         return max(amount / peak for amount, peak in zip(self, peaks, strict=True)) / seconds
 

@@ -1,67 +1,86 @@
 """Classical machine learning that is right by default, explains itself, and is fast on a CPU."""
 
-from importlib import import_module
-from typing import Any
+# Names load on first use, so that `keenfit --help` imports neither Numba nor scikit-learn.
+lazy from keenfit import augment, metrics, plot
+lazy from keenfit.data.baskets import read_baskets
+lazy from keenfit.data.datasets import load_dataset
+lazy from keenfit.data.idx import read_idx
+lazy from keenfit.data.reading import read_table
+lazy from keenfit.errors import InputError, KeenfitWarning, ModelFileError
+lazy from keenfit.evaluate.cross_validation import cross_validate
+lazy from keenfit.evaluate.curves import learning_curve, validation_curve
+lazy from keenfit.evaluate.resampling import bias_variance
+lazy from keenfit.evaluate.splits import split
+lazy from keenfit.models.cluster.kmeans import KMeans
+lazy from keenfit.models.linear.descent.classifier import GradientDescentClassifier
+lazy from keenfit.models.linear.descent.regressor import GradientDescentRegressor
+lazy from keenfit.models.linear.logistic.cross_validated import LogisticRegressionCV
+lazy from keenfit.models.linear.logistic.regression import LogisticRegression
+lazy from keenfit.models.linear.penalised.elastic_net import ElasticNet, Lasso, lasso_path
+lazy from keenfit.models.linear.penalised.elastic_net_cv import ElasticNetCV, LassoCV
+lazy from keenfit.models.linear.penalised.ridge import Ridge
+lazy from keenfit.models.linear.penalised.ridge_cv import RidgeCV
+lazy from keenfit.models.linear.polynomial import PolynomialRegression
+lazy from keenfit.models.linear.regression import LinearRegression
+lazy from keenfit.models.neighbors.centroid import NearestCentroid
+lazy from keenfit.models.neighbors.classifier import KNeighborsClassifier
+lazy from keenfit.models.neighbors.nearest import NearestNeighbors
+lazy from keenfit.models.neighbors.regressor import KNeighborsRegressor
+lazy from keenfit.models.neural.autoencoder import Autoencoder
+lazy from keenfit.models.neural.mlp import MLPClassifier, MLPRegressor
+lazy from keenfit.models.rules.itemsets import frequent_itemsets
+lazy from keenfit.models.rules.recommendation import recommend
+lazy from keenfit.models.rules.rules import association_rules
+lazy from keenfit.prepare.table_encoder import TableEncoder
+lazy from keenfit.store.model_file import load, save
+lazy from keenfit.study.fit import fit
+lazy from keenfit.study.study import Study
 
 __version__ = "0.1.0"
 
-# Names load on first use, so that `keenfit --help` imports neither Numba nor scikit-learn.
-_HOMES = {
-    "InputError": "errors",
-    "KeenfitWarning": "errors",
-    "ModelFileError": "errors",
-    "bias_variance": "evaluate.resampling",
-    "learning_curve": "evaluate.curves",
-    "validation_curve": "evaluate.curves",
-    "cross_validate": "evaluate.cross_validation",
-    "split": "evaluate.splits",
-    "load_dataset": "data.datasets",
-    "read_baskets": "data.baskets",
-    "read_idx": "data.idx",
-    "read_table": "data.reading",
-    "TableEncoder": "prepare.table_encoder",
-    "association_rules": "models.rules.rules",
-    "frequent_itemsets": "models.rules.itemsets",
-    "recommend": "models.rules.recommendation",
-    "GradientDescentClassifier": "models.linear.descent.classifier",
-    "GradientDescentRegressor": "models.linear.descent.regressor",
-    "KMeans": "models.cluster.kmeans",
-    "KNeighborsClassifier": "models.neighbors.classifier",
-    "KNeighborsRegressor": "models.neighbors.regressor",
-    "LinearRegression": "models.linear.regression",
-    "ElasticNet": "models.linear.penalised.elastic_net",
-    "ElasticNetCV": "models.linear.penalised.elastic_net_cv",
-    "Lasso": "models.linear.penalised.elastic_net",
-    "LassoCV": "models.linear.penalised.elastic_net_cv",
-    "Ridge": "models.linear.penalised.ridge",
-    "RidgeCV": "models.linear.penalised.ridge_cv",
-    "lasso_path": "models.linear.penalised.elastic_net",
-    "LogisticRegression": "models.linear.logistic.regression",
-    "LogisticRegressionCV": "models.linear.logistic.cross_validated",
-    "Autoencoder": "models.neural.autoencoder",
-    "MLPClassifier": "models.neural.mlp",
-    "MLPRegressor": "models.neural.mlp",
-    "NearestCentroid": "models.neighbors.centroid",
-    "NearestNeighbors": "models.neighbors.nearest",
-    "PolynomialRegression": "models.linear.polynomial",
-    "load": "store.model_file",
-    "save": "store.model_file",
-    "fit": "study.fit",
-    "Study": "study.study",
-}
-_MODULES = ("augment", "metrics", "plot")
-
-__all__ = [*_HOMES, *_MODULES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    return value
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+__all__ = [
+    "Autoencoder",
+    "ElasticNet",
+    "ElasticNetCV",
+    "GradientDescentClassifier",
+    "GradientDescentRegressor",
+    "InputError",
+    "KMeans",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
+    "KeenfitWarning",
+    "Lasso",
+    "LassoCV",
+    "LinearRegression",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "MLPClassifier",
+    "MLPRegressor",
+    "ModelFileError",
+    "NearestCentroid",
+    "NearestNeighbors",
+    "PolynomialRegression",
+    "Ridge",
+    "RidgeCV",
+    "Study",
+    "TableEncoder",
+    "association_rules",
+    "augment",
+    "bias_variance",
+    "cross_validate",
+    "fit",
+    "frequent_itemsets",
+    "lasso_path",
+    "learning_curve",
+    "load",
+    "load_dataset",
+    "metrics",
+    "plot",
+    "read_baskets",
+    "read_idx",
+    "read_table",
+    "recommend",
+    "save",
+    "split",
+    "validation_curve",
+]

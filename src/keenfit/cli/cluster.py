@@ -6,6 +6,8 @@ from typer import Option
 
 from keenfit.cli import options
 from keenfit.cli.unsupervised import Ignore, run_and_print
+lazy from keenfit.study.cluster import cluster as run_job
+lazy from keenfit.study.scheduling import on_scheduler
 
 
 @options.reads_tables()
@@ -29,9 +31,6 @@ def cluster(
     """Group similar rows, and say what sets each group apart."""
 
     def run() -> Any:
-        from keenfit.study.cluster import cluster as run_job
-        from keenfit.study.scheduling import on_scheduler
-
         with on_scheduler(scheduler, memory):
             return run_job(data, k, ignore or (), seed, reading, options.parse_kinds(kinds), memory)
 

@@ -7,6 +7,7 @@ from typer import Option
 from keenfit.cli import options
 from keenfit.cli.fit import parse_setting
 from keenfit.cli.unsupervised import Ignore, run_and_print
+lazy from keenfit.study.compress import compress as run_job
 
 
 @options.reads_tables()
@@ -36,8 +37,6 @@ def compress(
     def run() -> Any:
         given = dict(map(parse_setting, settings or ()))
         given |= {"n_components": codes} if codes else {}
-        from keenfit.study.compress import compress as run_job
-
         return run_job(data, given, ignore or (), seed, reading, options.parse_kinds(kinds))
 
     run_and_print(run, "codes", out, overwrite, json)

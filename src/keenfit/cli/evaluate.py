@@ -4,6 +4,12 @@ from time import perf_counter
 
 from keenfit.cli import options
 from keenfit.cli.process import job, print_json
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.data.memory import Budget
+lazy from keenfit.report.records import evaluation_record
+lazy from keenfit.report.terminal import evaluation_summary
+lazy from keenfit.study.evaluate import evaluate as run_evaluation
+lazy from keenfit.study.scheduling import on_scheduler
 
 
 @options.reads_tables()
@@ -21,13 +27,6 @@ def evaluate(
     """Score a saved model on rows whose target is known."""
     start = perf_counter()
     with job():
-        from keenfit.cli.compiling import compile_notice
-        from keenfit.data.memory import Budget
-        from keenfit.report.records import evaluation_record
-        from keenfit.report.terminal import evaluation_summary
-        from keenfit.study.evaluate import evaluate as run_evaluation
-        from keenfit.study.scheduling import on_scheduler
-
         with compile_notice(), on_scheduler(scheduler, memory):
             part = split and split.value
             result = run_evaluation(model, data, part, target, reading, Budget.of(memory))

@@ -11,6 +11,10 @@ from keenfit.cli.process import job, print_json
 from keenfit.errors import InputError
 from keenfit.study.catalogue import FAMILIES
 from keenfit.study.outputs import MODEL_FILE, REPORT_FILE, check_folder
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.cli.rehearsal import allow_rehearsals
+lazy from keenfit.report.terminal import fit_closing
+lazy from keenfit.study.fit import fit as run_study
 
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -95,11 +99,6 @@ def fit(
     with job():
         given = dict(map(parse_setting, settings or ()))
         check_folder(out, overwrite)
-        from keenfit.cli.compiling import compile_notice
-        from keenfit.cli.rehearsal import allow_rehearsals
-        from keenfit.report.terminal import fit_closing
-        from keenfit.study.fit import fit as run_study
-
         allow_rehearsals()
         with compile_notice():
             study = run_study(
@@ -163,5 +162,5 @@ def parse_setting(text: str) -> tuple[str, Any]:
         raise InputError(f"--set takes KEY=VALUE, such as n_neighbors=1, not {text!r}.")
     try:
         return key, ast.literal_eval(value)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return key, _WORDS.get(value.lower(), value)

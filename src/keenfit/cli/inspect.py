@@ -2,6 +2,9 @@
 
 from keenfit.cli import options
 from keenfit.cli.process import job, print_json
+lazy from keenfit.data.memory import Budget
+lazy from keenfit.report.inspection import inspection_record, inspection_summary
+lazy from keenfit.study.inspect import inspect as run_inspection
 
 
 @options.reads_tables()
@@ -15,10 +18,6 @@ def inspect(
 ) -> None:
     """Show how a file is read, and what each column holds."""
     with job():
-        from keenfit.data.memory import Budget
-        from keenfit.report.inspection import inspection_record, inspection_summary
-        from keenfit.study.inspect import inspect as run_inspection
-
         found = run_inspection(data, reading, options.parse_kinds(kinds), Budget.of(memory))
         if json:
             print_json(inspection_record(found))

@@ -13,6 +13,12 @@ from keenfit.cli.process import job, say
 from keenfit.compute.files import replacing
 from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.data.memory import Budget
+lazy from keenfit.report.prediction_writer import PredictionWriter
+lazy from keenfit.study.pictures import named_pictures, predict_pictures
+lazy from keenfit.study.predict import predict_at, predict_data
+lazy from keenfit.study.scheduling import on_scheduler
 
 _DATA_HELP = f"{options.DATA_HELP} Or a picture, or a folder of them."
 
@@ -42,13 +48,6 @@ def predict(
         if out is not None:
             out = out.expanduser()
             _check_out(out, [model, *([Path(data)] if data else [])])
-        from keenfit.cli.compiling import compile_notice
-        from keenfit.data.memory import Budget
-        from keenfit.report.prediction_writer import PredictionWriter
-        from keenfit.study.pictures import named_pictures, predict_pictures
-        from keenfit.study.predict import predict_at, predict_data
-        from keenfit.study.scheduling import on_scheduler
-
         budget, is_printed = Budget.of(memory), out is None
         screen = is_printed and sys.stdout.isatty()
         writer = PredictionWriter(not (json and is_printed), screen, json, "at" if at else "ids")

@@ -12,6 +12,10 @@ from keenfit.cli.process import job, print_json
 from keenfit.errors import InputError
 from keenfit.report.text import printable
 from keenfit.study.outputs import REPORT_FILE, check_folder, write_folder
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.report.rules import rules_record, rules_summary, write_rules
+lazy from keenfit.report.terminal import section
+lazy from keenfit.study.rules import Request, study_rules
 
 _FILES = ("rules.csv", REPORT_FILE)
 
@@ -76,11 +80,6 @@ def rules(
             _check_out(out.expanduser(), Path(baskets).expanduser(), overwrite)
         elif not given:
             check_folder(None, overwrite)
-        from keenfit.cli.compiling import compile_notice
-        from keenfit.report.rules import rules_record, rules_summary, write_rules
-        from keenfit.report.terminal import section
-        from keenfit.study.rules import Request, study_rules
-
         request = Request(*limits, max_length, consequent or (), given or (), top)
         reading |= {"form": form, "columns": tuple(columns.split(",")) if columns else None}
         with compile_notice():

@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 from keenfit.cli.process import job, print_json
 from keenfit.study.outputs import check_folder, unsupervised_files, write_unsupervised
-
-if TYPE_CHECKING:
-    from keenfit.report.unsupervised import Unsupervised
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.report.unsupervised import Unsupervised
 
 Ignore = Annotated[
     list[str] | None,
@@ -20,14 +19,12 @@ Ignore = Annotated[
 
 
 def run_and_print(
-    run: Callable[[], "Unsupervised"], rows: str, out: Path | None, overwrite: bool, json: bool
+    run: Callable[[], Unsupervised], rows: str, out: Path | None, overwrite: bool, json: bool
 ) -> None:
     """`rows` is what the file with a line for each row holds, and so is called."""
     start = perf_counter()
     with job():
         check_folder(out, overwrite, unsupervised_files(rows).values())
-        from keenfit.cli.compiling import compile_notice
-
         with compile_notice():
             result = run()
             files = write_unsupervised(result, rows, out, overwrite)

@@ -8,6 +8,11 @@ from typer import Option
 
 from keenfit.cli import options
 from keenfit.cli.process import job, print_json, say
+lazy from keenfit.cli.compiling import compile_notice
+lazy from keenfit.data.memory import Budget
+lazy from keenfit.report.update import update_record, update_summary
+lazy from keenfit.study.update import Request
+lazy from keenfit.study.update import update as run_update
 
 
 @options.reads_tables()
@@ -37,12 +42,6 @@ def update(
     """Score a saved model on new rows, then learn from them and replace its file."""
     start = perf_counter()
     with job():
-        from keenfit.cli.compiling import compile_notice
-        from keenfit.data.memory import Budget
-        from keenfit.report.update import update_record, update_summary
-        from keenfit.study.update import Request
-        from keenfit.study.update import update as run_update
-
         part = split and split.value
         request = Request(data, forgetting, again, part, target, reading, Budget.of(memory))
         with compile_notice():

@@ -7,7 +7,7 @@ of merging are fixed, so its result does not depend on the number of threads.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -28,16 +28,15 @@ class Mergeable(Protocol):
         """The summary of these rows followed by those of `later`. Changes neither."""
 
 
-Summary = TypeVar("Summary", bound=Mergeable)
-
-
 class Blocks(Protocol):
     """Rows that can be passed over again."""
 
     @property
     def n_columns(self) -> int: ...
 
-    def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], rows: int
+    ) -> Summary:
         """One pass: summarise each block of `rows` rows, and merge the summaries in order."""
 
 
@@ -57,7 +56,9 @@ class ArrayBlocks:
     def count(self) -> int:
         return self.whole.X.shape[0] if self.chosen is None else len(self.chosen)
 
-    def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], rows: int
+    ) -> Summary:
         count = self.count
         if count <= rows:
             return summarise(self.whole if self.chosen is None else self.block(slice(count)))

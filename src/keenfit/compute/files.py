@@ -66,7 +66,7 @@ def drafts_in(folder: Path) -> Iterator[Path]:
                 drafts.mkdir(_PRIVATE)
             try:
                 stack.enter_context(holding(drafts / _LOCK, _give_up))
-            except (FileNotFoundError, BlockingIOError):  # another's sweep came first
+            except FileNotFoundError, BlockingIOError:  # another's sweep came first
                 continue
             yield drafts
             return
@@ -87,7 +87,7 @@ def publish(drafts: Path, names: Collection[str]) -> None:
                 _copy_access(drafts.parent / name, drafts / name)
         try:
             move_the_rest()
-        except (KeyboardInterrupt, SystemExit):
+        except KeyboardInterrupt, SystemExit:
             move_the_rest()
             raise
 

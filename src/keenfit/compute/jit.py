@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite
 import numba
@@ -25,13 +25,11 @@ from numba.core.runtime import rtsys
 from keenfit.compute.files import cache_folder, replacing
 from keenfit.compute.pipeline import KernelCompiler
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _PACKAGE = Path(__file__).parent.parent
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def jit(function: Function) -> Function:
+def jit[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a kernel that Python calls: lazily, without the GIL, and cached on disk.
 
     A kernel takes its constants only from files that import Numba or this module: those are the
@@ -43,14 +41,14 @@ def jit(function: Function) -> Function:
     return cast(Function, kernel)
 
 
-def jit_part(function: Function) -> Function:
+def jit_part[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call. It is inlined, and cached as part of them."""
     return cast(
         Function, numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
     )
 
 
-def jit_leaf(function: Function) -> Function:
+def jit_leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """A `jit_part` that neither makes nor returns an array, so it need not count references.
 
     Counting is atomic, and in a part with branches it can cost more than the arithmetic.

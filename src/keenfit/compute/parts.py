@@ -9,14 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import groupby
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Summary
+from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
-
-Result = TypeVar("Result")
 
 FAN_IN = 16  # summaries merge in runs of this many, round after round, here and on Dask alike
 
@@ -41,7 +39,9 @@ class Parts(ABC):
         """Bring one part here."""
 
     @abstractmethod
-    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[..., Result], *beside: Sequence[Any]
+    ) -> Iterator[Result]:
         """One pass: the function of each part, in order, worked out where the part is.
 
         As in `map`, each sequence `beside` has one more argument for each part.
@@ -51,7 +51,9 @@ class Parts(ABC):
     def changed(self, change: Callable[[Block], Block], n_columns: int | None = None) -> Self:
         """These parts, each put through `change` when it is used. New columns have no names."""
 
-    def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], rows: int
+    ) -> Summary:
         """One pass: summarise at most `rows` rows at a time, and merge the summaries in order."""
         summaries, count = self.each(partial(summary_of, summarise, rows)), len(self)
         while count > FAN_IN:
@@ -61,7 +63,7 @@ class Parts(ABC):
         return require_rows(merged(summaries))
 
 
-def merged(summaries: Iterable[Summary | None]) -> Summary | None:
+def merged[Summary: Mergeable](summaries: Iterable[Summary | None]) -> Summary | None:
     """In order. None is the summary of no rows."""
     present = (summary for summary in summaries if summary is not None)
     if (first := next(present, None)) is None:
@@ -69,13 +71,15 @@ def merged(summaries: Iterable[Summary | None]) -> Summary | None:
     return reduce(lambda earlier, later: earlier.merge(later), present, first)
 
 
-def require_rows(summary: Summary | None) -> Summary:
+def require_rows[Summary: Mergeable](summary: Summary | None) -> Summary:
     if summary is None:
         raise InputError("There are no rows to learn from.")
     return summary
 
 
-def summary_of(summarise: Callable[[Block], Summary], rows: int, part: Block) -> Summary | None:
+def summary_of[Summary: Mergeable](
+    summarise: Callable[[Block], Summary], rows: int, part: Block
+) -> Summary | None:
     return ArrayBlocks(part, 1).map_merge(summarise, rows) if part.X.shape[0] else None
 
 
@@ -100,7 +104,9 @@ class LocalParts(Parts):
     def load(self, number: int) -> Block:
         return self.loaders[number]()
 
-    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[..., Result], *beside: Sequence[Any]
+    ) -> Iterator[Result]:
         def run(number: int) -> Result:
             return function(self.load(number), *(values[number] for values in beside))
 

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.parts import Parts
 
-Result = TypeVar("Result")
 _Changes = tuple[Callable[[Block], Block], ...]
 
 
@@ -40,7 +39,9 @@ class _Pieces(Parts):
         part, place = divmod(number, self.count)
         return _piece(self.parts.load(part), place, self.count, self.changes)
 
-    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[..., Result], *beside: Sequence[Any]
+    ) -> Iterator[Result]:
         given = [[values[number] for values in beside] for number in range(len(self))]
         by_part = [given[start : start + self.count] for start in range(0, len(self), self.count)]
         return chain.from_iterable(self.parts.each(partial(_all, function, self.changes), by_part))
@@ -56,5 +57,7 @@ def _piece(part: Block, place: int, count: int, changes: _Changes) -> Block:
     return reduce(lambda block, change: change(block), changes, piece)
 
 
-def _all(function: Callable[..., Result], changes: _Changes, part: Block, given: list) -> list:
+def _all[Result](
+    function: Callable[..., Result], changes: _Changes, part: Block, given: list
+) -> list:
     return [function(_piece(part, i, len(given), changes), *own) for i, own in enumerate(given)]

@@ -12,6 +12,13 @@ from html import escape
 from time import monotonic
 from typing import Any
 
+lazy from IPython.display import HTML, display
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.progress_bar import ProgressBar
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 DELAY = 0.5  # seconds of work before a bar appears
 _REDRAW = 0.1
 
@@ -50,7 +57,7 @@ def _clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds))).removeprefix("0:")
 
 
-def _view() -> "_TerminalBar | _NotebookBar | None":
+def _view() -> _TerminalBar | _NotebookBar | None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if hasattr(shell, "kernel"):
         return _NotebookBar()
@@ -61,12 +68,6 @@ class _TerminalBar:
     _live: Any = None
 
     def draw(self, label: str, share: float, times: str) -> None:
-        from rich.console import Console
-        from rich.live import Live
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-        from rich.text import Text
-
         if self._live is None:
             self._live = Live(
                 console=Console(stderr=True),
@@ -89,8 +90,6 @@ class _NotebookBar:
     _handle: Any = None
 
     def draw(self, label: str, share: float, times: str) -> None:
-        from IPython.display import HTML, display
-
         bar = HTML(f'{escape(label)} <progress value="{share:.3f}"></progress> {times}')
         if self._handle is None:
             self._handle = display(bar, display_id=True)
@@ -99,6 +98,4 @@ class _NotebookBar:
 
     def erase(self) -> None:
         if self._handle is not None:
-            from IPython.display import HTML
-
             self._handle.update(HTML(""))

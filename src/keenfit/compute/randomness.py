@@ -16,7 +16,7 @@ def generator(random_state: Any) -> np.random.Generator:
         random_state = (random_state or np.random).randint(2**31, size=4)
     try:
         return np.random.default_rng(random_state)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"A seed or random_state must be a whole number, 0 or more, not {random_state!r}."
         ) from None

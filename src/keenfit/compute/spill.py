@@ -11,16 +11,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from math import prod
-from typing import IO, Any, NamedTuple, Protocol, TypeVar
+from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.files import NO_ROOM
 from keenfit.compute.parts import LocalParts, Parts
 from keenfit.errors import InputError
-
-Result = TypeVar("Result")
 
 _ON_DISK = "/var/tmp"  # where there is one, /tmp is often memory
 _TRIED_ROWS = 64
@@ -29,7 +27,7 @@ _TRIED_ROWS = 64
 class Source(Protocol):
     """Data in pieces of any type, such as a file's tables."""
 
-    def each(self, function: Callable[[Any], Result]) -> Iterator[Result]: ...
+    def each[Result](self, function: Callable[[Any], Result]) -> Iterator[Result]: ...
 
 
 class Keeper(Protocol):
@@ -37,7 +35,7 @@ class Keeper(Protocol):
 
     size: int
 
-    def keep(
+    def keep[Summary: Mergeable](
         self, source: Source, prepare: Callable[[Any], tuple[Block, Summary]], n_columns: int
     ) -> tuple[Parts, Summary]:
         """One pass: keep each piece's block, in place of any earlier, and merge the summaries."""
@@ -104,7 +102,7 @@ class Spill:
             self.size = start + len(content)
         return Stored(self._file, start, array.shape, array.dtype)
 
-    def keep(
+    def keep[Summary: Mergeable](
         self, source: Source, prepare: Callable[[Any], tuple[Block, Summary]], n_columns: int
     ) -> tuple[Parts, Summary]:
         """X comes back as uint8 or float32 where that loses nothing. Weights are not kept."""

@@ -13,12 +13,12 @@ from contextvars import ContextVar
 from functools import cache
 from itertools import chain, islice
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
+
+lazy from joblib import cpu_count  # knows affinity masks and container quotas
+lazy from threadpoolctl import ThreadpoolController
 
 from keenfit.errors import InputError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _worker = threading.local()  # in a worker, `stop` is the event that cancels its call
 _usual: ContextVar[int | None] = ContextVar("usual_threads", default=None)
@@ -28,8 +28,6 @@ _idle: ContextVar[dict[tuple[int, int], _Team] | None] = ContextVar("idle_worker
 
 @cache
 def _cores() -> int:
-    from joblib import cpu_count  # knows affinity masks and container quotas
-
     return cpu_count()
 
 
@@ -80,7 +78,7 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def ordered_map(
+def ordered_map[Task, Result](
     function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> Iterator[Result]:
     """`map` on threads. Results come in order, and only a few are held at a time.
@@ -133,7 +131,7 @@ def same_workers() -> Iterator[None]:
             pool.shutdown()
 
 
-def run_all(
+def run_all[Task](
     function: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int | None = None
 ) -> None:
     """Run tasks that write their own results."""
@@ -161,7 +159,6 @@ _blas_limits: dict[int, _BlasLimit] = {}  # by process: a fork may copy a held l
 @cache
 def _blas() -> Any:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found too)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
 

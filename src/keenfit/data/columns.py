@@ -21,7 +21,7 @@ class Evidence(NamedTuple):
     glance: Glance
     breakdown: Breakdown | None
 
-    def merge(self, later: "Evidence") -> "Evidence":
+    def merge(self, later: Evidence) -> Evidence:
         breakdown = self.breakdown and later.breakdown and self.breakdown.merge(later.breakdown)
         return Evidence(self.glance.merge(later.glance), breakdown)
 

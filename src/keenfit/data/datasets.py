@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+lazy from sklearn.datasets import load_digits
 
 from keenfit.data.catalogue import DATASET_NAMES, PUBLISHED
 from keenfit.data.idx_folder import USUAL_NAMES, IdxFiles, find_files, read_split
 from keenfit.data.source import FilePath
 from keenfit.errors import InputError
+lazy from keenfit.data.download import fetch
 
 __all__ = ["DATASET_NAMES", "Dataset", "load_dataset"]
 
@@ -76,15 +78,11 @@ def load_dataset(
 def _digits(split: str | None) -> _Splits:
     if split == "test":
         raise InputError("digits has no separate test set. Use its train split.")
-    from sklearn.datasets import load_digits
-
     digits = load_digits()
     return {"train": (digits.images.astype(np.uint8), digits.target)}
 
 
 def _from_mirrors(name: str, split: str | None) -> _Splits:
-    from keenfit.data.download import fetch
-
     published = PUBLISHED[name]
     files: IdxFiles = {
         (part, role): [fetch(name, USUAL_NAMES[part, role], sha256, published.mirrors)]

@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+lazy from pooch import HTTPDownloader
+
 from keenfit.compute.files import cache_folder, replacing
 from keenfit.compute.progress import progress
 from keenfit.data.source import GZIP_ERRORS, unpacked
@@ -51,8 +53,6 @@ def _is_intact(path: Path, sha256: str) -> bool:
 
 
 def _download(url: str) -> bytes:
-    from pooch import HTTPDownloader
-
     body = io.BytesIO()
     with progress(f"Downloading {url.rpartition('/')[2]}", 1) as advance:
         download = HTTPDownloader(_PoochBar(advance), chunk_size=1 << 16, timeout=_TIMEOUT)

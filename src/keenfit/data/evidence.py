@@ -80,7 +80,7 @@ class Glance(NamedTuple):
     wordy: float = 0  # cells in the parts where, going by a sample, most are words
 
     @classmethod
-    def of(cls, cells: Cells, usual: str | None, keeps_text: bool) -> "Glance":
+    def of(cls, cells: Cells, usual: str | None, keeps_text: bool) -> Glance:
         if cells.raw.dtype != pl.String:
             return cls._of_plain(cells.raw)
         if keeps_text:
@@ -103,11 +103,11 @@ class Glance(NamedTuple):
         return cls(None, first, signs, estimate)
 
     @classmethod
-    def _of_plain(cls, cells: pl.Series) -> "Glance":
+    def _of_plain(cls, cells: pl.Series) -> Glance:
         count = len(cells) - cells.null_count()
         return cls(cells.dtype, ("0",) * min(count, FIRST_CELLS), Signs(count))
 
-    def merge(self, later: "Glance") -> "Glance":
+    def merge(self, later: Glance) -> Glance:
         first = (self.first + later.first)[:FIRST_CELLS]
         dtype = _common(self.dtype, later.dtype)
         return Glance(dtype, first, self.signs.merge(later.signs), self.wordy + later.wordy)
@@ -141,11 +141,11 @@ class Split(NamedTuple):
     marked: str = ""  # the place and text of the first number that has a point or a comma
 
     @classmethod
-    def of(cls, values: pl.Series, words: pl.Series, is_whole: bool, marked: str = "") -> "Split":
+    def of(cls, values: pl.Series, words: pl.Series, is_whole: bool, marked: str = "") -> Split:
         some = _some(values, _VARIED + 1), _some(words, _REMARKS + 1)
         return cls(len(values), len(words), *some, is_whole, marked)
 
-    def merge(self, later: "Split") -> "Split":
+    def merge(self, later: Split) -> Split:
         return Split(
             self.values + later.values,
             self.words + later.words,
@@ -179,7 +179,7 @@ class Breakdown(NamedTuple):
     @classmethod
     def of(
         cls, cells: Cells, style: Style, marks: str, order: str | None, place: Callable[[int], str]
-    ) -> "Breakdown":
+    ) -> Breakdown:
         numbers, either, dates = {}, 0, {}
         if notation := style.notation:
             fits = [cells.fits(notation, mark) for mark in marks]
@@ -190,7 +190,7 @@ class Breakdown(NamedTuple):
             dates[each] = Split.of(moments.drop_nulls(), strays, are_days(moments))
         return cls(numbers, either, dates)
 
-    def merge(self, later: "Breakdown") -> "Breakdown":
+    def merge(self, later: Breakdown) -> Breakdown:
         numbers, dates = _both(self.numbers, later.numbers), _both(self.dates, later.dates)
         return Breakdown(numbers, self.either + later.either, dates)
 

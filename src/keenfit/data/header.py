@@ -26,7 +26,7 @@ class Shape:
     numeric: list[int]  # the columns that hold mostly numbers
 
     @classmethod
-    def of(cls, sample: list[Record]) -> "Shape":
+    def of(cls, sample: list[Record]) -> Shape:
         width = usual_width(sample)
         rows = [record.cells for record in sample if len(record.cells) == width]
         columns = list(zip(*rows[len(rows) // 2 :], strict=True))  # below any title or header

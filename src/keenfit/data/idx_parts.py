@@ -15,7 +15,7 @@ from keenfit.compute.threads import ordered_map, spans
 from keenfit.data.idx import check_length, read_header
 from keenfit.data.idx_folder import check_pair, find_files, split_files
 from keenfit.data.memory import Budget
-from keenfit.data.passes import Mapper, Result, in_order, mapper_for
+from keenfit.data.passes import Mapper, in_order, mapper_for
 from keenfit.data.source import is_seekable, opened, scratch_file
 
 Images = tuple[np.ndarray, np.ndarray | None]  # shapes (n, pixels) and (n,)
@@ -51,7 +51,7 @@ class ImageParts:
         """Rows of pixels in memory, as one part."""
         return cls(X.shape[1:], [len(X)], [lambda: (X, y)], is_streamed=False)
 
-    def each(
+    def each[Result](
         self, function: Callable[[Images], Result], label: str = "Reading"
     ) -> Iterator[Result]:
         """One pass: the function of each part, in order."""
@@ -99,7 +99,7 @@ def _unpacked(path: Path, scratch: ExitStack) -> _Array:
     return _Array(plain, offset, dtype, shape)
 
 
-def _on_part(function: Callable[[Images], Result], load: Callable[[], Images]) -> Result:
+def _on_part[Result](function: Callable[[Images], Result], load: Callable[[], Images]) -> Result:
     return function(load())
 
 

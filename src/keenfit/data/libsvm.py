@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 import polars as pl
+lazy from sklearn.datasets import load_svmlight_file
 
 from keenfit.data.table import Table
 from keenfit.errors import InputError
@@ -32,8 +33,6 @@ def is_libsvm(text: bytes) -> bool:
 
 def read_libsvm(text: bytes, source: str) -> Table:
     """A column `feature_N` for each index up to the greatest, and then `label`."""
-    from sklearn.datasets import load_svmlight_file
-
     try:
         X, y = load_svmlight_file(io.BytesIO(text), zero_based=True)
     except (ValueError, OverflowError) as error:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+lazy from psutil import virtual_memory
+
 from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
 
@@ -83,8 +85,6 @@ def _bytes(memory: str | int) -> int:
 
 
 def _free() -> int:
-    from psutil import virtual_memory
-
     free = virtual_memory().available
     for limit in _CONTAINER_LIMITS:  # psutil sees the host
         with suppress(OSError, ValueError):

@@ -39,7 +39,7 @@ class Signs(NamedTuple):
     negatives: int = 0
 
     @classmethod
-    def of(cls, cells: pl.Series) -> "Signs":
+    def of(cls, cells: pl.Series) -> Signs:
         if not cells.str.contains(f"[０-９{_CURRENCIES}]|[-)%]$").any():
             return cls(cells.count())
         signs = frozenset(s for s in _CURRENCIES if cells.str.contains(s, literal=True).any())
@@ -47,7 +47,7 @@ class Signs(NamedTuple):
         percents, negatives = cells.str.ends_with("%").sum(), cells.str.contains(_NEGATIVE).sum()
         return cls(cells.count(), True, signs, int(percents), int(negatives))
 
-    def merge(self, later: "Signs") -> "Signs":
+    def merge(self, later: Signs) -> Signs:
         return Signs(
             self.filled + later.filled,
             self.is_dressed or later.is_dressed,

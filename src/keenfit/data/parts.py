@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Self, TypeVar
+from typing import Self
 
 from keenfit.compute.threads import ordered_map
 from keenfit.data.edges import Stages, left_out_lines
@@ -16,8 +16,6 @@ from keenfit.data.passes import Mapper, in_order
 from keenfit.data.plan import Piece, Plan, Survey
 from keenfit.data.table import Table
 from keenfit.errors import InputError
-
-Result = TypeVar("Result")
 
 
 class _WrongGuess(Exception):
@@ -71,7 +69,9 @@ class TableParts:
             return [partial(replace, self.whole)]
         return [partial(self.settled().plan.load, piece) for piece in self.pieces]
 
-    def each(self, function: Callable[[Table], Result], label: str = "Reading") -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[[Table], Result], label: str = "Reading"
+    ) -> Iterator[Result]:
         """One pass: the function of each part, in order. A part may have no rows."""
         if self.whole:
             yield function(self.whole)
@@ -84,7 +84,7 @@ class TableParts:
             self._settle()
         return self
 
-    def settled_by(self, job: Callable[["TableParts"], Result]) -> tuple[Self, Result]:
+    def settled_by[Result](self, job: Callable[[TableParts], Result]) -> tuple[Self, Result]:
         """Do a job whose first pass also checks the guess. If that was wrong, do it again."""
         if self.counts is None:
             guess = self.plan
@@ -119,7 +119,7 @@ class TableParts:
                 return survey.counts
             survey = None
 
-    def _each_stages(self, function: Callable[[Stages], Result]) -> Iterator[Result]:
+    def _each_stages[Result](self, function: Callable[[Stages], Result]) -> Iterator[Result]:
         return self._pass(partial(_on_stages, self.plan, function), "Checking the edges")
 
     def _edge(self, pieces: Sequence[Piece]) -> Piece:
@@ -127,7 +127,7 @@ class TableParts:
             return pieces[0]
         return next((piece for piece in pieces if len(self.plan.raw(piece).frame)), pieces[0])
 
-    def _pass(self, function: Callable[[Piece], Result], label: str) -> Iterator[Result]:
+    def _pass[Result](self, function: Callable[[Piece], Result], label: str) -> Iterator[Result]:
         return in_order(self.mapper, function, self.pieces, label)
 
 
@@ -137,7 +137,9 @@ class _Trial(TableParts):
 
     settling: TableParts
 
-    def each(self, function: Callable[[Table], Result], label: str = "Reading") -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[[Table], Result], label: str = "Reading"
+    ) -> Iterator[Result]:
         if self.counts is not None:
             yield from super().each(function, label)
             return
@@ -156,15 +158,15 @@ class _Trial(TableParts):
         self.counts = self.settling.counts
 
 
-def _on_part(plan: Plan, function: Callable[[Table], Result], piece: Piece) -> Result:
+def _on_part[Result](plan: Plan, function: Callable[[Table], Result], piece: Piece) -> Result:
     return function(plan.load(piece))
 
 
-def _on_stages(plan: Plan, function: Callable[[Stages], Result], piece: Piece) -> Result:
+def _on_stages[Result](plan: Plan, function: Callable[[Stages], Result], piece: Piece) -> Result:
     return function(plan.stages(piece))
 
 
-def _on_trial(
+def _on_trial[Result](
     plan: Plan, function: Callable[[Table], Result], piece: Piece
 ) -> tuple[Survey, Result]:
     survey, table = plan.survey_and_load(piece)

@@ -3,18 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from keenfit.compute.dask import current_workers
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map
 from keenfit.data.memory import Budget
 
-Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]  # as `map`, in order
 
 
-def in_order(
+def in_order[Result](
     mapper: Mapper, function: Callable[[Any], Result], tasks: Sequence[Any], label: str
 ) -> Iterator[Result]:
     with progress(label, len(tasks)) as advance:

@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+lazy from PIL import Image, ImageOps
 
 from keenfit.errors import InputError
 
@@ -30,8 +31,6 @@ def picture_files(path: Path) -> list[Path]:
 
 def read_picture(path: Path) -> np.ndarray:
     """Upright, opaque RGB from 0 to 1, shape (height, width, 3), shrunk if it is large."""
-    from PIL import Image, ImageOps
-
     too_large = InputError(f"{path} has over {MOST_PIXELS:,} pixels. Crop or shrink it.")
     try:
         # Pillow warns of odd metadata, and of sizes that are within our own limit.

@@ -31,13 +31,13 @@ class Survey(NamedTuple):
     blank: frozenset[int]
     evidence: list[Evidence]
 
-    def merge(self, later: "Survey") -> "Survey":
+    def merge(self, later: Survey) -> Survey:
         self.counts.extend(later.counts)
         evidence = list(map(Evidence.merge, self.evidence, later.evidence))
         return Survey(self.counts, self.blank & later.blank, evidence)
 
     @staticmethod
-    def merged(surveys: Iterable["Survey"]) -> "Survey":
+    def merged(surveys: Iterable[Survey]) -> Survey:
         return reduce(Survey.merge, surveys)
 
 
@@ -94,7 +94,7 @@ class Plan:
         lines = narrowed(self.lines, left_out)
         return replace(self, lines=lines, left_out=left_out, styles={}, typing=None)
 
-    def reads_as(self, other: "Plan") -> bool:
+    def reads_as(self, other: Plan) -> bool:
         return (self.names, self.typing, self.lines) == (other.names, other.typing, other.lines)
 
     def _survey(self, raw: Table, columns: list[Cells]) -> Survey:

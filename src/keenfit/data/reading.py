@@ -18,6 +18,7 @@ from keenfit.data.source import FilePath, parquet_files, read_bytes, source_name
 from keenfit.data.table import Table
 from keenfit.data.text import as_utf8
 from keenfit.errors import InputError
+lazy from keenfit.data.excel import read_excel, sheet_text
 
 _ZIP, _OLD_EXCEL, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY"
 _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
@@ -46,8 +47,6 @@ def load_text(path: FilePath, options: ReadOptions) -> tuple[Text, str | None]:
     source = source_name(path)
     content = _unwrapped(read_bytes(path), source)
     if content.startswith((_ZIP, _OLD_EXCEL)):
-        from keenfit.data.excel import sheet_text
-
         text, delimiter = sheet_text(content, source, options)[0], "\t"
     elif is_parquet(content):
         frame = parse_table(content, source, options).frame
@@ -76,8 +75,6 @@ def _unwrapped(content: bytes, source: str) -> bytes:
 def parse_table(content: bytes, source: str, options: ReadOptions) -> Table:
     content = _unwrapped(content, source)
     if content.startswith((_ZIP, _OLD_EXCEL)):
-        from keenfit.data.excel import read_excel
-
         return read_excel(content, source, options)
     if is_parquet(content):
         return whole_parquet([content], source).read().typed(options)

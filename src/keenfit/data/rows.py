@@ -17,6 +17,7 @@ from keenfit.data.cells import MISSING_TEXT
 from keenfit.data.layout import Layout
 from keenfit.data.records import SPACES, Record
 from keenfit.errors import InputError
+lazy from keenfit.data.plain_numbers import parse_numbers
 
 Rows = tuple[pl.DataFrame, np.ndarray]  # the cells, and each row's line in the file
 
@@ -81,8 +82,6 @@ def _parse_numbers(layout: Layout) -> pl.DataFrame | None:
     is_plain = layout.decimal == "." and str not in layout.kinds and layout.width > 1
     if not is_plain or layout.delimiter not in ",;\t| " or len(layout.body.content) < _MANY_BYTES:
         return None
-    from keenfit.data.plain_numbers import parse_numbers
-
     return parse_numbers(layout.body.content, layout.delimiter, layout.kinds)
 
 

@@ -9,10 +9,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from keenfit.data.limits import check_unpacked
 from keenfit.errors import InputError
+lazy from keenfit.compute.files import drafts_in
+lazy from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
 
 FilePath = str | os.PathLike[str]
 
@@ -66,7 +68,8 @@ class _Counted(io.BufferedIOBase):
 class _Gzip(gzip.GzipFile):
     """Stops as soon as it has unpacked too much."""
 
-    readinto = io.BufferedIOBase.readinto  # which goes through `read`
+    def readinto(self, b: Any) -> int:
+        return io.BufferedIOBase.readinto(self, b)  # which goes through `read`
 
     def __init__(self, file: io.BufferedReader, name: str) -> None:
         self._packed, self._source = _Counted(file), name
@@ -116,9 +119,6 @@ def is_seekable(path: FilePath, stream: io.BufferedIOBase) -> bool:
 @contextmanager
 def scratch_file(scratch: ExitStack) -> Iterator[tuple[Path, IO[bytes]]]:
     """A private file to write, and a path by which workers can read it until `scratch` closes."""
-    from keenfit.compute.files import drafts_in
-    from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
-
     with disk_errors():
         if sys.platform == "linux":  # a file with no name is freed even if the process is killed
             keeper = scratch.enter_context(temporary_file())

@@ -31,7 +31,7 @@ class Strays(NamedTuple):
     unit: str
     lines: tuple[int, ...]
 
-    def merge(self, later: "Strays") -> "Strays":
+    def merge(self, later: Strays) -> Strays:
         lines = (self.lines + later.lines)[:_SHOWN]
         return self._replace(total=self.total + later.total, lines=lines)
 

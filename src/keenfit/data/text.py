@@ -4,6 +4,8 @@ import codecs
 import io
 from typing import IO, BinaryIO
 
+lazy from charset_normalizer import from_bytes
+
 from keenfit.errors import InputError
 
 # In order of preference: Western text such as "°C" is often valid cp932 too, seldom the reverse.
@@ -60,8 +62,6 @@ def _around(file: BinaryIO) -> bytes:
 
 
 def _detect(data: bytes, path: str) -> str:
-    from charset_normalizer import from_bytes
-
     plausible = {match.encoding for match in from_bytes(data, cp_isolation=_ENCODINGS)}
     if not plausible:
         raise _not_text(path)

@@ -22,7 +22,7 @@ class Bins(NamedTuple):
     most: int
 
     @classmethod
-    def of(cls, is_own: np.ndarray, chances: np.ndarray, most: int) -> "Bins":
+    def of(cls, is_own: np.ndarray, chances: np.ndarray, most: int) -> Bins:
         odds = logit(chances.astype(np.float64))
         keys = np.abs(odds).view(np.int64) * np.where(odds < 0, -1, 1)  # which sort as the odds do
         ordered = np.sort(keys)
@@ -34,14 +34,14 @@ class Bins(NamedTuple):
         return cls(ordered[starts], np.column_stack([rows - own, own]), dropped, most)
 
     @classmethod
-    def tied(cls, own: int, rows: int) -> "Bins":
+    def tied(cls, own: int, rows: int) -> Bins:
         return cls(np.zeros(1, np.int64), np.array([[rows - own, own]]), 0, 1)
 
     @property
     def is_coarse(self) -> bool:
         return self.dropped > 0
 
-    def merge(self, later: "Bins") -> "Bins":
+    def merge(self, later: Bins) -> Bins:
         dropped = max(self.dropped, later.dropped)
         keys = np.concatenate([each.keys >> (dropped - each.dropped) for each in (self, later)])
         order = keys.argsort(kind="stable")

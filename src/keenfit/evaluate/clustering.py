@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+lazy from sklearn.metrics import pairwise_distances
+lazy from sklearn.utils import check_random_state
 
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.progress import progress
@@ -70,8 +72,6 @@ def silhouette_score(
     check_rows(X.shape[0], codes, "labels")
     picks = np.arange(len(codes))
     if sample_size is not None:
-        from sklearn.utils import check_random_state
-
         is_generator = isinstance(random_state, np.random.Generator)
         rng = random_state if is_generator else check_random_state(random_state)
         picks = rng.permutation(len(codes))[: check_whole("sample_size", sample_size, 3)]
@@ -116,8 +116,6 @@ def _measurer(
     if is_plain:
         panels = as_panels(rows := _unitless(rows))
         return lambda span: distances_to(panels, len(rows), rows[span], 1)
-    from sklearn.metrics import pairwise_distances
-
     return lambda span: pairwise_distances(rows[span], rows, metric=metric, **options)
 
 

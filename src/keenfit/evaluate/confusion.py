@@ -1,18 +1,16 @@
 """Counts of true against predicted classes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import check_option, label_block, warn
 from keenfit.evaluate.labels import as_labels, encode_pair, find, unite
 from keenfit.evaluate.results import aligned
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _MOST_CLASSES = 25_000  # their counts take 5 GB
 
@@ -26,7 +24,7 @@ class ClassCounts(NamedTuple):
     predicted: np.ndarray
 
     @classmethod
-    def of(cls, block: Block) -> "ClassCounts":
+    def of(cls, block: Block) -> ClassCounts:
         labels, true, predicted = encode_pair(block.y, block.X)
         k, weights = len(labels), block.weights
         if k <= 128:  # one count of pairs is quicker than three counts of classes
@@ -35,14 +33,14 @@ class ClassCounts(NamedTuple):
         hits = np.bincount(np.where(true == predicted, true, k), weights, k)[:k]
         return cls(labels, hits, np.bincount(true, weights, k), np.bincount(predicted, weights, k))
 
-    def merge(self, later: "ClassCounts") -> "ClassCounts":
+    def merge(self, later: ClassCounts) -> ClassCounts:
         labels, here, there = unite(self.labels, later.labels)
         counts = np.zeros((3, len(labels)), self.hits.dtype)
         counts[:, here] += self[1:]
         counts[:, there] += later[1:]
         return ClassCounts(labels, *counts)
 
-    def select(self, labels: Any) -> "ClassCounts":
+    def select(self, labels: Any) -> ClassCounts:
         """The counts of these classes, in this order."""
         labels = as_labels(labels)
         places = find(labels, self.labels)
@@ -81,10 +79,8 @@ class ConfusionMatrix:
     def tn(self) -> np.ndarray:
         return self.counts.sum() - self.tp - self.fp - self.fn
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """A row for each class: `label`, `tp`, `fp`, `fn`, `tn`, then where its rows were put."""
-        import polars as pl
-
         outcomes = {name: getattr(self, name) for name in ("tp", "fp", "fn", "tn")}
         columns = {f"predicted {label}": self.counts[:, j] for j, label in enumerate(self.labels)}
         return pl.DataFrame({"label": self.labels, **outcomes, **columns})

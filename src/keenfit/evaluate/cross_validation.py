@@ -1,18 +1,16 @@
 """Cross-validation: the scores of each fold, and out-of-fold predictions."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from keenfit.evaluate.fitting import Data
 from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.evaluate.registry import widen
 from keenfit.evaluate.scoring import is_several
 from keenfit.evaluate.trials import Outcome, Trials
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 class Scores(NamedTuple):
@@ -94,10 +92,8 @@ class CrossValidation(dict[str, Any]):
             answers = [widen(o.answers[method], o.classes, self.classes) for o in outcomes]
         return np.concatenate(answers)[self._validated.argsort(kind="stable")]
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """A row for each fold, with its times and scores."""
-        import polars as pl
-
         columns = {key: value for key, value in self.items() if isinstance(value, np.ndarray)}
         return pl.DataFrame({"fold": np.arange(len(self.folds)), **columns})
 

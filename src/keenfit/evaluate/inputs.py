@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Summary
+from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.compute.dask import computed
 from keenfit.errors import InputError, KeenfitWarning
 
@@ -103,7 +103,7 @@ def label_block(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
     return Block(predicted, true, as_weights(sample_weight, len(true)))
 
 
-def summarise(summary_of: Callable[[Block], Summary], whole: Block) -> Summary:
+def summarise[Summary: Mergeable](summary_of: Callable[[Block], Summary], whole: Block) -> Summary:
     """The merged summaries of the blocks of `whole`."""
     try:
         return ArrayBlocks(whole).map_merge(summary_of, BLOCK_ROWS)

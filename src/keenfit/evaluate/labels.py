@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
+lazy from keenfit.evaluate.kernels import number_texts
 
 _SMALL_RANGE = 1 << 16  # whole numbers this close together are counted, not sorted
 _MANY_ROWS = 1 << 15  # below this, compiling a kernel would cost more than it saves
@@ -59,8 +60,6 @@ def _distinct_in_range(values: np.ndarray, low: int, high: int) -> tuple[np.ndar
 
 
 def _distinct_texts(texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    from keenfit.evaluate.kernels import number_texts
-
     first_rows, numbers = number_texts(texts)
     classes, places = np.unique(texts[first_rows], return_inverse=True)
     return classes, places.astype(np.int32).take(numbers)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.errors import InputError
 from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.inputs import BLOCK_ROWS, as_weights
 from keenfit.evaluate.regression import Squares, r2_of
 from keenfit.evaluate.sums import Total
+lazy from keenfit.compute.dask.keeping import dask_parts
 
 
 def merged_r2(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
@@ -29,14 +30,14 @@ def merged_total(values: Any, sample_weight: Any = None) -> Total:
     return _weighty(_merged(_total, values, None, sample_weight))
 
 
-def _merged(summarise: Callable[[Block], Summary], answers: Any, y: Any, weights: Any) -> Summary:
-    from keenfit.compute.dask.keeping import dask_parts
-
+def _merged[Summary: Mergeable](
+    summarise: Callable[[Block], Summary], answers: Any, y: Any, weights: Any
+) -> Summary:
     parts = dask_parts(answers if answers.ndim == 2 else answers[:, None], y, weights, keep=False)
     return parts.map_merge(partial(_weighed, summarise), BLOCK_ROWS)
 
 
-def _weighed(summarise: Callable[[Block], Summary], block: Block) -> Summary:
+def _weighed[Summary: Mergeable](summarise: Callable[[Block], Summary], block: Block) -> Summary:
     return summarise(block._replace(weights=as_weights(block.weights, len(block.X), some=False)))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from keenfit.compute.threads import ordered_map, spans
 from keenfit.evaluate.inputs import BLOCK_ROWS, as_array, as_numbers
+lazy from keenfit.evaluate.kernels import merge_places
 
 _MANY_ROWS = 1 << 15  # below this, neither threads nor a kernel pay
 _WORTH_LOADING = 1 << 19  # and below this, loading the kernel takes longer than any search
@@ -29,7 +30,7 @@ class SortedScores(NamedTuple):
     above: np.ndarray | None = None
 
     @classmethod
-    def of(cls, chosen: np.ndarray, scores: np.ndarray, weights: Any) -> "SortedScores":
+    def of(cls, chosen: np.ndarray, scores: np.ndarray, weights: Any) -> SortedScores:
         if weights is None:
             own = scores.compress(chosen)
             own.sort()
@@ -50,8 +51,6 @@ class SortedScores(NamedTuple):
         if min(sizes) < _MANY_ROWS or max(sizes) < _WORTH_LOADING:
             places = self.scores.searchsorted(thresholds, side)
         else:
-            from keenfit.evaluate.kernels import merge_places
-
             places = merge_places(self.scores, thresholds, side)
         return len(self.scores) - places if self.above is None else self.above.take(places)
 
@@ -79,7 +78,7 @@ class Ranking(NamedTuple):
     negatives: SortedScores
 
     @classmethod
-    def of(cls, positive: np.ndarray, scores: np.ndarray, weights: Any) -> "Ranking":
+    def of(cls, positive: np.ndarray, scores: np.ndarray, weights: Any) -> Ranking:
         n_jobs = 1 if len(scores) < 4 * _MANY_ROWS else None
         sides = (positive, ~positive)
         return cls(*ordered_map(lambda side: SortedScores.of(side, scores, weights), sides, n_jobs))

@@ -76,11 +76,11 @@ class Squares(NamedTuple):
     rows: int
 
     @classmethod
-    def of(cls, block: Block) -> "Squares":
+    def of(cls, block: Block) -> Squares:
         block = _checked(block)
         return cls(Total.of(squared_errors(block), block.weights), Spread.of(block), len(block.y))
 
-    def merge(self, later: "Squares") -> "Squares":
+    def merge(self, later: Squares) -> Squares:
         errors, spread = self.errors.merge(later.errors), self.spread.merge(later.spread)
         return Squares(errors, spread, self.rows + later.rows)
 

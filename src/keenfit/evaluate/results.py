@@ -3,12 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from numbers import Number
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy import polars as pl
 
 _PRINTED_ROWS = 40
 
@@ -22,10 +20,8 @@ class Table(ABC):
     @abstractmethod
     def _columns(self) -> dict[str, Any]: ...
 
-    def to_frame(self) -> "pl.DataFrame":
+    def to_frame(self) -> pl.DataFrame:
         """The numbers, as a Polars frame."""
-        import polars as pl
-
         return pl.DataFrame(self._columns(), strict=False)
 
     def __repr__(self) -> str:

@@ -16,12 +16,12 @@ class Total(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, values: np.ndarray, weights: np.ndarray | None) -> "Total":
+    def of(cls, values: np.ndarray, weights: np.ndarray | None) -> Total:
         if weights is None:
             return cls(values.sum(axis=0), len(values))
         return cls((values.T * weights).sum(axis=-1), weights.sum())  # not BLAS: its bits vary
 
-    def merge(self, later: "Total") -> "Total":
+    def merge(self, later: Total) -> Total:
         return Total(self.sum + later.sum, self.weight + later.weight)
 
     @property
@@ -46,7 +46,7 @@ class Spread(NamedTuple):
     offset: Any
 
     @classmethod
-    def of(cls, block: Block) -> "Spread":
+    def of(cls, block: Block) -> Spread:
         origin = block.y[0 if block.weights is None else block.weights.argmax()]
         shifted = block.y - origin
         first = Total.of(shifted, block.weights)
@@ -56,11 +56,11 @@ class Spread(NamedTuple):
         shifted *= shifted
         return cls(Total.of(shifted, block.weights).sum, first.weight, origin, first.mean)
 
-    def scaled(self, factor: float) -> "Spread":
+    def scaled(self, factor: float) -> Spread:
         squares = self.squares * factor**2
         return Spread(squares, self.weight, self.origin * factor, self.offset * factor)
 
-    def merge(self, later: "Spread") -> "Spread":
+    def merge(self, later: Spread) -> Spread:
         if self.weight == 0 or later.weight == 0:
             return later if self.weight == 0 else self
         weight = self.weight + later.weight

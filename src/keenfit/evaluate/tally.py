@@ -14,6 +14,7 @@ import numpy as np
 from keenfit.errors import KeenfitWarning
 from keenfit.evaluate import bounds
 from keenfit.evaluate.registry import METRICS, Metric, usual_metrics
+lazy from keenfit.evaluate.tallies import ErrorTally, LabelTally
 
 _QUANTILE = bounds.normal_quantile(0.95)
 
@@ -28,17 +29,15 @@ class Tally(ABC):
     @staticmethod
     def of(
         y: Any, predicted: Any, chances: Any = None, classes: Any = None, positive: Any = None
-    ) -> "Tally":
+    ) -> Tally:
         """`classes` are a classifier's, with a column of `chances` each. There may be no rows."""
-        from keenfit.evaluate.tallies import ErrorTally, LabelTally
-
         if len(y) == 0:
             return _NoRows()
         if classes is None:
             return ErrorTally.of_rows(y, predicted)
         return LabelTally.of_rows(np.asarray(y), predicted, chances, np.asarray(classes), positive)
 
-    def merge(self, later: "Tally") -> "Tally":
+    def merge(self, later: Tally) -> Tally:
         return self._joined(later) if self.rows and later.rows else self if self.rows else later
 
     def scores(self, metric: str | None = None) -> dict[str, float]:

@@ -16,8 +16,6 @@ from threadpoolctl import ThreadpoolController
 
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import (
-    Result,
-    Task,
     checkpoint,
     ordered_map,
     serial_blas,
@@ -35,7 +33,7 @@ def is_ours(model: Any) -> bool:
     return any(kind.__module__.startswith("keenfit.") for kind in type(model).__mro__)
 
 
-def map_fits(
+def map_fits[Task, Result](
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     models: Sequence[Any],
@@ -73,7 +71,7 @@ def map_fits(
         return results + (_side_by_side(run, rest, models, threads) if pays else [*map(run, rest)])
 
 
-def _side_by_side(
+def _side_by_side[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], models: Sequence[Any], threads: int
 ) -> list[Result]:
     if len(tasks) < 2 or any(map(_shares_random_state, models)):

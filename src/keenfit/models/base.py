@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
@@ -12,8 +12,6 @@ from keenfit.compute.dask import is_dask
 from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.merged import merged_accuracy, merged_r2
 from keenfit.evaluate.regression import r2_score
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class Regressor(RegressorMixin, BaseEstimator):
@@ -42,7 +40,7 @@ def undone_on_error(model: Any) -> Iterator[None]:
         raise
 
 
-def afresh(fit: Method) -> Method:
+def afresh[Method: Callable[..., Any]](fit: Method) -> Method:
     """Make `fit` forget any earlier fit, and bring that one back if it fails or is interrupted."""
 
     @wraps(fit)

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from copy import copy, deepcopy
 from functools import partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
+lazy import pandas as pd
 
 from keenfit.compute.dask import is_dask
+lazy from keenfit.compute.dask.lazy import map_rows, map_rows_here
+lazy from keenfit.compute.dask.rows import as_rows, require_numbers
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-def lazy(method: Method) -> Method:
+def lazy[Method: Callable[..., Any]](method: Method) -> Method:
     """For a method that answers each row of X by itself: on Dask, it gives Dask arrays."""
 
     @wraps(method)
@@ -26,9 +27,6 @@ def lazy(method: Method) -> Method:
 
 
 def _lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
-    from keenfit.compute.dask.lazy import map_rows, map_rows_here
-    from keenfit.compute.dask.rows import as_rows, require_numbers
-
     is_table = hasattr(X, "columns") and hasattr(model, "schema")
     if not hasattr(X, "columns"):
         X = as_rows(X)
@@ -41,8 +39,6 @@ def _lazily(model: Any, name: str, X: Any, arguments: Any, options: Any) -> Any:
     if is_table:
         row = np.zeros((1, len(model.schema.inputs)))
     elif hasattr(X, "columns"):
-        import pandas as pd
-
         row = pd.DataFrame(np.ones((1, len(X.columns))), columns=X.columns)
     else:
         row = np.ones((1, X.shape[1]), X.dtype)

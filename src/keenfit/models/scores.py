@@ -8,6 +8,7 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from keenfit.compute.threads import run_all, spans
 from keenfit.models.base import Classifier
 from keenfit.models.lazy import lazy
+lazy from keenfit.optimize import losses
 
 _TASK = 2**16  # scores: more are worth a kernel, and threads
 
@@ -55,8 +56,6 @@ def _many_chances(scores: np.ndarray, n_jobs: int | None) -> np.ndarray:
                 for column, sign in enumerate((1.0, -1.0)):
                     np.divide(1, 1 + np.exp(sign * scores[span, 0]), out=chances[span, column])
         return chances
-    from keenfit.optimize import losses
-
     chances = np.ascontiguousarray(scores, np.float64)
     blocks = (chances[span] for span in spans(len(chances), _TASK // chances.shape[1]))
     run_all(losses.softmax, blocks, n_jobs)

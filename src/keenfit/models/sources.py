@@ -7,6 +7,7 @@ import numpy as np
 from keenfit.compute.dask import is_dask
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
+lazy from keenfit.compute.dask.keeping import dask_parts
 
 
 def as_parts(
@@ -24,8 +25,6 @@ def as_parts(
     is computed once and kept while the parts live, unless the caller passes over it only `once`.
     """
     if is_dask(X):
-        from keenfit.compute.dask.keeping import dask_parts
-
         X = dask_parts(X, y, sample_weight, keep=not once, n_jobs=getattr(model, "n_jobs", None))
     elif not isinstance(X, Parts):
         return None

@@ -47,7 +47,7 @@ class Stock(NamedTuple):
         weight = rows if block.weights is None else block.weights.sum()
         return cls(rows, float(weight), X.size, size, sparse)
 
-    def merge(self, later: "Stock") -> "Stock":
+    def merge(self, later: Stock) -> Stock:
         sums: Any = (mine + theirs for mine, theirs in zip(self[:-1], later[:-1], strict=True))
         return Stock._make((*sums, self.sparse or later.sparse))
 
@@ -63,7 +63,7 @@ class Supply:
     stock: Stock
 
     @classmethod
-    def of(cls, checked: Parts, trusted: Parts) -> "Supply":
+    def of(cls, checked: Parts, trusted: Parts) -> Supply:
         """One pass over the `checked` parts. Later ones read the same rows, `trusted`."""
         stock = checked.map_merge(_stock_with_weight, _WHOLE_PART)
         require_weight(stock.weight)
@@ -94,7 +94,7 @@ class Supply:
         shuffles: bool,
         held_out: int,
         n_jobs: int | None,
-    ) -> tuple["Deck", Block | None]:
+    ) -> tuple[Deck, Block | None]:
         """All but `held_out` random rows, written to `file`; and those rows, if there are any."""
         cards, kept, seen, weight = _Cards(file), [], 0, 0.0
         size = self.stock.rows_in(WINDOW // _CARDS)
@@ -123,7 +123,7 @@ class Supply:
 class Deck(Supply):
     """A supply on cards. Its `parts` are windows."""
 
-    cards: "_Cards"
+    cards: _Cards
 
     def sample(self) -> Block:
         return self.cards.loaders(self.cards.mixed(0.0), self.sample_size)[0]()
@@ -140,8 +140,8 @@ class Deck(Supply):
 @dataclass
 class _Cards:
     file: IO[bytes]  # with no name, so only this process can have written what it unpickles
-    rows: "array[int]" = field(default_factory=lambda: array("q"))
-    starts: "array[int]" = field(default_factory=lambda: array("q", [0]))
+    rows: array[int] = field(default_factory=lambda: array("q"))
+    starts: array[int] = field(default_factory=lambda: array("q", [0]))
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, card: Block) -> None:

@@ -25,6 +25,7 @@ from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
 from keenfit.prepare.statistics import Statistics
+lazy from keenfit.data.frames import frame_table
 
 _NARROW = 4  # features, to which any row may grow
 
@@ -231,8 +232,6 @@ class TableModel(BaseEstimator):
         return cut(parts, self.growth).changed(partial(_encoded_block, self.encoder_), width)
 
     def _from_frame(self, frame: Any) -> np.ndarray:
-        from keenfit.data.frames import frame_table
-
         table = frame_table(frame, ReadOptions(text=label_names(self.schema.used)))
         names = self.schema.locate(table.frame.columns, table.has_header, "The frame")
         codes, strays = code_table(table, self.schema.used, names)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from keenfit.errors import InputError
 
@@ -51,8 +52,6 @@ class History:
 
     def frame(self) -> Any:
         """A Polars frame of the records, without the weights."""
-        import polars as pl
-
         names = ("epoch", "step", "rate", "cost", "validation_loss")
         return pl.DataFrame(dict(zip(names, self._columns(), strict=True))).fill_nan(None)
 

@@ -21,7 +21,7 @@ class Penalty(NamedTuple):
     has_l2: bool
 
     @classmethod
-    def of(cls, l1: np.ndarray, l2: np.ndarray) -> "Penalty":
+    def of(cls, l1: np.ndarray, l2: np.ndarray) -> Penalty:
         return cls(l1, l2, bool(l1.any()), bool(l2.any()))
 
 

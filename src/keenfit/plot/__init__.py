@@ -1,45 +1,50 @@
 """Figures. Each function returns a Plotly figure that works offline and gives its numbers."""
 
-from importlib import import_module
-from typing import Any
+lazy from keenfit.plot.associations import rules
+lazy from keenfit.plot.bands import interval
+lazy from keenfit.plot.clusters import cluster_count, cluster_map
+lazy from keenfit.plot.codes import code_map, reconstructions
+lazy from keenfit.plot.confusions import confusion_matrix
+lazy from keenfit.plot.costs import cost_by_epoch
+lazy from keenfit.plot.curves import bias_variance, learning_curve, validation_curve
+lazy from keenfit.plot.degrees import polynomial
+lazy from keenfit.plot.figure import Figure
+lazy from keenfit.plot.images import montage, prototypes
+lazy from keenfit.plot.importance import importances
+lazy from keenfit.plot.misfits import predicted_vs_true, residuals
+lazy from keenfit.plot.misread import mistakes
+lazy from keenfit.plot.regions import decision_regions
+lazy from keenfit.plot.reliability import calibration
+lazy from keenfit.plot.routes import descent_routes
+lazy from keenfit.plot.shrinkage import coefficient_paths
+lazy from keenfit.plot.surface import plane
+lazy from keenfit.plot.thresholds import precision_recall, roc
 
-_HOMES = {
-    "Figure": "figure",
-    "plane": "surface",
-    "polynomial": "degrees",
-    "montage": "images",
-    "prototypes": "images",
-    "mistakes": "misread",
-    "confusion_matrix": "confusions",
-    "roc": "thresholds",
-    "precision_recall": "thresholds",
-    "calibration": "reliability",
-    "residuals": "misfits",
-    "predicted_vs_true": "misfits",
-    "validation_curve": "curves",
-    "learning_curve": "curves",
-    "bias_variance": "curves",
-    "decision_regions": "regions",
-    "coefficient_paths": "shrinkage",
-    "cost_by_epoch": "costs",
-    "descent_routes": "routes",
-    "cluster_map": "clusters",
-    "cluster_count": "clusters",
-    "importances": "importance",
-    "code_map": "codes",
-    "reconstructions": "codes",
-    "interval": "bands",
-    "rules": "associations",
-}
-
-__all__ = [*_HOMES]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+__all__ = [
+    "Figure",
+    "bias_variance",
+    "calibration",
+    "cluster_count",
+    "cluster_map",
+    "code_map",
+    "coefficient_paths",
+    "confusion_matrix",
+    "cost_by_epoch",
+    "decision_regions",
+    "descent_routes",
+    "importances",
+    "interval",
+    "learning_curve",
+    "mistakes",
+    "montage",
+    "plane",
+    "polynomial",
+    "precision_recall",
+    "predicted_vs_true",
+    "prototypes",
+    "reconstructions",
+    "residuals",
+    "roc",
+    "rules",
+    "validation_curve",
+]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from sklearn.utils.extmath import randomized_svd
 
 from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
@@ -58,8 +59,6 @@ def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
 
 def principal_places(rows: np.ndarray) -> tuple[np.ndarray, float]:
     """Each row's place along the two main axes of a sample, and their share of its variance."""
-    from sklearn.utils.extmath import randomized_svd
-
     sample = as_numbers(rows[thin(rows[:, 0], most=_SAMPLE)], "X")
     mean = sample.mean(axis=0)
     with serial_blas():

@@ -24,7 +24,7 @@ class Inputs:
     frame: Any
 
     @classmethod
-    def of(cls, X: Any, count: int, names: Any = None, model: Any = None) -> "Inputs":
+    def of(cls, X: Any, count: int, names: Any = None, model: Any = None) -> Inputs:
         values: Any = X if issparse(X) else as_array(X, "X")
         if prod(values.shape[1:]) != count:
             raise InputError(

@@ -27,7 +27,7 @@ class Calendar(NamedTuple):
         seen = {name: np.bincount(each, minlength=25) > 0 for name, each in places.items()}
         return cls(seen, bool((moments == months).all()))
 
-    def merge(self, later: "Calendar") -> Self:
+    def merge(self, later: Calendar) -> Self:
         places = {name: seen | later.places[name] for name, seen in self.places.items()}
         return type(self)(places, self.is_monthly and later.is_monthly)
 

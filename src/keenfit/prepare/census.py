@@ -6,6 +6,9 @@ from math import nan
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+lazy import polars as pl
+
+lazy from keenfit.data.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
@@ -29,7 +32,7 @@ class Census:
     low: float = nan
     high: float = nan
     is_whole: bool = True
-    counts: "pl.DataFrame | None" = None
+    counts: pl.DataFrame | None = None
     bound: int = _HASHES
 
     @classmethod
@@ -38,7 +41,7 @@ class Census:
         return cls(len(values), filled, np.fmin.reduce(values), np.fmax.reduce(values))
 
     @classmethod
-    def of(cls, table: "Table", name: str) -> Self:
+    def of(cls, table: Table, name: str) -> Self:
         cells = table.column(name)
         rows, filled = len(cells), cells.count()
         if not (filled and (cells.dtype.is_numeric() or table.holds_dates(name))):
@@ -51,9 +54,7 @@ class Census:
             is_whole = bool((cells == cells.floor()).all())
         return cls(rows, filled, low, high, is_whole)
 
-    def counted(self, table: "Table", name: str) -> Self:
-        import polars as pl
-
+    def counted(self, table: Table, name: str) -> Self:
         cells = table.column(name)
         written = table.written.get(name, pl.repeat(None, len(cells), dtype=pl.String, eager=True))
         lines = np.arange(len(cells)) if table.lines is None else table.lines.astype(np.int64)
@@ -102,12 +103,8 @@ class Census:
                 rows[label] = rows.get(label, 0) + count
         return rows
 
-    def table(self, name: str, source: str, picks: np.ndarray | None = None) -> "Table":
+    def table(self, name: str, source: str, picks: np.ndarray | None = None) -> Table:
         """A table of one column, with a row for each of the `counts` or of `picks` among them."""
-        import polars as pl
-
-        from keenfit.data.table import Table
-
         assert self.counts is not None
         counts = self.counts if picks is None else self.counts[picks]
         table = Table(pl.DataFrame({name: counts["cell"]}), True, source)
@@ -120,9 +117,8 @@ class Census:
 Censuses = Mapping[str, Census]
 
 
-def _merged(one: "pl.DataFrame", other: "pl.DataFrame", bound: int) -> tuple["pl.DataFrame", int]:
+def _merged(one: pl.DataFrame, other: pl.DataFrame, bound: int) -> tuple[pl.DataFrame, int]:
     """Halving the bound keeps the same cells however the rows were cut into parts."""
-    import polars as pl
 
     def below(counts: pl.DataFrame) -> pl.DataFrame:
         return counts if bound == _HASHES else counts.filter(pl.col("cell").hash() < bound)

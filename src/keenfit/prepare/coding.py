@@ -17,11 +17,11 @@ class Coded(NamedTuple):
     """The codes, shape (rows, columns), and the stray words that were taken as missing values."""
 
     X: np.ndarray
-    strays: list["Strays"]
+    strays: list[Strays]
 
 
 def code_table(
-    table: "Table",
+    table: Table,
     columns: Sequence[Column],
     names: Sequence[str] | None = None,
     *,
@@ -55,7 +55,7 @@ def code_table(
     return Coded(np.ascontiguousarray(codes.T), strays)
 
 
-def only_strays(found: "Strays") -> InputError:
+def only_strays(found: Strays) -> InputError:
     return InputError(f"{found.problem}, and no cell of the column is. Correct it.")
 
 
@@ -64,7 +64,7 @@ def label_names(columns: Sequence[Column]) -> tuple[str, ...]:
     return tuple(column.name for column in columns if column.levels or column.kind == ID)
 
 
-def _label_codes(table: "Table", name: str, column: Column) -> np.ndarray:
+def _label_codes(table: Table, name: str, column: Column) -> np.ndarray:
     text, find = table.text(name), level_finder(column.levels)
     labels = text.drop_nulls().unique()
     if labels.is_empty():

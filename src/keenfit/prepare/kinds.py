@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from keenfit.prepare.census import MOST_VALUES, Census, Censuses
 from keenfit.prepare.column import CATEGORY, DATE, ID, KINDS, NUMBER, TEXT, Column
 from keenfit.prepare.schema import find_column
 from keenfit.prepare.spelling import usual_spellings
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Table
+lazy from keenfit.data.table import Table
 
 ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uuid|guid)$|^id[\W_]|^rowid$)|[a-z]I[Dd]$")
 # These name an id only if no value repeats: NO is also a gas, and an index a measurement.
@@ -37,7 +34,7 @@ _BY_USER = "you gave its kind as {}"
 
 
 def find_columns(
-    table: "Table",
+    table: Table,
     names: Sequence[str],
     kinds: Mapping[str, str] | None = None,
     censuses: Censuses | None = None,
@@ -60,7 +57,7 @@ def find_columns(
     return with_some_used(list(map(find, names)))
 
 
-def take_census(table: "Table", name: str, as_labels: bool, is_part: bool = False) -> Census:
+def take_census(table: Table, name: str, as_labels: bool, is_part: bool = False) -> Census:
     """With counts if the column's kind may turn on them, or if it is to be read `as_labels`."""
     census = Census.of(table, name)
     if table.column(name).dtype.is_numeric():
@@ -122,7 +119,7 @@ def number_column(
     return Column(name, CATEGORY if is_id else NUMBER)
 
 
-def _given(table: "Table", name: str, kind: str, census: Census) -> Column:
+def _given(table: Table, name: str, kind: str, census: Census) -> Column:
     if kind == CATEGORY and census.has_too_many:
         raise InputError(
             f"{name!r} cannot be a category: it has {_TOO_MANY}. Leave it out, or raise --memory "
@@ -137,7 +134,7 @@ def _given(table: "Table", name: str, kind: str, census: Census) -> Column:
     return Column(name, kind, reason, date_order=table.date_orders.get(name), unit=unit)
 
 
-def _unit(table: "Table", name: str) -> str:
+def _unit(table: Table, name: str) -> str:
     """The word that nearly every cell has after a number, as in 3.5 kg, if there is one."""
     cells = table.text(name).drop_nulls()
     sample = cells.gather_every(len(cells) // 1000 + 1)
@@ -145,7 +142,7 @@ def _unit(table: "Table", name: str) -> str:
     return next((unit for unit, count in units.items() if count >= 0.95 * len(sample)), "")
 
 
-def _judged(table: "Table", name: str, census: Census) -> Column:
+def _judged(table: Table, name: str, census: Census) -> Column:
     constant = "constant" if census.is_constant or not census.filled else None
     if table.holds_dates(name):
         return Column(name, DATE, constant, date_order=table.date_orders.get(name))
@@ -164,18 +161,18 @@ def _judged(table: "Table", name: str, census: Census) -> Column:
     return _text_column(table, name, census)
 
 
-def _are_compact_dates(table: "Table", name: str, census: Census) -> bool:
+def _are_compact_dates(table: Table, name: str, census: Census) -> bool:
     """Whether every number is a date such as 20240131."""
     if not 1800_00_00 < census.low <= census.high < 2200_00_00:
         return False
     return table.with_dates(name, None).column(name).count() == table.column(name).count()
 
 
-def _is_unnamed_first(table: "Table", name: str) -> bool:
+def _is_unnamed_first(table: Table, name: str) -> bool:
     return name == "column_1" and table.has_header and "column_2" not in table.frame.columns
 
 
-def _text_column(table: "Table", name: str, census: Census) -> Column:
+def _text_column(table: Table, name: str, census: Census) -> Column:
     rows, filled, distinct = census.rows, census.filled, census.distinct
     if not (distinct > _FEW_LABELS and 2 * distinct > filled) and not distinct == rows > 4:
         if census.has_too_many:

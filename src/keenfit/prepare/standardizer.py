@@ -53,7 +53,7 @@ class Spread(NamedTuple):
         variance = np.einsum("ji,ji->j", columns, columns) / counts
         return cls(filled, low, high, origin + unit * mean, unit * np.sqrt(variance))
 
-    def merge(self, later: "Spread") -> Self:
+    def merge(self, later: Spread) -> Self:
         filled = self.filled + later.filled
         own, other = self.filled / np.maximum(filled, 1), later.filled / np.maximum(filled, 1)
         step = later.mean - self.mean

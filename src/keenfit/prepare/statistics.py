@@ -21,7 +21,7 @@ class Counts(NamedTuple):
     def of(cls, values: np.ndarray) -> Self:
         return cls(*np.unique(values, return_counts=True))
 
-    def merge(self, later: "Counts") -> Self:
+    def merge(self, later: Counts) -> Self:
         values, places = np.unique(np.r_[self.values, later.values], return_inverse=True)
         return type(self)(values, np.bincount(places, np.r_[self.rows, later.rows]).astype(int))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -18,9 +18,8 @@ from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import Column, reasons
 from keenfit.prepare.kinds import find_columns, given_kinds, number_column, with_some_used
 from keenfit.prepare.schema import listed, match_names
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Table
+lazy from keenfit.data.frames import frame_table
+lazy from keenfit.data.table import Table
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -115,7 +114,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.feature_names_in_ = np.array(names, object)
         return codes
 
-    def _located(self, data: "np.ndarray | Table") -> list[str]:
+    def _located(self, data: np.ndarray | Table) -> list[str]:
         """The used columns' names in `data`."""
         names, used = _names(data), [column.name for column in self.encoder_.columns]
         if _is_named(data) and hasattr(self, "feature_names_in_"):
@@ -136,7 +135,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return [name for name, column in zip(names, self.columns_, strict=True) if column.used]
 
 
-def _opened(X: Any, text: tuple[str, ...] = ()) -> "np.ndarray | Table":
+def _opened(X: Any, text: tuple[str, ...] = ()) -> np.ndarray | Table:
     """An array of numbers stays one, so that it needs no Polars, which is unsafe after a fork."""
     X = computed(X, "X")
     if issparse(X):
@@ -155,28 +154,24 @@ def _opened(X: Any, text: tuple[str, ...] = ()) -> "np.ndarray | Table":
                 row, column = np.argwhere(np.isinf(X))[0]
                 raise InputError(f"X contains infinity in row {row}, column {column}. Correct it.")
             return X.astype(np.float64, copy=False)
-    from keenfit.data.frames import frame_table
-
     return frame_table(X, ReadOptions(text=text), unnamed="x{index}")
 
 
-def _names(data: "np.ndarray | Table") -> list[str]:
+def _names(data: np.ndarray | Table) -> list[str]:
     if isinstance(data, np.ndarray):
         return [f"x{j}" for j in range(data.shape[1])]
     return data.frame.columns
 
 
-def _is_named(data: "np.ndarray | Table") -> bool:
+def _is_named(data: np.ndarray | Table) -> bool:
     return not isinstance(data, np.ndarray) and data.has_header
 
 
-def _codes(data: "np.ndarray | Table", columns: Sequence[Column], names: list[str]) -> np.ndarray:
+def _codes(data: np.ndarray | Table, columns: Sequence[Column], names: list[str]) -> np.ndarray:
     used = [column for column in columns if column.used]
     if isinstance(data, np.ndarray):
         if not any(column.levels for column in used):
             return data.take([j for j, column in enumerate(columns) if column.used], axis=1)
-        from keenfit.data.frames import frame_table
-
         data = frame_table(data, unnamed="x{index}")
     codes, strays = code_table(data, used, names)
     for found in strays:

@@ -103,8 +103,8 @@ class Insights(NamedTuple):
 
     importances: dict[str, float]
     worst: list[Miss]
-    tuning: "ValidationCurve | None"
-    learning: "LearningCurve | None"
+    tuning: ValidationCurve | None
+    learning: LearningCurve | None
     forward: Forward | None
 
 
@@ -147,8 +147,8 @@ class FitResult:
     rows_trained: int
     rows_fitted: int
     ranking: Ranking
-    model: "TableModel"
-    tested_model: "TableModel"
+    model: TableModel
+    tested_model: TableModel
     tested: Scored | None
     findings: list[Finding]
     insights: Insights

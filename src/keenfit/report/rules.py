@@ -15,6 +15,7 @@ from keenfit.report.records import plain
 from keenfit.report.rules_result import RulesResult
 from keenfit.report.terminal import notes, section
 from keenfit.report.text import inert
+lazy from keenfit.report.page import render
 
 
 def rules_summary(result: RulesResult) -> str:
@@ -44,8 +45,6 @@ def rules_record(result: RulesResult) -> dict[str, Any]:
 
 def write_rules(result: RulesResult, names: tuple[str, str], folder: Path) -> None:
     """The CSV file and the page."""
-    from keenfit.report.page import render
-
     sides = (_cells(result.rules[side]) for side in ("antecedents", "consequents"))
     with replacing(folder / names[0]) as file:
         result.rules.with_columns(sides).write_csv(file)

@@ -13,6 +13,7 @@ from keenfit.report import terminal, wording
 from keenfit.report.figures import Exhibit
 from keenfit.report.records import column_record, plain
 from keenfit.report.results import Finding, Streaming
+lazy from keenfit.report.page import render
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,8 +67,6 @@ class Unsupervised(ABC):
         return dict(plain(record))
 
     def write_page(self, file: BinaryIO) -> None:
-        from keenfit.report.page import render
-
         render(self.template, self._exhibits(), file, result=self)
 
     @abstractmethod

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,10 @@ from keenfit.report.results import Finding
 from keenfit.study.catalogue import REGRESSION
 from keenfit.study.reading_notes import about_missing_targets, about_passed_over, about_strays
 from keenfit.study.target import read_target
+lazy from keenfit.data.table import merged_strays
 
 if TYPE_CHECKING:
     from keenfit.data.table import Strays
-
-Result = TypeVar("Result")
 
 
 class Remarks(NamedTuple):
@@ -27,16 +26,16 @@ class Remarks(NamedTuple):
 
     rows: int = 0
     without_target: int = 0
-    strays: Sequence["Strays"] = ()
+    strays: Sequence[Strays] = ()
     empty: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, names: Sequence[str], X: np.ndarray, strays: Sequence["Strays"]) -> "Remarks":
+    def of(cls, names: Sequence[str], X: np.ndarray, strays: Sequence[Strays]) -> Remarks:
         """Of rows that have the codes X for these columns."""
         empty = compress(names, np.isnan(np.fmax.reduce(X))) if X.size else ()
         return cls(len(X), 0, strays, frozenset(empty))
 
-    def checked_strays(self, columns: Sequence[str]) -> list["Strays"]:
+    def checked_strays(self, columns: Sequence[str]) -> list[Strays]:
         """In the order of the columns. One that has only words for numbers is refused."""
         strays = sorted(self.strays, key=lambda found: columns.index(found.column))
         for found in strays:
@@ -44,11 +43,9 @@ class Remarks(NamedTuple):
                 raise only_strays(found)
         return strays
 
-    def merge(self, later: "Remarks") -> "Remarks":
+    def merge(self, later: Remarks) -> Remarks:
         if not self.rows:
             return later
-        from keenfit.data.table import merged_strays
-
         return Remarks(
             self.rows + later.rows,
             self.without_target + later.without_target,
@@ -89,13 +86,15 @@ class Batches:
     def count(self) -> int:
         return len(self.parts.pieces if self.columns else self.parts.loaders)
 
-    def run(self, job: Callable[["Batches"], Result]) -> Result:
+    def run[Result](self, job: Callable[[Batches], Result]) -> Result:
         """Do a job that makes a pass. It starts again if the types of the first rows misled it."""
         if not self.columns:
             return job(self)
         return self.parts.settled_by(lambda parts: job(replace(self, parts=parts)))[1]
 
-    def each(self, function: Callable[[Batch], Result], label: str = "Reading") -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[[Batch], Result], label: str = "Reading"
+    ) -> Iterator[Result]:
         """One pass: the function of each batch that has rows, in order."""
         whole = Remarks()
         for remarks, results in self.parts.each(partial(_on_batch, self.code, function), label):
@@ -116,7 +115,7 @@ class Batches:
         yield from about_missing_targets(whole.without_target, self.target)
 
 
-def _on_batch(
+def _on_batch[Result](
     code: Callable[[Any], Batch | None], function: Callable[[Batch], Result], part: Any
 ) -> tuple[Remarks, list[Result]]:
     if (batch := code(part)) is None:

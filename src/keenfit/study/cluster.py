@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,9 +27,7 @@ from keenfit.study.unlabelled_data import (
     unlabelled_rows,
     without_empty_rows,
 )
-
-if TYPE_CHECKING:
-    from keenfit.study.streaming.clusters import StreamedRows
+lazy from keenfit.study.streaming.clusters import StreamedRows, stream_unlabelled
 
 _SCORED_ROWS = 2000
 _TINY_SHARE = 0.005
@@ -47,8 +45,6 @@ def cluster(
     """Put the rows of `data` in `k` clusters, or in the number that suits them best."""
     with open_rows(data, read_options | {"keep_empty_rows": True}, memory) as opened:
         if isinstance(opened, Stream):
-            from keenfit.study.streaming.clusters import stream_unlabelled
-
             rows: Any = stream_unlabelled(opened, ignore, read_options, kinds)
         else:
             rows = _read(opened, ignore, read_options, kinds)
@@ -88,7 +84,7 @@ def _read(
 
 
 def _clustered(
-    rows: "_InMemory | StreamedRows", k: int | None, seed: int, read_options: dict[str, Any]
+    rows: _InMemory | StreamedRows, k: int | None, seed: int, read_options: dict[str, Any]
 ) -> ClusterResult:
     data = rows.data
     samples, schema = data.samples, data.schema

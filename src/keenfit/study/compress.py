@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from sklearn.utils.extmath import randomized_svd
 
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
@@ -75,8 +76,6 @@ def compress(
 
 def _kept_by_pca(rows: np.ndarray, gain: Any, components: int, seed: int) -> float:
     """The share of a sample's variance that its leading principal components hold."""
-    from sklearn.utils.extmath import randomized_svd
-
     picks = np.random.default_rng(seed).permutation(len(rows))[: 500 + _PCA_VALUES // rows.shape[1]]
     sample = rows[picks].astype(np.float64) * gain
     sample -= sample.mean(axis=0)

@@ -34,6 +34,7 @@ from keenfit.study.selection.ranking import Outcome, make_contest, rank
 from keenfit.study.streaming.opening import Stream, open_rows
 from keenfit.study.study import Study
 from keenfit.study.training_data import TrainingData, read_training_data
+lazy from keenfit.study.streaming.dealing import deal_streamed
 
 
 def fit(
@@ -87,8 +88,6 @@ def fit(
     with on_scheduler(scheduler, memory):
         with open_rows(data, plan.reading, memory) as rows:
             if isinstance(rows, Stream):
-                from keenfit.study.streaming.dealing import deal_streamed
-
                 return _study(deal_streamed(rows, plan), plan, data, start)
             read = read_training_data(rows, target, plan.task, plan.reading, kinds)
         return _study(deal_in_memory(read, plan), plan, data, start)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial, reduce
 from math import inf, prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,8 @@ from keenfit.report.inspection import MOST_DISTINCT, Contents, Inspection
 from keenfit.study.batches import Remarks
 from keenfit.study.reading_notes import about_passed_over, about_spellings, about_strays
 from keenfit.study.sources import as_dataset, open_images, open_parts
-
-if TYPE_CHECKING:
-    from keenfit.data.parts import TableParts
-    from keenfit.data.table import Table
+lazy from keenfit.data.parts import TableParts
+lazy from keenfit.data.table import Table
 
 _EXAMPLES = 3
 
@@ -37,18 +35,18 @@ class _Codes(NamedTuple):
     most: float
 
     @classmethod
-    def of(cls, codes: np.ndarray, most: float) -> "_Codes":
+    def of(cls, codes: np.ndarray, most: float) -> _Codes:
         present = codes[~np.isnan(codes)]
         return cls(*np.unique(present, return_counts=True), len(codes) - len(present), most)._cut()
 
-    def merge(self, later: "_Codes") -> "_Codes":
+    def merge(self, later: _Codes) -> _Codes:
         values, places = np.unique(np.append(self.values, later.values), return_inverse=True)
         counts = None
         if self.counts is not None and later.counts is not None:
             counts = np.bincount(places, np.append(self.counts, later.counts))
         return _Codes(values, counts, self.missing + later.missing, self.most)._cut()
 
-    def _cut(self) -> "_Codes":
+    def _cut(self) -> _Codes:
         if self.counts is not None and len(self.values) <= self.most:
             return self
         return self._replace(values=self.values[[0, -1]], counts=None)
@@ -95,7 +93,7 @@ def inspect(
     return Inspection(table.source, remarks.rows, how, contents, findings)
 
 
-def _censuses(kinds: Mapping[str, str], parts: "TableParts") -> Censuses:
+def _censuses(kinds: Mapping[str, str], parts: TableParts) -> Censuses:
     def merged(one: Censuses, later: Censuses) -> Censuses:
         return {name: census.merge(later[name]) for name, census in one.items()}
 
@@ -104,14 +102,14 @@ def _censuses(kinds: Mapping[str, str], parts: "TableParts") -> Censuses:
     return reduce(merged, parts.each(partial(_censuses_of_part, labels)))
 
 
-def _censuses_of_part(labels: Collection[str], table: "Table") -> dict[str, Census]:
+def _censuses_of_part(labels: Collection[str], table: Table) -> dict[str, Census]:
     return {n: take_census(table, n, n in labels, is_part=True) for n in table.frame.columns}
 
 
 _Found = tuple[Remarks, list[_Codes]]
 
 
-def _of_part(columns: Sequence[Column], most: float, table: "Table") -> _Found | None:
+def _of_part(columns: Sequence[Column], most: float, table: Table) -> _Found | None:
     if not len(table.frame):
         return None
     used = [column for column in columns if column.used]
@@ -132,7 +130,7 @@ def _merged(one: _Found, later: _Found) -> _Found:
     return one[0].merge(later[0]), list(map(_Codes.merge, one[1], later[1]))
 
 
-def _of_text(table: "Table", column: Column, found: _Codes) -> Contents:
+def _of_text(table: Table, column: Column, found: _Codes) -> Contents:
     values = table.text(column.name).drop_nulls().unique(maintain_order=True)
     return Contents(column, found.missing, found.distinct, values.head(_EXAMPLES).to_list())
 

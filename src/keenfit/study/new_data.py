@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,10 +27,9 @@ from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.sources import as_dataset, is_idx_file, open_images, open_parts, open_table
 from keenfit.study.target import as_labels, as_text, read_target, with_quantities
-
-if TYPE_CHECKING:
-    from keenfit.data.parts import TableParts
-    from keenfit.data.table import Strays, Table
+lazy from keenfit.data import libsvm
+lazy from keenfit.data.parts import TableParts
+lazy from keenfit.data.table import Strays, Table
 
 
 class NewRows(NamedTuple):
@@ -106,9 +105,7 @@ class Reader:
     @contextmanager
     def _parts(
         self, data: Any, split: str | None, budget: Budget | None, **more: Any
-    ) -> Iterator["TableParts"]:
-        from keenfit.data.parts import TableParts
-
+    ) -> Iterator[TableParts]:
         if split:
             raise InputError(f"--split is for IDX folders and data sets, but {data} is a table.")
         # Skipping lines unasked could lose rows without a word, and sheets are one file's own.
@@ -133,13 +130,11 @@ class Reader:
                 f"{error} (It was read like the training file, with {used}.)"
             ) from None
 
-    def _with_zeros(self, table: "Table") -> "Table":
-        from keenfit.data import libsvm
-
+    def _with_zeros(self, table: Table) -> Table:
         is_sparse = table.how.get("format") == libsvm.FORMAT
         return libsvm.with_features(table, self.schema.inputs) if is_sparse else table
 
-    def _of_table(self, inputs: list[str], target: str | None, table: "Table") -> Batch | None:
+    def _of_table(self, inputs: list[str], target: str | None, table: Table) -> Batch | None:
         if not (count := len(table.frame)):
             return None
         table = self._with_zeros(table)
@@ -154,7 +149,7 @@ class Reader:
         remarks = remarks._replace(without_target=count - len(rows), strays=strays)
         return Batch(X if len(rows) == count else X[rows], y, {}, remarks)
 
-    def _targets(self, table: "Table", column: str) -> tuple[np.ndarray, Any, "Strays | None"]:
+    def _targets(self, table: Table, column: str) -> tuple[np.ndarray, Any, Strays | None]:
         """A word among numbers is a label if the model's labels are words, and else missing."""
         if self._has_text_labels and column in table.written:
             table = replace(table, frame=table.text(column).alias(column).to_frame(), written={})
@@ -173,14 +168,14 @@ class Reader:
             y = y.astype(float) if self.classes is None else self._like_classes(as_labels(y))
         return Batch(X, y, {}, Remarks())
 
-    def _ids(self, table: "Table", inputs: list[str]) -> list[str]:
+    def _ids(self, table: Table, inputs: list[str]) -> list[str]:
         """The columns that were ids in training, or are named like one and are no input."""
         names, used = table.frame.columns, set(inputs)
         known = match_names([each.name for each in self.schema.columns if each.kind == ID], names)
         ids = {*known.values(), *filter(ID_NAME.search, names)}
         return [name for name in names if name in ids and name not in used]
 
-    def _target_column(self, table: "Table", inputs: list[str], given: str | None) -> str:
+    def _target_column(self, table: Table, inputs: list[str], given: str | None) -> str:
         columns, known = table.frame.columns, self.schema.target
         used = set(inputs)
         others = [name for name in columns if name not in used]

@@ -7,17 +7,16 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from keenfit.compute.cleanup import finally_, unbroken
 from keenfit.compute.files import drafts_in, publish, replacing
 from keenfit.compute.locks import locked
 from keenfit.data.source import FilePath
 from keenfit.errors import InputError, ModelFileError
-
-if TYPE_CHECKING:
-    from keenfit.report.results import FitResult
-    from keenfit.report.unsupervised import Unsupervised
+lazy from keenfit.report.page import write_page
+lazy from keenfit.report.results import FitResult
+lazy from keenfit.report.unsupervised import Unsupervised
+lazy from keenfit.store.model_file import save
 
 MODEL_FILE, REPORT_FILE = "model.keenfit", "report.html"
 
@@ -41,7 +40,7 @@ def check_folder(
             )
 
 
-def write_outputs(result: "FitResult", out: FilePath | None, overwrite: bool) -> Path:
+def write_outputs(result: FitResult, out: FilePath | None, overwrite: bool) -> Path:
     names = MODEL_FILE, REPORT_FILE
     return write_folder(partial(_write_both, result), names, result.samples.source, out, overwrite)
 
@@ -51,11 +50,9 @@ def unsupervised_files(rows: str) -> dict[str, str]:
 
 
 def write_unsupervised(
-    result: "Unsupervised", rows: str, out: FilePath | None, overwrite: bool
+    result: Unsupervised, rows: str, out: FilePath | None, overwrite: bool
 ) -> dict[str, Path]:
     """Write the model, the report and the file of `rows`, and give each one's path."""
-    from keenfit.store.model_file import save
-
     names = unsupervised_files(rows)
 
     def write(folder: Path) -> None:
@@ -99,10 +96,7 @@ def write_folder(
     return folder
 
 
-def _write_both(result: "FitResult", folder: Path) -> None:
-    from keenfit.report.page import write_page
-    from keenfit.store.model_file import save
-
+def _write_both(result: FitResult, folder: Path) -> None:
     save(result.model, folder / MODEL_FILE)
     with replacing(folder / REPORT_FILE) as file:
         write_page(result, file)

@@ -33,12 +33,12 @@ class Surprises(NamedTuple):
     counts: dict[str, np.ndarray]
 
     @classmethod
-    def of(cls, model: TableModel, X: np.ndarray) -> "Surprises":
+    def of(cls, model: TableModel, X: np.ndarray) -> Surprises:
         masks = model.encoder_.surprises(X) if isinstance(model.encoder_, CodeEncoder) else {}
         odd = {key: mask[mask.any(axis=1)] for key, mask in masks.items()}
         return cls({key: np.append(len(mask), mask.sum(axis=0)) for key, mask in odd.items()})
 
-    def merge(self, later: "Surprises") -> "Surprises":
+    def merge(self, later: Surprises) -> Surprises:
         return Surprises({key: self.counts.get(key, 0) + n for key, n in later.counts.items()})
 
     @property

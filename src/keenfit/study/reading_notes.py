@@ -1,7 +1,6 @@
 """Findings about what was changed or left out in reading a table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from keenfit.prepare.census import Censuses
 from keenfit.prepare.column import Column, reasons
@@ -9,9 +8,7 @@ from keenfit.prepare.schema import counted, listed
 from keenfit.prepare.spelling import level_finder
 from keenfit.report.results import Finding
 from keenfit.study.training_data import TrainingData
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Strays, Table
+lazy from keenfit.data.table import Strays, Table
 
 
 def about_reading(data: TrainingData) -> Iterator[Finding]:
@@ -28,7 +25,7 @@ def about_set_aside(columns: Sequence[Column]) -> Iterator[Finding]:
         yield Finding("set-aside", f"Not used: {reasons(columns)}. --kind overrides this.", names)
 
 
-def about_passed_over(table: "Table") -> Iterator[Finding]:
+def about_passed_over(table: Table) -> Iterator[Finding]:
     if table.other_sheets:
         yield Finding(
             "other-sheets",
@@ -41,7 +38,7 @@ def about_passed_over(table: "Table") -> Iterator[Finding]:
 
 
 def about_spellings(
-    table: "Table", columns: Sequence[Column], censuses: Censuses | None = None
+    table: Table, columns: Sequence[Column], censuses: Censuses | None = None
 ) -> Iterator[Finding]:
     examples = {}
     for column in (column for column in columns if column.levels):
@@ -60,7 +57,7 @@ def about_spellings(
         )
 
 
-def about_strays(strays: Iterable["Strays"]) -> Iterator[Finding]:
+def about_strays(strays: Iterable[Strays]) -> Iterator[Finding]:
     for found in strays:
         yield Finding("stray-word", found.message, (found.column,))
 

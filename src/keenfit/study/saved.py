@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_clusterer, is_regressor
+lazy import polars as pl
 
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
@@ -58,8 +59,6 @@ class _AsFrame:
         self.names = names
 
     def transform(self, X: np.ndarray) -> Any:
-        import polars as pl
-
         return pl.from_numpy(X, schema=self.names, orient="row")
 
 

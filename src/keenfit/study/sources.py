@@ -3,18 +3,20 @@
 import os
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keenfit.data.catalogue import DATASET_NAMES
 from keenfit.data.options import ReadOptions
 from keenfit.data.source import STANDARD_INPUT, opened, parquet_files
 from keenfit.errors import InputError
-
-if TYPE_CHECKING:
-    from keenfit.data.idx_parts import ImageParts
-    from keenfit.data.memory import Budget
-    from keenfit.data.parts import TableParts
-    from keenfit.data.table import Table
+lazy from keenfit.data.frames import frame_table
+lazy from keenfit.data.idx_folder import find_files
+lazy from keenfit.data.idx_parts import ImageParts, image_parts
+lazy from keenfit.data.memory import Budget
+lazy from keenfit.data.opening import table_parts
+lazy from keenfit.data.parts import TableParts
+lazy from keenfit.data.reading import load_table
+lazy from keenfit.data.table import Table
 
 
 def is_path(data: Any) -> bool:
@@ -30,8 +32,6 @@ def as_dataset(data: Any) -> str | Path | None:
         return None
     path = Path(data).expanduser()
     if data in DATASET_NAMES and not path.is_file():
-        from keenfit.data.idx_folder import find_files
-
         return path if path.is_dir() and find_files(path) else data
     if not path.exists():
         raise InputError(
@@ -40,8 +40,6 @@ def as_dataset(data: Any) -> str | Path | None:
         )
     if not path.is_dir():
         return None
-    from keenfit.data.idx_folder import find_files
-
     return None if parquet_files(path) and not find_files(path) else path
 
 
@@ -53,12 +51,8 @@ def is_idx_file(data: Any) -> bool:
     return len(start) == 3 and start[:2] == b"\0\0" and 8 <= start[2] <= 14
 
 
-def open_table(data: Any, read_options: dict[str, Any]) -> "Table":
+def open_table(data: Any, read_options: dict[str, Any]) -> Table:
     # Polars is imported only for tables.
-    from keenfit.data.frames import frame_table
-    from keenfit.data.reading import load_table
-    from keenfit.data.table import Table
-
     if isinstance(data, Table):
         return data
     _refuse_idx_file(data)
@@ -70,24 +64,17 @@ def open_table(data: Any, read_options: dict[str, Any]) -> "Table":
 
 
 def open_parts(
-    data: Any, read_options: dict[str, Any], budget: "Budget"
-) -> AbstractContextManager["TableParts"]:
+    data: Any, read_options: dict[str, Any], budget: Budget
+) -> AbstractContextManager[TableParts]:
     """Any table in parts. One that fits in memory is a single part."""
-    from keenfit.data.opening import table_parts
-    from keenfit.data.parts import TableParts
-
     if not is_path(data):
         return nullcontext(TableParts.of(open_table(data, read_options)))
     _refuse_idx_file(data)
     return table_parts(data, ReadOptions(**read_options), budget)
 
 
-def open_images(
-    data: Any, split: str, budget: "Budget"
-) -> AbstractContextManager["ImageParts | None"]:
+def open_images(data: Any, split: str, budget: Budget) -> AbstractContextManager[ImageParts | None]:
     """An IDX file, or a folder's `split`, in parts. None for other data, and for what fits."""
-    from keenfit.data.idx_parts import image_parts
-
     if isinstance(as_dataset(data), Path) or is_idx_file(data):
         return image_parts(Path(data).expanduser(), split, budget)
     return nullcontext()

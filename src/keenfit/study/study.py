@@ -14,6 +14,7 @@ from keenfit.report.terminal import fit_summary
 from keenfit.study.outputs import write_outputs
 from keenfit.study.saved import reader_for
 from keenfit.study.sources import is_path
+lazy from keenfit.report.page import drawn_figures, notebook_view
 
 
 class Study(FitResult):
@@ -41,8 +42,6 @@ class Study(FitResult):
 
     def figures(self) -> list[Any]:
         """The report's figures, in its order."""
-        from keenfit.report.page import drawn_figures
-
         return drawn_figures(self)
 
     def save(self, folder: FilePath | None = None, *, overwrite: bool = False) -> Path:
@@ -53,6 +52,4 @@ class Study(FitResult):
         return fit_summary(self)
 
     def _repr_html_(self) -> str:
-        from keenfit.report.page import notebook_view
-
         return notebook_view(self)

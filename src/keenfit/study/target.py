@@ -37,7 +37,7 @@ def are_whole(numbers: np.ndarray) -> bool:
     return bool(((numbers == np.floor(numbers)) & (np.abs(numbers) < 2.0**63)).all())
 
 
-def task_of_column(table: "Table", column: str) -> str:
+def task_of_column(table: Table, column: str) -> str:
     """Text is classes, unless it is a column of quantities with many words in it."""
     if table.holds_dates(column):
         raise InputError(
@@ -59,10 +59,10 @@ class Target(NamedTuple):
 
     rows: np.ndarray
     y: np.ndarray
-    strays: "Strays | None" = None
+    strays: Strays | None = None
 
 
-def read_target(table: "Table", column: str, task: str) -> Target:
+def read_target(table: Table, column: str, task: str) -> Target:
     if task == REGRESSION:
         table = with_quantities(table, column)
     strays = table.strays(column)
@@ -82,12 +82,12 @@ def read_target(table: "Table", column: str, task: str) -> Target:
     return Target(rows, numbers if task == REGRESSION else as_labels(numbers), strays)
 
 
-def _are_slips(table: "Table", strays: "Strays") -> bool:
+def _are_slips(table: Table, strays: Strays) -> bool:
     """A word that no other row has is no class."""
     return bool(table.text(strays.column).gather(strays.rows).is_unique().all())
 
 
-def with_quantities(table: "Table", column: str) -> "Table":
+def with_quantities(table: Table, column: str) -> Table:
     if table.holds_text(column) and (strays := table.with_numbers(column).strays(column)):
         raise InputError(
             f"{strays.problem}. Correct it, or name a marker of missing values with --missing. "
@@ -107,7 +107,7 @@ def as_text(labels: np.ndarray) -> np.ndarray:
     return np.array([str(label).removesuffix(".0") for label in labels.tolist()], object)
 
 
-def refuse_quantities(table: "Table", column: str) -> None:
+def refuse_quantities(table: Table, column: str) -> None:
     """A classifier would take every different amount for a class of its own, and learn nothing."""
     if table.holds_text(column) or table.holds_dates(column):
         return

@@ -58,9 +58,9 @@ class TrainingData:
     read_options: dict[str, Any]
     own_test: Samples | None = None  # the test files of an IDX folder
     spellings: dict[str, str] = field(default_factory=dict)  # labels that were read as others
-    table: "Table | None" = None
+    table: Table | None = None
     rows: np.ndarray | None = None  # those of the table that have a target, and so are `samples`
-    strays: tuple["Strays", ...] = ()
+    strays: tuple[Strays, ...] = ()
     censuses: Censuses | None = None
     whole: Whole | None = None
 
@@ -121,7 +121,7 @@ def read_training_data(
     )
 
 
-def name_target(table: "Table", target: str | int | None) -> str:
+def name_target(table: Table, target: str | int | None) -> str:
     names = table.frame.columns
     if len(names) < 2:
         raise InputError(
@@ -132,14 +132,14 @@ def name_target(table: "Table", target: str | int | None) -> str:
 
 
 def given_task(
-    table: "Table", target: str, task: str | None, kinds: Mapping[str, str] | None
+    table: Table, target: str, task: str | None, kinds: Mapping[str, str] | None
 ) -> str | None:
     """The task, if the user's options imply one."""
     return task or _TASKS.get(given_kinds(kinds, table.frame.columns, table.source).get(target, ""))
 
 
 def read_targets(
-    table: "Table", target: str, task: str | None, kinds: Mapping[str, str] | None
+    table: Table, target: str, task: str | None, kinds: Mapping[str, str] | None
 ) -> tuple[str, Target, dict[str, str]]:
     """The task, the targets, and the rare spellings of labels that were read as the usual."""
     source = table.source
@@ -157,7 +157,7 @@ def read_targets(
 
 
 def read_schema(
-    table: "Table", target: str, kinds: Mapping[str, str] | None, censuses: Censuses | None = None
+    table: Table, target: str, kinds: Mapping[str, str] | None, censuses: Censuses | None = None
 ) -> tuple[Schema, Coded]:
     names = table.frame.columns
     columns, coded, shape = read_inputs(table, [n for n in names if n != target], kinds, censuses)
@@ -167,7 +167,7 @@ def read_schema(
 
 
 def read_inputs(
-    table: "Table",
+    table: Table,
     names: Sequence[str],
     kinds: Mapping[str, str] | None = None,
     censuses: Censuses | None = None,
@@ -184,7 +184,7 @@ def read_inputs(
     return columns, code_table(table, [column for column in columns if column.used]), None
 
 
-def _find_target(target: str | int, table: "Table") -> str:
+def _find_target(target: str | int, table: Table) -> str:
     try:
         return find_column(target, table.frame.columns, table.source)
     except InputError as error:

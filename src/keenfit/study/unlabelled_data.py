@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isqrt
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from keenfit.errors import InputError
 from keenfit.models.table_model import TableModel
@@ -17,11 +18,7 @@ from keenfit.prepare.schema import Schema, find_column
 from keenfit.study.images import look_of
 from keenfit.study.sources import as_dataset, open_table
 from keenfit.study.training_data import TrainingData, read_inputs, read_training_data
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from keenfit.data.table import Table
+lazy from keenfit.data.table import Table
 
 
 def read_unlabelled_data(
@@ -47,10 +44,8 @@ def unlabelled_model(
     return TableModel(estimator, data.schema, encoder, read_options, fitted_on, look_of(data))
 
 
-def without_empty_rows(table: "Table") -> tuple["Table", np.ndarray]:
+def without_empty_rows(table: Table) -> tuple[Table, np.ndarray]:
     """The rows that hold something, and a mask of them."""
-    import polars as pl
-
     filled = table.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()
     if filled.all():
         return table, filled
@@ -59,12 +54,12 @@ def without_empty_rows(table: "Table") -> tuple["Table", np.ndarray]:
     return replace(table, frame=table.frame.filter(filled), lines=lines, written=written), filled
 
 
-def id_columns(table: "Table", schema: Schema) -> list["pl.Series"]:
+def id_columns(table: Table, schema: Schema) -> list[pl.Series]:
     return [table.text(each.name).alias(each.name) for each in schema.columns if each.kind == ID]
 
 
 def unlabelled_rows(
-    table: "Table",
+    table: Table,
     ignore: Sequence[str],
     read_options: dict[str, Any],
     kinds: Mapping[str, str],
@@ -90,7 +85,7 @@ def unlabelled_rows(
     )
 
 
-def _possible_label(table: "Table") -> str | None:
+def _possible_label(table: Table) -> str | None:
     """With one column too many for square images: the end that is less like a blank corner."""
     names = table.frame.columns
     if len(names) <= 64 or isqrt(len(names)) ** 2 != len(names) - 1:

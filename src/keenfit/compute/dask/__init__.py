@@ -9,16 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keenfit.errors import InputError
-
-if TYPE_CHECKING:
-    from keenfit.compute.dask.workers import Workers
+lazy from keenfit.compute.dask.connection import connected
+lazy from keenfit.compute.dask.workers import Workers
 
 MOST_HELD = 2**28  # bytes of a Dask array that are brought into memory unasked
 
-_current: ContextVar["Workers | None"] = ContextVar("workers", default=None)
+_current: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 def is_dask(values: Any) -> bool:
@@ -39,7 +38,7 @@ def computed(values: Any, name: str) -> Any:
     return values.compute()
 
 
-def current_workers() -> "Workers | None":
+def current_workers() -> Workers | None:
     """Those of the job that is running, if it was given a scheduler."""
     return _current.get()
 
@@ -55,8 +54,6 @@ def using(scheduler: Any, memory: int) -> Iterator[None]:
             "--scheduler needs Dask, which is not installed. Install keenfit with its extra: "
             'pip install "keenfit[dask]", or in a clone, pip install ".[dask]"'
         )
-    from keenfit.compute.dask.connection import connected
-
     with connected(scheduler, memory) as workers:
         token = _current.set(workers)
         try:

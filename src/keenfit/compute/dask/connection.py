@@ -43,12 +43,12 @@ def connected(scheduler: Any, memory: int) -> Iterator[Workers | None]:
         try:
             _require_keenfit(client)
             yield Workers(client, sum(client.nthreads().values()))
-        except (KilledWorker, NoWorkerError):
+        except KilledWorker, NoWorkerError:
             raise InputError(
                 "The workers died at their task, most likely for lack of memory. Give them more, "
                 "or omit --scheduler."
             ) from None
-        except (CommClosedError, FutureCancelledError, FuturesCancelledError):
+        except CommClosedError, FutureCancelledError, FuturesCancelledError:
             raise InputError(
                 "The connection to the Dask scheduler was lost. Check that it is still running, "
                 "and try again."
@@ -61,7 +61,7 @@ def _reach(address: Any) -> Client:
         raise InputError(f"{address!r} is no address with a port. {usage}")
     try:
         return Client(address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError, RuntimeError, OverflowError):
+    except OSError, ValueError, RuntimeError, OverflowError:
         raise InputError(f"No Dask scheduler answers at {address}. {usage}") from None
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from dask.core import flatten, istask
 from dask.optimization import cull
 from dask.task_spec import Task, TaskRef
+lazy from distributed import wait
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import MOST_HELD
@@ -83,8 +84,6 @@ def _checked(part: Block) -> Block:
 
 def _on_workers(parts: DaskParts, client: Any, x_graph: Graph, x_keys: list[Any]) -> DaskParts:
     """Persist each part, on the worker that holds the source of its X, if one does."""
-    from distributed import wait
-
     holders = {}
     if futures := list(filter(is_future, x_graph.values())):
         with client.as_current():

@@ -8,9 +8,9 @@ from typing import Any, Self
 from dask.optimization import cull
 from dask.task_spec import Task, TaskRef
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.dask.tasks import Get, Graph, alone, in_order, new_name
-from keenfit.compute.parts import FAN_IN, Parts, Result, merged, require_rows, summary_of
+from keenfit.compute.parts import FAN_IN, Parts, merged, require_rows, summary_of
 from keenfit.compute.threads import spans
 
 _AHEAD = 1024  # tasks: neighbouring parts tend to be on one worker, and the others must not idle
@@ -39,14 +39,18 @@ class DaskParts(Parts):
     def load(self, number: int) -> Block:
         return self.get(*self._graph(Block._make, (), [number]))[0]
 
-    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[..., Result], *beside: Sequence[Any]
+    ) -> Iterator[Result]:
         return in_order(self.get, partial(self._graph, function, beside), len(self), _AHEAD, FAN_IN)
 
     def changed(self, change: Callable[[Block], Block], n_columns: int | None = None) -> Self:
         changed = replace(self, changes=(*self.changes, change))
         return changed if n_columns is None else replace(changed, n_columns=n_columns, names=None)
 
-    def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], rows: int
+    ) -> Summary:
         """All but the last round of merging is on the workers."""
         graph, keys = self._graph(partial(summary_of, summarise, rows), (), range(len(self)))
         while len(keys) > FAN_IN:
@@ -69,7 +73,7 @@ class DaskParts(Parts):
         return cull(self.graph, needed)[0] | tasks, list(tasks)
 
 
-def _call(
+def _call[Result](
     function: Callable[..., Result],
     changes: Sequence[Callable[[Block], Block]],
     arguments: Sequence[Any],
@@ -82,5 +86,5 @@ def _call(
     return function(part, *arguments)
 
 
-def _merged(*summaries: Summary | None) -> Summary | None:
+def _merged[Summary: Mergeable](*summaries: Summary | None) -> Summary | None:
     return merged(summaries)

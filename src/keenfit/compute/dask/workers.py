@@ -13,7 +13,7 @@ import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 from distributed import Client, Future
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.dask import MOST_HELD
 from keenfit.compute.dask.parts import DaskParts
 from keenfit.compute.dask.tasks import Graph, alone, in_order, new_name
@@ -63,7 +63,7 @@ class Workers:
 
         return in_order(self.client.get, graph_of, len(tasks), 2 * self.threads, 1)
 
-    def keep(
+    def keep[Summary: Mergeable](
         self, source: Source, prepare: Callable[[Any], tuple[Block, Summary]], n_columns: int
     ) -> tuple[Parts, Summary]:
         """The source must make its passes by `map`. A lost block is read from it again."""

@@ -83,7 +83,7 @@ class Extended:
     __array_ufunc__ = None  # an array on the left must not take this for one element
 
     @classmethod
-    def of(cls, values: Any) -> "Extended":
+    def of(cls, values: Any) -> Extended:
         return values if isinstance(values, cls) else cls(np.asarray(values, np.complex128))
 
     @property
@@ -91,35 +91,35 @@ class Extended:
         return self.pairs.real.copy()
 
     @property
-    def T(self) -> "Extended":
+    def T(self) -> Extended:
         return Extended(self.pairs.T)
 
-    def __getitem__(self, index: Any) -> "Extended":
+    def __getitem__(self, index: Any) -> Extended:
         return Extended(np.asarray(self.pairs[index]))
 
-    def __neg__(self) -> "Extended":
+    def __neg__(self) -> Extended:
         return Extended(np.asarray(-self.pairs))
 
-    def __add__(self, other: Any) -> "Extended":
+    def __add__(self, other: Any) -> Extended:
         return self._with(_ADD, other)
 
-    def __sub__(self, other: Any) -> "Extended":
+    def __sub__(self, other: Any) -> Extended:
         return self._with(_ADD, -Extended.of(other))
 
-    def __mul__(self, other: Any) -> "Extended":
+    def __mul__(self, other: Any) -> Extended:
         return self._with(_MULTIPLY, other)
 
-    def __truediv__(self, other: Any) -> "Extended":
+    def __truediv__(self, other: Any) -> Extended:
         return self._with(_DIVIDE, other)
 
-    def __matmul__(self, other: Any) -> "Extended":
+    def __matmul__(self, other: Any) -> Extended:
         """The product of two matrices. Fastest when `other` is wide."""
         left, right = (frozen(np.ascontiguousarray(Extended.of(x).pairs)) for x in (self, other))
         result = np.zeros((left.shape[0], right.shape[1]), np.complex128)
         _add_product(result, left, right)
         return Extended(result)
 
-    def _with(self, operation: int, other: Any) -> "Extended":
+    def _with(self, operation: int, other: Any) -> Extended:
         other = other.pairs if isinstance(other, Extended) else other
         shape = np.broadcast(self.pairs, other).shape
         result, operand = np.empty(shape, np.complex128), np.empty(shape, np.complex128)

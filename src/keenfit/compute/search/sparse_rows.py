@@ -17,7 +17,7 @@ class SparseRows:
     width: int
 
     @classmethod
-    def of(cls, X: Any) -> "SparseRows":
+    def of(cls, X: Any) -> SparseRows:
         """A copy of a sparse or dense matrix."""
         if isinstance(X, SparseRows):
             return X
@@ -38,10 +38,10 @@ class SparseRows:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "SparseRows":
+    def __getitem__(self, rows: slice | np.ndarray) -> SparseRows:
         return SparseRows.of(self.matrix[rows])
 
-    def followed_by(self, X: Any) -> "SparseRows":
+    def followed_by(self, X: Any) -> SparseRows:
         return SparseRows.of(vstack([self.matrix, csr_array(X)], "csr"))
 
     def is_consistent(self) -> bool:

@@ -8,7 +8,7 @@ then the steps need only the border, and are still exactly those of all the rows
 from collections.abc import Iterable
 from functools import partial
 from math import ceil
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,9 +26,6 @@ REMOTE_CELLS, REMOTE_SHARE = 2**17, 1 / 512  # or these, if it must cross a netw
 _MOST_CANCELLED = 0.99  # of the inertia at the last pass
 
 
-Result = TypeVar("Result")
-
-
 class Far(NamedTuple):
     """The rows that are furthest from their centres, in row order."""
 
@@ -36,7 +33,7 @@ class Far(NamedTuple):
     weights: np.ndarray
     squares: np.ndarray
 
-    def furthest(self, count: int) -> "Far":
+    def furthest(self, count: int) -> Far:
         places = _least_places(-self.squares, count)
         return Far(*(values[places] for values in self))
 
@@ -47,7 +44,7 @@ class _Count(NamedTuple):
     reach: np.ndarray  # (clusters,): the shortest lead of a row that is not on the border
     far: Far
 
-    def merge(self, later: "_Count", far_rows: int) -> "_Count":
+    def merge(self, later: _Count, far_rows: int) -> _Count:
         return _Count(
             self.sums.merge(later.sums),
             self.inertia + later.inertia,
@@ -120,7 +117,7 @@ class SpreadMembers:
         self._border_inertia = self._border.inertia()
 
 
-def _present(results: Iterable[Result | None]) -> Iterable[Result]:
+def _present[Result](results: Iterable[Result | None]) -> Iterable[Result]:
     return (result for result in results if result is not None)
 
 

@@ -64,7 +64,7 @@ class Points:
         peak = abs(self.X).max() if self.X.size <= _SMALL else survey(self.X)[0]
         if not peak < LARGEST or 0 < peak < least:
             require_finite(model, self.X)
-            check_peak(peak, least)
+            check_peak(float(peak), least)
 
     def costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Each row's weight times its squared distance from its centre."""

@@ -42,7 +42,7 @@ class Spread:
     variance: float  # the mean of the columns', if it was asked for
 
     @classmethod
-    def of(cls, unchecked: Parts, with_variance: bool) -> "Spread":
+    def of(cls, unchecked: Parts, with_variance: bool) -> Spread:
         parts = checked(unchecked, sparse=True, finite=False)
         rows, weights, heaviest, peaks, sums = zip(
             _Survey(), *parts.each(partial(_survey, with_variance)), strict=True

@@ -35,12 +35,12 @@ class Sums(NamedTuple):
     def rounded_weights(self) -> np.ndarray:
         return np.where(self.sizes > 0, self.weights.real, 0.0)
 
-    def merge(self, later: "Sums") -> "Sums":
+    def merge(self, later: Sums) -> Sums:
         total = (Extended.of(self.high) + later.high + (self.low + later.low)).pairs
         weights = (Extended(self.weights) + Extended(later.weights)).pairs
         return Sums(total.real.copy(), total.imag.copy(), weights, self.sizes + later.sizes)
 
-    def __neg__(self) -> "Sums":
+    def __neg__(self) -> Sums:
         return Sums(*(-part for part in self))
 
 

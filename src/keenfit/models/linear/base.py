@@ -13,6 +13,8 @@ from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, chosen_names, target_names, write_sum
 from keenfit.models.parameters import check_whole
+lazy from keenfit.compute.arrays import strided
+lazy from keenfit.models.linear.row_products import multiply_rows
 
 _BLOCK = 2**16  # values of X in a product: a converted or shifted copy of them stays in cache
 _TASK = 16  # blocks
@@ -167,9 +169,6 @@ def shifted_product(
 def _multiply_by_kernel(
     X: np.ndarray, origin: np.ndarray | None, coef: np.ndarray, out: np.ndarray, n_jobs: int | None
 ) -> None:
-    from keenfit.compute.arrays import strided
-    from keenfit.models.linear.row_products import multiply_rows
-
     centre = np.zeros(coef.size) if origin is None else np.array(origin, np.float64)
     slopes = np.array(coef, np.float64).ravel()
     step = max(_TASK * _BLOCK // X.shape[1], 16)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin
@@ -47,9 +47,7 @@ from keenfit.models.linear.monomials.expansion import (
 from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
 from keenfit.models.parameters import check_flag, check_whole
-
-if TYPE_CHECKING:
-    from keenfit.evaluate.curves import ValidationCurve
+lazy from keenfit.evaluate.curves import ValidationCurve
 
 
 class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
@@ -165,10 +163,8 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         return compare_degrees(rows, folds, basis, self.extent_.rounding)
 
     @property
-    def cv_curve_(self) -> "ValidationCurve":
+    def cv_curve_(self) -> ValidationCurve:
         """Each degree's mean squared errors, as a result that prints, plots and gives a frame."""
-        from keenfit.evaluate.curves import ValidationCurve
-
         if not hasattr(self, "degrees_"):
             raise AttributeError("Only a model fitted with degree='auto' has a cv_curve_.")
         errors = self.train_errors_, self.validation_errors_

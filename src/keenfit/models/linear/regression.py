@@ -40,6 +40,9 @@ from keenfit.models.linear.least_squares.rows import (
 )
 from keenfit.models.linear.least_squares.updates import joined, sound
 from keenfit.models.parameters import check_flag
+lazy from keenfit.models.linear.least_squares.iterative import solve_iteratively
+lazy from keenfit.models.linear.least_squares.nonnegative import solve_nonnegative
+lazy from keenfit.models.linear.least_squares.wide import solve_if_independent, solve_wide
 
 _TINY = 32  # columns: up to here, eliminating in double-double takes no time
 _FEW_COLUMNS = 256  # up to here the normal equations are quick, however few the rows
@@ -91,8 +94,6 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         if self.positive or issparse(rows.whole.X) or (p <= _TINY and not is_rounded(rows)):
             return None
         if p >= n:
-            from keenfit.models.linear.least_squares.wide import solve_if_independent
-
             self._equations(sound(self, moments_of(rows), rows))
             return solve_if_independent(rows.whole, bool(self.fit_intercept), self.n_jobs)
         if not is_rounded(rows):
@@ -176,15 +177,10 @@ class LinearRegression(MultiOutputMixin, LeastSquares, LinearRegressor):
         if not self.positive:
             quick = equations.solve_if_conditioned() if equations.inputs > _TINY else None
             return quick or equations.solve(self.n_jobs)
-        from keenfit.models.linear.least_squares.nonnegative import solve_nonnegative
-
         return solve_nonnegative(equations, self.n_jobs)
 
     def _by_rows(self, blocks: ArrayBlocks) -> Solution | None:
         """The fit without the columns' Gram matrix, or None if it must be made after all."""
-        from keenfit.models.linear.least_squares.iterative import solve_iteratively
-        from keenfit.models.linear.least_squares.wide import solve_if_independent, solve_wide
-
         X, centred = blocks.whole.X, bool(self.fit_intercept)
         require_finite(self, X)
         if not issparse(X):

@@ -3,16 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
+lazy import polars as pl
 
 from keenfit.errors import InputError
 from keenfit.models.parameters import check_number
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -65,9 +63,7 @@ class Summary:
             raise AttributeError(f"This summary has no {name!r}.")
         return self[name]
 
-    def to_frame(self) -> "pl.DataFrame":
-        import polars as pl
-
+    def to_frame(self) -> pl.DataFrame:
         return pl.DataFrame(self.columns)
 
     def _cells(self) -> list[list[str]]:

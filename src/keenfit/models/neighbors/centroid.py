@@ -40,18 +40,18 @@ def _assigned(X: np.ndarray, centroids: np.ndarray, n_jobs: int | None) -> np.nd
     if X.size < _WORTH_ASSIGNING or (X.dtype.itemsize == 8 and X.dtype.kind != "f"):
         return None
     gaps = abs(np.diff(np.sort(centroids, axis=0), axis=0))
-    if gaps[gaps > 0].min(initial=1) < 1e-100 or max(survey(X)[0], abs(centroids).max()) > 1e100:
+    if gaps[gaps > 0].min(initial=1) < 1e-100 or abs(centroids).max(initial=survey(X)[0]) > 1e100:
         return None
     step, count = max(1, _ASSIGNED_CELLS // X.shape[1]), len(centroids)
     blocks = (Points(X[span], None, count, n_jobs) for span in spans(len(X), step))
     return np.concatenate([Assignment(points, centroids).labels for points in blocks])
 
 
-def _is_euclidean(model: "NearestCentroid") -> bool:
+def _is_euclidean(model: NearestCentroid) -> bool:
     return model.metric in ("euclidean", "l2", "minkowski")
 
 
-def _has_means(model: "NearestCentroid") -> bool:
+def _has_means(model: NearestCentroid) -> bool:
     """Medians cannot be kept up to date without the rows."""
     return model.metric not in ("manhattan", "l1", "cityblock")
 

@@ -23,19 +23,19 @@ class ClassSums(NamedTuple):
     def means(self) -> np.ndarray:
         return _means(self.counts, self.sums)
 
-    def merge(self, later: "ClassSums") -> "ClassSums":
+    def merge(self, later: ClassSums) -> ClassSums:
         counts = self.counts + later.counts
         pull = self.counts * (later.counts / np.maximum(counts, _LEAST_COUNT))
         with np.errstate(over="ignore", invalid="ignore"):  # the model checks the final scatter
             between = (pull[:, None] * (self.means - later.means) ** 2).sum(axis=0)
             return ClassSums(counts, self.sums + later.sums, self.scatter + later.scatter + between)
 
-    def faded(self, forgetting: float) -> "ClassSums":
+    def faded(self, forgetting: float) -> ClassSums:
         counts = np.maximum(self.counts * forgetting, _LEAST_COUNT)
         sums = self.sums / self.counts[:, None] * counts[:, None]
         return self if forgetting == 1 else ClassSums(counts, sums, self.scatter * forgetting)
 
-    def among(self, n_classes: int, places: np.ndarray) -> "ClassSums":
+    def among(self, n_classes: int, places: np.ndarray) -> ClassSums:
         """The same rows, with their classes at these places among more."""
         counts, pairs = np.zeros(n_classes), np.zeros((n_classes, len(self.scatter)), complex)
         counts[places], pairs[places] = self.counts, self.sums.pairs
@@ -48,7 +48,7 @@ class LabelledSums(NamedTuple):
     classes: np.ndarray
     sums: ClassSums
 
-    def merge(self, later: "LabelledSums") -> "LabelledSums":
+    def merge(self, later: LabelledSums) -> LabelledSums:
         classes, own, theirs = unite(self.classes, later.classes)
         sums = self.sums.among(len(classes), own).merge(later.sums.among(len(classes), theirs))
         return LabelledSums(classes, sums)

@@ -36,7 +36,7 @@ class _Histogram(NamedTuple):
     least: np.ndarray
     most: np.ndarray
 
-    def merge(self, later: "_Histogram") -> "_Histogram":
+    def merge(self, later: _Histogram) -> _Histogram:
         least, most = np.minimum(self.least, later.least), np.maximum(self.most, later.most)
         return _Histogram(self.counts + later.counts, least, most)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -24,9 +24,7 @@ from keenfit.models.neighbors.shards import nearest_of
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
 from keenfit.models.sources import as_parts
-
-if TYPE_CHECKING:
-    from keenfit.evaluate.curves import ValidationCurve
+lazy from keenfit.evaluate.curves import ValidationCurve
 
 
 class NeighborsPredictor(Neighbors):
@@ -129,10 +127,8 @@ class NeighborsPredictor(Neighbors):
         return np.concatenate(list(self._answers(X, "predict")))
 
     @property
-    def cv_curve_(self) -> "ValidationCurve":
+    def cv_curve_(self) -> ValidationCurve:
         """Each k's mean validation score, as a result that prints, plots and gives a frame."""
-        from keenfit.evaluate.curves import ValidationCurve
-
         if not hasattr(self, "cv_scores_"):
             raise AttributeError("Only a model fitted with n_neighbors='auto' has a cv_curve_.")
         scores = self.cv_scores_[:, None]

@@ -45,7 +45,7 @@ class Shards:
     n_jobs: int | None = 1  # within a part
 
     @classmethod
-    def of(cls, rows: np.ndarray, n_jobs: int | None) -> "Shards":
+    def of(cls, rows: np.ndarray, n_jobs: int | None) -> Shards:
         """A large map, with one piece in memory at a time, on which all the threads work."""
         cuts = list(spans(len(rows), mapped.piece_rows(rows)))
         parts = LocalParts([partial(_piece, rows, cut) for cut in cuts], rows.shape[1], n_jobs=1)

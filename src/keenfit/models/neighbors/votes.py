@@ -28,8 +28,8 @@ def winners(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarra
 def shares(codes: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
     """Each class's share of the weight, shape (queries, n_classes)."""
     cells = codes + n_classes * np.arange(len(codes))[:, None]
-    totals = np.bincount(cells.ravel(), weights.ravel(), len(codes) * n_classes)
-    totals = totals.reshape(len(codes), n_classes)
+    flat = np.bincount(cells.ravel(), weights.ravel(), len(codes) * n_classes)
+    totals = flat.reshape(len(codes), n_classes)
     return favouring(winners(codes, weights, n_classes), totals / totals.sum(axis=1)[:, None])
 
 

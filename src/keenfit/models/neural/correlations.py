@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     covariance: np.ndarray
 
     @classmethod
-    def of(cls, source: Any, scaling: Scaling) -> "Moments":
+    def of(cls, source: Any, scaling: Scaling) -> Moments:
         """Of these examples, once they are scaled."""
         total = source.mean_weight * len(source)
 
@@ -43,7 +43,7 @@ class Whitening(NamedTuple):
     inverse: np.ndarray
 
     @classmethod
-    def of(cls, moments: Moments) -> "Whitening":
+    def of(cls, moments: Moments) -> Whitening:
         variances, axes = np.linalg.eigh(moments.covariance)
         kept = variances > _LEAST_VARIANCE * variances.max()
         spreads, axes = np.sqrt(variances[kept]), axes[:, kept]

@@ -30,7 +30,7 @@ class Examples:
     picks: np.ndarray
 
     @classmethod
-    def of(cls, X: Any, targets: Any, weights: np.ndarray | None) -> "Examples":
+    def of(cls, X: Any, targets: Any, weights: np.ndarray | None) -> Examples:
         """All the rows that have some weight."""
         weights = np.ones(X.shape[0]) if weights is None else weights
         return cls(X, targets, weights, np.flatnonzero(weights))
@@ -49,7 +49,7 @@ class Examples:
     def blocks(self) -> Iterator[Self]:
         yield self
 
-    def merged(self) -> "Examples":
+    def merged(self) -> Examples:
         """Sorted, with equal rows made one, so that a weight of 2 is exactly a repeated row."""
         table = np.hstack([dense(self.X[self.picks]), dense(self.targets[self.picks])])
         order, inputs = np.lexsort(table.T[::-1]), self.X.shape[1]
@@ -58,7 +58,7 @@ class Examples:
         weights = np.add.reduceat(self.weights[self.picks[order]], firsts)
         return Examples.of(table[:, :inputs], table[:, inputs:], weights)
 
-    def only(self, positions: np.ndarray) -> "Examples":
+    def only(self, positions: np.ndarray) -> Examples:
         return replace(self, picks=self.picks[positions])
 
 
@@ -115,7 +115,7 @@ class Feed:
         if reused and not fresh and len(examples) * examples.X.shape[1] <= _WHOLE:
             self._whole = self._piece((np.arange(len(examples)), 0))
 
-    def windows(self, batch: int, rng: np.random.Generator | None) -> Iterator["Feed"]:
+    def windows(self, batch: int, rng: np.random.Generator | None) -> Iterator[Feed]:
         """An epoch's rows, as feeds whose examples are in memory."""
         if isinstance(source := self.source, Examples):
             yield self

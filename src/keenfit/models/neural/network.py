@@ -53,7 +53,7 @@ class Network(NamedTuple):
             for (inputs, *_), (units, stride, _, weights, biases, *_) in pairwise(levels)
         ]
 
-    def for_another_thread(self) -> "Network":
+    def for_another_thread(self) -> Network:
         """The same net, with scratch space of its own."""
         return self._replace(
             gradient=aligned_zeros(self.gradient.shape, np.float32),

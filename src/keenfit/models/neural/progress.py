@@ -25,7 +25,7 @@ class Progress(NamedTuple):
     streamed: float  # and that `partial_fit` has since
 
     @classmethod
-    def of(cls, run: Run, by_column: bool, online: bool, earlier: "Progress | None") -> "Progress":
+    def of(cls, run: Run, by_column: bool, online: bool, earlier: Progress | None) -> Progress:
         net, feed, learner = run.net, run.feed, run.learner
         memory = [[(w.copy(), b.copy()) for w, b in net.layers(m)] for m in net.memory if online]
         rule, seed = run.settings.rule.kind, int(learner.rng.integers(2**62))
@@ -33,7 +33,7 @@ class Progress(NamedTuple):
         rows = (settled, streamed + len(feed.source)) if online else (float(len(feed.source)), 0.0)
         return cls(feed.inputs, feed.targets, by_column, memory, rule, learner.steps, seed, *rows)
 
-    def faded(self, factor: float) -> "Progress":
+    def faded(self, factor: float) -> Progress:
         return self._replace(
             inputs=self.inputs.faded(factor),
             targets=self.targets.faded(factor),

@@ -22,24 +22,24 @@ class Scaling(NamedTuple):
     weight: float  # of the rows that it was learned from
 
     @classmethod
-    def uniform(cls, columns: int, centre: float = 0.0, spread: float = 1.0) -> "Scaling":
+    def uniform(cls, columns: int, centre: float = 0.0, spread: float = 1.0) -> Scaling:
         return cls(np.full(columns, centre), np.full(columns, spread), 1.0)
 
     @property
     def gain(self) -> np.ndarray:
         return np.divide(1, self.spread, out=np.zeros_like(self.spread), where=self.spread > 1e-300)
 
-    def merge(self, later: "Scaling") -> "Scaling":
+    def merge(self, later: Scaling) -> Scaling:
         """Pool the two, as means and standard deviations are pooled."""
         weight, gap = self.weight + later.weight, later.centre - self.centre
         a, b = np.sqrt(self.weight / weight), np.sqrt(later.weight / weight)
         spread = np.hypot(np.hypot(a * self.spread, b * later.spread), a * b * gap)
         return Scaling(self.centre + b * b * gap, spread, weight)
 
-    def faded(self, factor: float) -> "Scaling":
+    def faded(self, factor: float) -> Scaling:
         return self._replace(weight=self.weight * factor)
 
-    def followed_by(self, later: "Scaling") -> "Scaling":
+    def followed_by(self, later: Scaling) -> Scaling:
         """The later scaling, except for columns that it shows were badly judged.
 
         A few rows can be close together by chance, and weights for their spread far too steep.

@@ -41,10 +41,10 @@ class Settings:
     shuffle: bool
     verbose: bool
 
-    def faster(self, factor: float) -> "Settings":
+    def faster(self, factor: float) -> Settings:
         return replace(self, schedule=replace(self.schedule, rate=self.schedule.rate * factor))
 
-    def lasting(self, epochs: int) -> "Settings":
+    def lasting(self, epochs: int) -> Settings:
         """For a run of another length."""
         stretch = epochs / self.max_iter if self.schedule.decay == "linear" else 1
         return replace(

@@ -126,7 +126,7 @@ def _small_numbers(rows: list[Any]) -> np.ndarray | None:
         return None
     try:
         numbers = pl.Series(reduce(iadd, rows, list[int]()), dtype=pl.Int64).to_numpy()
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         return None
     # A missing item is NaN here, and fails the comparison.
     return numbers if numbers.min() >= 0 and 1 < numbers.max() < 4 * len(numbers) else None
@@ -229,7 +229,7 @@ def _quantities(column: Any) -> np.ndarray:
         values = [np.nan if _is_missing(value) else value for value in values]
     try:
         return np.asarray(values, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f"Column {column.name!r} holds more than numbers. Convert it, or leave it out."
         ) from None

@@ -28,7 +28,7 @@ class Itemsets(NamedTuple):
     places: np.ndarray
 
     @classmethod
-    def of(cls, findings: list[Finding], labels: np.ndarray, n_jobs: int | None) -> "Itemsets":
+    def of(cls, findings: list[Finding], labels: np.ndarray, n_jobs: int | None) -> Itemsets:
         """Spell out the findings, with `labels[code]` for each item."""
         lengths = np.arange(max([1, *(len(finding.by_length) for finding in findings)]))
         before = np.zeros((len(findings) + 1, len(lengths)), np.int64)

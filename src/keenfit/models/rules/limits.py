@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from math import ceil, isqrt
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from keenfit.errors import InputError
 from keenfit.models.parameters import check_number, check_whole
-
-Result = TypeVar("Result")
 
 MAX_SIZE = 100_000_000  # items, over all the rows of a result
 NO_LIMIT = 1 << 31
@@ -52,7 +50,7 @@ def check_length(name: str, value: Any) -> int:
     return NO_LIMIT if value is None else min(check_whole(name, value, 1), NO_LIMIT)
 
 
-def within_limit(
+def within_limit[Result](
     job: Callable[[int, int, int], Result],
     min_count: int,
     max_length: int,

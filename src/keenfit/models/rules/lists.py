@@ -15,7 +15,7 @@ class Lists(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, lengths: np.ndarray, entries: np.ndarray, width: int) -> "Lists":
+    def of(cls, lengths: np.ndarray, entries: np.ndarray, width: int) -> Lists:
         starts = np.zeros(len(lengths) + 1, np.int64)
         starts[1:] = np.cumsum(lengths, dtype=np.int64)
         return cls(starts, np.require(entries, np.int32, ["C", "W"]), int(width))
@@ -30,7 +30,7 @@ class Lists(NamedTuple):
     def row(self, number: int) -> np.ndarray:
         return self.entries[self.starts[number] : self.starts[number + 1]]
 
-    def transposed(self, rows: np.ndarray | None = None) -> "Lists":
+    def transposed(self, rows: np.ndarray | None = None) -> Lists:
         """For each value, the places in `rows` of the lists that hold it: ascending, once each.
 
         >>> lists = Lists.of(np.array([3, 1]), np.array([1, 0, 1, 1]), width=2)

@@ -32,7 +32,7 @@ class Augmentation:
         """For pixels from 0 to 1."""
         return 0.0
 
-    def __add__(self, later: "Augmentation") -> "Compose":
+    def __add__(self, later: Augmentation) -> Compose:
         return Compose([self, later])
 
     def apply(self, X: Any, seed: Any = None, *, n_jobs: int | None = None) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+lazy from scipy.ndimage import gaussian_filter
 
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import run_all, spans
@@ -98,8 +99,6 @@ def _grey(canvas: Canvas) -> tuple[int, ...]:
 
 
 def _blurred(values: np.ndarray, canvas: Canvas, sigma: float) -> np.ndarray:
-    from scipy.ndimage import gaussian_filter
-
     images = values.reshape(-1, *canvas.shape)
     return gaussian_filter(images, sigma, mode="nearest", axes=(1, 2)).reshape(values.shape)
 

@@ -42,7 +42,7 @@ def look_forward(outcome: Outcome, name: str, dates: np.ndarray) -> Forward | No
     ahead = replace(contest, folds=[(early.rows, late.rows)])
     try:
         forward = answers_of(outcome.winner.model, ahead).held
-    except (InputError, OutOfTime):
+    except InputError, OutOfTime:
         return None
     if not np.isfinite(forward).all():
         return None

@@ -14,6 +14,7 @@ from keenfit.study.catalogue import CLASSIFICATION
 from keenfit.study.selection.copies import are_copies, counted_rows, hash_rows, mix
 from keenfit.study.selection.dealer import Dealer, scouts_among
 from keenfit.study.training_data import TrainingData
+lazy from keenfit.study.selection.hash_kernel import hash_matrix
 
 # All that decides a row's side: a hash of its inputs, its target or class, its line counted from
 # the first row's, a checksum of what else tells it from others, and its group or time. `row` is
@@ -39,7 +40,7 @@ class Keying(NamedTuple):
             hashes = mix(hashes) ^ (marks["line"] if apart is None else apart).astype(np.uint64)
         return mix(hashes ^ mix(np.array([self.seed], np.uint64)))
 
-    def suited_to(self, marks: np.ndarray, inputs: Callable[[np.ndarray], Iterable]) -> "Keying":
+    def suited_to(self, marks: np.ndarray, inputs: Callable[[np.ndarray], Iterable]) -> Keying:
         """`inputs` gives the hashed columns of some of these rows."""
         option, name = ("--time", self.time) if self.time else ("--group", self.group)
         if name is not None and np.ptp(marks["by"]) == 0:
@@ -110,8 +111,6 @@ def mark_rows(
 def _hash_cells(X: np.ndarray) -> np.ndarray:
     if X.size < _MANY_CELLS:
         return hash_rows(X.T)
-    from keenfit.study.selection.hash_kernel import hash_matrix
-
     return hash_matrix(X)
 
 

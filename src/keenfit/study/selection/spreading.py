@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from warnings import catch_warnings
 
 from keenfit.compute.progress import progress
@@ -12,12 +12,10 @@ from keenfit.compute.threads import one_core, thread_count, usual_threads
 from keenfit.study.candidates import Candidate
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.trial import Trial, try_candidate
-
-if TYPE_CHECKING:
-    from keenfit.compute.dask.workers import Workers
+lazy from keenfit.compute.dask.workers import Workers
 
 
-def try_on(workers: "Workers", candidates: list[Candidate], contest: Contest) -> list[Trial | None]:
+def try_on(workers: Workers, candidates: list[Candidate], contest: Contest) -> list[Trial | None]:
     """None for each candidate that the deadline cut short. One model is always finished."""
     # The deadline is on this machine's clock, so it is kept here.
     sent = replace(contest, deadline=inf)

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from threadpoolctl import ThreadpoolController
+lazy from sklearn import ensemble
 
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
@@ -32,8 +33,6 @@ def reference(data: TrainingData, contest: Contest) -> Candidate | None:
     is_slow = data.width > _MOST_INPUTS or rows * data.width * trees > _MOST_WORK
     if rows < _FEWEST_ROWS or trees > _MOST_CLASSES or is_slow:
         return None
-    from sklearn import ensemble
-
     kind = "Regressor" if classes is None else "Classifier"
     booster = getattr(ensemble, f"HistGradientBoosting{kind}")(
         learning_rate=0.2 if trees == 1 else 0.3,

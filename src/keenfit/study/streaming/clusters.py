@@ -130,7 +130,7 @@ class _Drawn(NamedTuple):
     X: list[np.ndarray]
     y: list[np.ndarray]
 
-    def merge(self, later: "_Drawn") -> "_Drawn":
+    def merge(self, later: _Drawn) -> _Drawn:
         return _Drawn(self.statistics.merge(later.statistics), self.X + later.X, self.y + later.y)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import current_workers
@@ -21,15 +21,13 @@ from keenfit.study.sources import as_dataset, is_path, open_images, open_parts
 if TYPE_CHECKING:
     from keenfit.data.parts import TableParts
 
-Result = TypeVar("Result")
-
 
 @dataclass(eq=False)
 class Stream:
     """The `data` that the user named, in parts, with a count of the passes made."""
 
     data: Any
-    source: "TableParts | ImageParts"
+    source: TableParts | ImageParts
     keeper: Keeper
     budget: Budget
     file_passes: int = 0
@@ -90,7 +88,9 @@ class _Counted(Parts):
         self.stream.spill_passes += number == len(self) - 1
         return self.parts.load(number)
 
-    def each(self, function: Callable[..., Result], *beside: Sequence[Any]) -> Iterator[Result]:
+    def each[Result](
+        self, function: Callable[..., Result], *beside: Sequence[Any]
+    ) -> Iterator[Result]:
         self.stream.spill_passes += 1
         with progress(f"Pass {self.stream.spill_passes} over the rows", len(self)) as advance:
             for result in self.parts.each(function, *beside):

@@ -21,7 +21,7 @@ class Side(NamedTuple):
     statistics: Statistics
     targets: Counts
 
-    def merge(self, later: "Side") -> Self:
+    def merge(self, later: Side) -> Self:
         return type(self)(
             self.statistics.merge(later.statistics), self.targets.merge(later.targets)
         )
@@ -30,7 +30,7 @@ class Side(NamedTuple):
 class BySide(dict[int, Side]):
     """Of the sides that have rows."""
 
-    def merge(self, later: "BySide") -> "BySide":
+    def merge(self, later: BySide) -> BySide:
         both = {side: own.merge(later[side]) for side, own in self.items() if side in later}
         return BySide(self | later | both)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -33,9 +33,6 @@ class Layout(Protocol):
     def code(self, table: Table) -> tuple[Block, list[Strays]]: ...
 
 
-Chosen = TypeVar("Chosen", bound=Layout)
-
-
 class Survey(NamedTuple):
     """The rows that were `read` in each part, how many were `kept`, and their codes' `dtype`."""
 
@@ -50,7 +47,7 @@ class Survey(NamedTuple):
         dtype = block.X.dtype if len(block.X) else np.dtype(np.uint8)
         return cls((read,), len(block.X), dtype, censuses, list(strays))
 
-    def merge(self, later: "Survey") -> Self:
+    def merge(self, later: Survey) -> Self:
         return type(self)(
             self.read + later.read,
             self.kept + later.kept,
@@ -60,14 +57,14 @@ class Survey(NamedTuple):
         )
 
 
-class Kept(NamedTuple, Generic[Chosen]):
+class Kept[Chosen: Layout](NamedTuple):
     parts: Parts
     survey: Survey
     layout: Chosen
     packing: Packing = Packing()  # of the parts' X
 
 
-def keep_table(
+def keep_table[Chosen: Layout](
     stream: Stream,
     census: Callable[[Table, str], Census],
     describe: Callable[[Table, Censuses], Chosen],

@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     stored: np.ndarray  # how many rows have an entry: all of them, unless X is sparse
     products: np.ndarray | None  # as `squares`, for each pair of X's columns
 
-    def merge(self, later: "Columns") -> "Columns":
+    def merge(self, later: Columns) -> Columns:
         """Chan, Golub and LeVeque's update."""
         weight, gap = self.weight + later.weight, later.mean - self.mean
         between, products = self.weight * (later.weight / weight), None
@@ -45,7 +45,7 @@ class Columns(NamedTuple):
             products,
         )
 
-    def faded(self, factor: float) -> "Columns":
+    def faded(self, factor: float) -> Columns:
         """As if there had been only that share of the rows."""
         return self._replace(
             rows=self.rows * factor,

@@ -31,7 +31,7 @@ class Coordinates:
     @classmethod
     def of(
         cls, aim: Aim, centre: np.ndarray, scale: np.ndarray, intercept: bool, scale_y: bool
-    ) -> "Coordinates":
+    ) -> Coordinates:
         p = len(centre)
         padded = aligned_zeros((2, p + LANES - p % LANES))
         padded[:, :p] = centre, scale
@@ -40,7 +40,7 @@ class Coordinates:
         return cls(Scaling(padded[0], padded[1], p, *of_y), aim)
 
     @classmethod
-    def as_given(cls, aim: Aim, columns: int, intercept: bool = True) -> "Coordinates":
+    def as_given(cls, aim: Aim, columns: int, intercept: bool = True) -> Coordinates:
         return cls.of(aim, np.zeros(columns), np.ones(columns), intercept, scale_y=False)
 
     @property

@@ -44,7 +44,7 @@ class Scratch(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, outputs: int, width: int) -> "Scratch":
+    def of(cls, outputs: int, width: int) -> Scratch:
         z = aligned_zeros((_TILE, width))
         return cls(z, np.zeros((_TILE, outputs)), np.zeros((_TILE, 1)), np.zeros(_TILE))
 

@@ -101,12 +101,12 @@ class _Sums(NamedTuple):
     gradient: np.ndarray
 
     @classmethod
-    def of(cls, objective: Objective, w: np.ndarray, rows: Rows) -> "_Sums":
+    def of(cls, objective: Objective, w: np.ndarray, rows: Rows) -> _Sums:
         # Arrays that have travelled may be read-only, for which kernels would compile again.
         centre, scale, *rest = objective.scaling
         scaling = Scaling._make((centre.copy(), scale.copy(), *rest))
         loss, gradient = replace(objective, rows=rows, scaling=scaling).over_all_rows(w.copy())
         return cls(loss * len(rows), gradient * len(rows))
 
-    def merge(self, later: "_Sums") -> "_Sums":
+    def merge(self, later: _Sums) -> _Sums:
         return _Sums(self.loss + later.loss, self.gradient + later.gradient)

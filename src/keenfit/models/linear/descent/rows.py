@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.compute.vector import prefetch
@@ -46,7 +46,7 @@ class Rows:
     picks: np.ndarray
 
     @classmethod
-    def of(cls, X: Any, y: np.ndarray, weights: np.ndarray | None) -> "Rows":
+    def of(cls, X: Any, y: np.ndarray, weights: np.ndarray | None) -> Rows:
         """All the rows that have some weight."""
         X = X.tocsr() if issparse(X) else X
         if X.shape[0] * X.shape[1] <= PIECE and not _stays_sparse(X):
@@ -86,7 +86,7 @@ class Rows:
         X = self.X
         return self.sparse or (not issparse(X) and X.flags.c_contiguous and X.dtype in _READABLE)
 
-    def laid_by_row(self, n_jobs: int | None) -> "Rows":
+    def laid_by_row(self, n_jobs: int | None) -> Rows:
         """A shuffled row of a frame costs a cache miss for each column, so a copy soon pays."""
         X = self.X
         if self.in_place or issparse(X) or X.size > _MOST_COPIED:
@@ -106,7 +106,7 @@ class Rows:
             return float(len(self))
         return sum(float(self.weights[picks].sum()) for picks in cut(self.picks, PIECE))
 
-    def with_full_columns(self, columns: np.ndarray) -> "Rows":
+    def with_full_columns(self, columns: np.ndarray) -> Rows:
         """Store these sparse columns' zeros too: kernels centre only stored entries."""
         X, n = self.X, self.X.shape[0]
         if (np.bincount(X.indices, minlength=X.shape[1])[columns] == n).all():
@@ -158,11 +158,11 @@ class PartRows:
         rows, _, entries, _, sparse = self.supply.stock
         return entries // rows + 1 if sparse and self.columns > _NARROW else self.columns
 
-    def map_merge(self, summarise: Callable[[Rows], Summary]) -> Summary:
+    def map_merge[Summary: Mergeable](self, summarise: Callable[[Rows], Summary]) -> Summary:
         return self.supply.parts.map_merge(partial(_of_block, summarise), len(self))
 
 
-def _of_block(summarise: Callable[[Rows], Summary], block: Block) -> Summary:
+def _of_block[Summary: Mergeable](summarise: Callable[[Rows], Summary], block: Block) -> Summary:
     with serial_blas(), np.errstate(all="ignore"):
         return summarise(Rows.of(*block))
 

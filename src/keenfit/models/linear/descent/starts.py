@@ -27,7 +27,7 @@ def start_from(descent: Descent, coef: Any, intercept: Any) -> None:
 def _checked(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
     try:
         array = np.zeros(shape) if values is None else np.asarray(values, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} must hold numbers.") from None
     if array.squeeze().shape != tuple(length for length in shape if length > 1):
         raise InputError(f"{name} must have the shape {shape}, but has {array.shape}.")

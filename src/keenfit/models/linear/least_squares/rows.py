@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import issparse, vstack
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Summary
+from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold, make_folds
@@ -67,10 +67,12 @@ class PartRows:
     def by_rows(self) -> Self:
         return self
 
-    def map_merge(self, summarise: Callable[[Block], Summary], rows: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], rows: int
+    ) -> Summary:
         return self.summarise(partial(_map_merge, summarise, rows))[0]
 
-    def summarise(
+    def summarise[Summary: Mergeable](
         self, summarise: Callable[[ArrayBlocks], Summary], folds: PartFolds | None = None
     ) -> list[Summary]:
         """One pass: the summary of all rows, or of each set of rows that `folds` picks."""
@@ -181,7 +183,9 @@ class _Listed(NamedTuple):
         return type(self)(self.blocks + later.blocks)
 
 
-def _map_merge(summarise: Callable[[Block], Summary], rows: int, blocks: ArrayBlocks) -> Summary:
+def _map_merge[Summary: Mergeable](
+    summarise: Callable[[Block], Summary], rows: int, blocks: ArrayBlocks
+) -> Summary:
     return blocks.map_merge(summarise, rows)
 
 
@@ -190,7 +194,7 @@ def _directions(values: np.ndarray) -> set[int]:
     return {way for way, moves in ((1, later > earlier), (-1, later < earlier)) if moves.any()}
 
 
-def _summarise(
+def _summarise[Summary: Mergeable](
     summarise: Callable[[ArrayBlocks], Summary],
     pick: Callable[[int, Any], list[np.ndarray]] | None,
     part: Block,

@@ -33,7 +33,7 @@ class EarlierRows(NamedTuple):
     @classmethod
     def of(
         cls, objective: Objective, spread: Spread, weight: float, shift: np.ndarray
-    ) -> "EarlierRows | None":
+    ) -> EarlierRows | None:
         """From the last pass over rows that were divided by `weight`, and had `shift` taken off."""
         x, value, gradient = objective.last_pass
         if x.size > MOST_KEPT:
@@ -66,7 +66,7 @@ class EarlierRows(NamedTuple):
         table = self.point.reshape(len(self.origin) + 1, -1)
         return Plane(table[:-1], self.origin, table[-1])
 
-    def faded(self, factor: float) -> "EarlierRows":
+    def faded(self, factor: float) -> EarlierRows:
         sums = ("loss", "gradient", "hessian", "weight", "squares")
         return self._replace(**{name: getattr(self, name) * factor for name in sums})
 

@@ -111,7 +111,7 @@ class _Census(NamedTuple):
             np.bincount(X.indices, minlength=X.shape[1]) if issparse(X) else None,
         )
 
-    def merge(self, later: "_Census") -> "_Census":
+    def merge(self, later: _Census) -> _Census:
         filled = [side.filled for side in (self, later) if side.filled is not None]
         with np.errstate(invalid="ignore", over="ignore"):
             return _Census(

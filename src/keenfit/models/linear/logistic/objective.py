@@ -55,7 +55,7 @@ class Plane(NamedTuple):
     def at(self, point: np.ndarray) -> np.ndarray:
         return self.level + (point - self.origin) @ self.slopes
 
-    def balanced(self) -> "Plane":
+    def balanced(self) -> Plane:
         """Only differences between classes' scores matter, so the intercepts can sum to 0."""
         if len(self.level) == 1:
             return self

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import Block, Summary
+from keenfit.compute.blocks import Block, Mergeable
 from keenfit.models.linear.logistic.objective import Frame, Plane, Terms
 from keenfit.models.linear.logistic.rows import Rows, Spread, as_scipy, weights_of
 
@@ -43,7 +43,9 @@ class Rotation:
     def n_columns(self) -> int:
         return self.basis.shape[1]
 
-    def map_merge(self, summarise: Callable[[Block], Summary], size: int) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], size: int
+    ) -> Summary:
         return self.source.blocks.map_merge(
             partial(_rotated, summarise, self.origin, self.basis), size
         )
@@ -82,10 +84,10 @@ class _Triangle(NamedTuple):
     upper: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "_Triangle":
+    def of(cls, rows: np.ndarray) -> _Triangle:
         return cls(np.asarray(np.linalg.qr(rows, "r")))
 
-    def merge(self, later: "_Triangle") -> "_Triangle":
+    def merge(self, later: _Triangle) -> _Triangle:
         return self.of(np.vstack([self.upper, later.upper]))
 
 
@@ -94,7 +96,7 @@ def _triangle(origin: np.ndarray, unit: np.ndarray, weight: float, block: Block)
     return _Triangle.of((_centred(block, origin) * unit * roots)[:, unit > 0])
 
 
-def _rotated(
+def _rotated[Summary: Mergeable](
     summarise: Callable[[Block], Summary], origin: np.ndarray, basis: np.ndarray, block: Block
 ) -> Summary:
     return summarise(block._replace(X=_centred(block, origin) @ basis))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import issparse, vstack
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Blocks, Summary
+from keenfit.compute.blocks import ArrayBlocks, Block, Blocks, Mergeable
 from keenfit.compute.jit import frozen
 from keenfit.models.linear.logistic.dense import DenseRows
 from keenfit.models.linear.logistic.sparse import SparseRows
@@ -37,7 +37,9 @@ class Rows:
     def columns(self) -> int:
         return self.blocks.n_columns
 
-    def map_merge(self, summarise: Callable[[Block], Summary], least: int = 1) -> Summary:
+    def map_merge[Summary: Mergeable](
+        self, summarise: Callable[[Block], Summary], least: int = 1
+    ) -> Summary:
         """One pass, in even blocks of `least` rows or more, and large beside their gradients."""
         large = 1 << (16 if self.sparse else 18)
         each = max(self.entries, 1) / self.count
@@ -47,7 +49,7 @@ class Rows:
         blocks += blocks % 2 if blocks > 1 else 0  # cores come in pairs
         return self.blocks.map_merge(summarise, -(-self.count // blocks))
 
-    def part(self, every: int = 1, columns: np.ndarray | None = None) -> "Rows":
+    def part(self, every: int = 1, columns: np.ndarray | None = None) -> Rows:
         """A copy of one row in `every`, in the `columns` given."""
 
         def take(block: Block) -> Pieces:
@@ -77,7 +79,7 @@ class Pieces(NamedTuple):
 
     pieces: list[tuple[Any, ...]]
 
-    def merge(self, later: "Pieces") -> "Pieces":
+    def merge(self, later: Pieces) -> Pieces:
         return Pieces(self.pieces + later.pieces)
 
     def joined(self) -> list[Any]:
@@ -91,7 +93,7 @@ class Sums(NamedTuple):
     number: float
     array: np.ndarray
 
-    def merge(self, later: "Sums") -> "Sums":
+    def merge(self, later: Sums) -> Sums:
         return Sums(self.number + later.number, self.array + later.array)
 
 
@@ -115,7 +117,7 @@ class Spread(NamedTuple):
         variance = self.squares / self.weight
         return np.sqrt(variance, out=np.ones(len(variance)), where=(variance > 0) & standardize)
 
-    def merge(self, later: "Spread") -> "Spread":
+    def merge(self, later: Spread) -> Spread:
         if self.weight == 0 or later.weight == 0:
             return self if self.weight else later
         weight, gap = self.weight + later.weight, later.mean - self.mean
@@ -142,7 +144,7 @@ class Together(NamedTuple):
     def of(cls, summarisers: Sequence[Callable[[Block], Any]], block: Block) -> Self:
         return cls(tuple(summarise(block) for summarise in summarisers))
 
-    def merge(self, later: "Together") -> "Together":
+    def merge(self, later: Together) -> Together:
         pairs = zip(self.summaries, later.summaries, strict=True)
         return Together(tuple(first.merge(second) for first, second in pairs))
 

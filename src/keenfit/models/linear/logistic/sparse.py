@@ -23,7 +23,7 @@ class SparseRows:
     shape: tuple[int, int]
 
     @classmethod
-    def of(cls, X: Any) -> "SparseRows":
+    def of(cls, X: Any) -> SparseRows:
         X = X.tocsr()
         # Unsigned numbers spare each look-up its test for a negative index.
         columns = X.indices.view(f"u{X.indices.itemsize}")
@@ -32,7 +32,7 @@ class SparseRows:
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, span: slice) -> "SparseRows":
+    def __getitem__(self, span: slice) -> SparseRows:
         starts = self.starts[span.start : span.stop + 1]
         return SparseRows(self.values, self.columns, starts, (len(starts) - 1, self.shape[1]))
 

@@ -21,7 +21,7 @@ class Factor(NamedTuple):
     size: np.ndarray  # one number: the rows in use
 
     @classmethod
-    def empty(cls, capacity: int) -> "Factor":
+    def empty(cls, capacity: int) -> Factor:
         columns, holds = np.empty(capacity, np.int64), np.zeros(capacity, np.bool_)
         return cls(np.empty((capacity, capacity)), columns, holds, np.zeros(1, np.int64))
 

@@ -63,7 +63,7 @@ class Columns(NamedTuple):
         centre: Statistics,
         scales: np.ndarray,
         n_jobs: int | None,
-    ) -> "Columns":
+    ) -> Columns:
         """Columns far from zero are shifted, in a copy. Those of a sparse X are all but full."""
         far = (np.abs(centre.means) > _FAR * centre.deviations) & (scales != 0)
         if far.any():
@@ -74,11 +74,11 @@ class Columns(NamedTuple):
             X, np.sqrt(shares), np.where(far, centre.remainder, centre.means), scales, n_jobs
         )
 
-    def by_columns(self) -> "Columns":
+    def by_columns(self) -> Columns:
         """With a sparse X as CSC, from which columns are quick to take."""
         return self._replace(X=self.X.tocsc()) if issparse(self.X) else self
 
-    def take(self, index: Any) -> "Columns":
+    def take(self, index: Any) -> Columns:
         fancy = isinstance(index, np.ndarray) and not issparse(self.X) and self.X.flags.c_contiguous
         X = self.X.take(index, axis=1) if fancy else self.X[:, index]
         return self._replace(X=X, means=self.means[index], scales=self.scales[index])

@@ -23,7 +23,7 @@ class Dual(NamedTuple):
     factors: np.ndarray
 
     @classmethod
-    def of(cls, Z: Columns, targets: np.ndarray, factors: np.ndarray, centred: bool) -> "Dual":
+    def of(cls, Z: Columns, targets: np.ndarray, factors: np.ndarray, centred: bool) -> Dual:
         E = Z._replace(scales=Z.scales / factors)
         kernel = E.kernel()
         filler = kernel.trace() / len(kernel) if centred else 0.0

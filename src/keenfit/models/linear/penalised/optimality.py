@@ -27,7 +27,7 @@ class Path(NamedTuple):
     converged: np.ndarray
 
     @classmethod
-    def blank(cls, levels: int, columns: int) -> "Path":
+    def blank(cls, levels: int, columns: int) -> Path:
         counts, flags = np.zeros(levels, np.int64), np.zeros(levels, np.bool_)
         return cls(np.zeros((levels, columns)), np.zeros(levels), counts, flags)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -27,8 +27,6 @@ from keenfit.models.linear.penalised.scaling import Setting
 from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import Wide
 from keenfit.models.part_folds import PartFolds
-
-Result = TypeVar("Result")
 
 _FOLD_BYTES = 2**29  # of moments held at once; beyond it each fold makes its own pass
 _WORTH_THREADS = 32  # columns
@@ -137,7 +135,7 @@ class Splits:
             raise InputError("Every row that cv holds out has weight 0. Change cv.")
         return splits
 
-    def map(self, function: Callable[[Split], Result]) -> list[Result]:
+    def map[Result](self, function: Callable[[Split], Result]) -> list[Result]:
         """The result for each fold, worked out on threads."""
         for number in self._numbers:
             if not self._weighted[0][number]:

@@ -71,7 +71,7 @@ class Tall:
         inputs, (intercept, _, n_jobs) = len(self.gram), self.setting
         return NormalEquations.of(self._exact_moments(), inputs, intercept).solve(n_jobs).line.coef
 
-    def without(self, row: Block) -> "Tall":
+    def without(self, row: Block) -> Tall:
         """The problem with one row taken out: merged in again with the opposite weight."""
         single = Moments.of(*row)
         rest = self._exact_moments().merge(replace(single, rows=-1, weight=-single.weight))
