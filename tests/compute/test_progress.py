@@ -94,7 +94,7 @@ def test_a_notebook_gets_one_bar_that_is_updated_and_cleared(monkeypatch, work):
         return SimpleNamespace(update=lambda bar: updates.append(bar.data))
 
     monkeypatch.setattr(IPython, "get_ipython", lambda: SimpleNamespace(kernel=object()))
-    monkeypatch.setattr(IPython.display, "display", display)
+    monkeypatch.setattr("keenfit.compute.progress.display", display)
     work("<b>", 30)
     assert created == [
         '&lt;b&gt; <progress value="0.250"></progress> 25%  00:30 elapsed, 01:30 left'

@@ -75,5 +75,5 @@ def test_long_names_stay_distinct_and_on_one_line():
 
 
 def test_every_listed_name_loads_and_no_other():
-    assert all(callable(getattr(plot, name)) for name in dir(plot))
+    assert all(callable(getattr(plot, name)) for name in plot.__all__)
     assert not hasattr(plot, "pie")

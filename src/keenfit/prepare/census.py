@@ -1,19 +1,16 @@
 """What all the cells of a column show of its kind, as a summary that merges."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import nan
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 lazy import polars as pl
 
 lazy from keenfit.data.table import Table
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from keenfit.data.table import Table
 
 MOST_VALUES = 100_000  # of a column that is read in parts
 _HASHES = 2**64

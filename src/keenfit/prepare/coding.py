@@ -1,16 +1,16 @@
 """A table's cells as one matrix of codes, made once so that each fold needs only array work."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from keenfit.errors import InputError
 from keenfit.prepare.column import DATE, ID, UNSEEN, Column
 from keenfit.prepare.spelling import level_finder
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Strays, Table
+lazy from keenfit.data.table import Strays, Table
 
 
 class Coded(NamedTuple):

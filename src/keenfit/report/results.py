@@ -1,15 +1,15 @@
 """What the jobs find, before anything is said about it."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenfit.prepare.samples import Samples
-
-if TYPE_CHECKING:  # they load scikit-learn, which not every command needs
-    from keenfit.evaluate.curves import LearningCurve, ValidationCurve
-    from keenfit.models.table_model import TableModel
+lazy from keenfit.evaluate.curves import LearningCurve, ValidationCurve
+lazy from keenfit.models.table_model import TableModel
 
 CANDIDATE, REFERENCE, BASELINE = "candidate", "reference", "baseline"
 

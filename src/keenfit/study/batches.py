@@ -1,11 +1,13 @@
 """New data as batches of coded rows, one for each part. What fits in memory is one batch."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,10 +17,7 @@ from keenfit.report.results import Finding
 from keenfit.study.catalogue import REGRESSION
 from keenfit.study.reading_notes import about_missing_targets, about_passed_over, about_strays
 from keenfit.study.target import read_target
-lazy from keenfit.data.table import merged_strays
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Strays
+lazy from keenfit.data.table import Strays, merged_strays
 
 
 class Remarks(NamedTuple):

@@ -1,6 +1,8 @@
 """Whether a target is a quantity or a class, and its values as either."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +11,7 @@ from keenfit.errors import InputError
 from keenfit.evaluate.labels import distinct
 from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Strays, Table
+lazy from keenfit.data.table import Strays, Table
 
 MOST_CLASSES = 10_000  # each row's probabilities have a column for every class
 

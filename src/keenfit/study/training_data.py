@@ -1,11 +1,13 @@
 """The data of a study: its inputs, its target, and the task that they set."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isqrt
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -32,9 +34,7 @@ from keenfit.study.target import (
     refuse_quantities,
     task_of_column,
 )
-
-if TYPE_CHECKING:
-    from keenfit.data.table import Strays, Table
+lazy from keenfit.data.table import Strays, Table
 
 _TASKS = {NUMBER: REGRESSION, CATEGORY: CLASSIFICATION}  # by the kind given for the target
 

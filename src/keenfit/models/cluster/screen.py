@@ -36,10 +36,10 @@ class Panel(NamedTuple):
 
 def panel_for(grid: Grid, centres: np.ndarray) -> Panel:
     coded, width = encode(grid, centres, 1), len(centres) + -len(centres) % WORDS
-    codes = coded.words.view(BYTE_CODE)
+    codes: np.ndarray = coded.words.view(BYTE_CODE)
     words, starts = aligned_zeros((coded.words.shape[1], width), np.int32), np.full(width, _FAR)
     words[:, : len(centres)] = (127 - codes).view(np.int32).T
-    starts[: len(centres)] = (coded.offsets + 254 * np.sum(codes, axis=1, dtype=np.int32)) // 2
+    starts[: len(centres)] = (coded.offsets + 254 * codes.sum(axis=1, dtype=np.int32)) // 2
     return Panel(centres, words, starts, coded.error, coded.rounding.max(), grid.step)
 
 

@@ -33,9 +33,8 @@ def find_sum(X: np.ndarray, y: np.ndarray, exceptions: bool) -> Sum | None:
         rows = known[:, columns].all(axis=1)
         if len(columns) > tried and rows.sum() >= _FEWEST_ROWS:
             tried = len(columns)
-            if found := _among_complete(
-                X[np.ix_(np.flatnonzero(rows), np.array(columns))], y[rows], exceptions
-            ):
+            complete = X[np.ix_(np.flatnonzero(rows), columns)]
+            if found := _among_complete(complete, y[rows], exceptions):
                 return found._replace(columns=columns[found.columns].tolist())
     return None
 

@@ -1,10 +1,12 @@
 """Whether data is streamed; and if it is, where its parts come from and where they are kept."""
 
+from __future__ import annotations  # or a dataclass would load its fields' lazy types
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import current_workers
@@ -17,9 +19,7 @@ from keenfit.data.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.report.results import Streaming
 from keenfit.study.sources import as_dataset, is_path, open_images, open_parts
-
-if TYPE_CHECKING:
-    from keenfit.data.parts import TableParts
+lazy from keenfit.data.parts import TableParts
 
 
 @dataclass(eq=False)
