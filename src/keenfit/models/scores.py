@@ -7,7 +7,7 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 
 from keenfit.compute.threads import run_all, spans
 from keenfit.models.base import Classifier
-from keenfit.models.lazy import lazy
+from keenfit.models.row_wise import row_wise
 lazy from keenfit.optimize import losses
 
 _TASK = 2**16  # scores: more are worth a kernel, and threads
@@ -21,18 +21,18 @@ class ScoringClassifier(Classifier):
     def _scores(self, X: Any) -> np.ndarray:
         raise NotImplementedError
 
-    @lazy
+    @row_wise
     def decision_function(self, X: Any) -> np.ndarray:
         """The scores: (n,) for two classes, otherwise (n, classes)."""
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
         return self.classes_.take(scores > 0 if scores.ndim == 1 else scores.argmax(axis=1))
 
-    @lazy
+    @row_wise
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes), in the order of `classes_`. Small probabilities keep their digits."""
         scores = self._scores(X)
@@ -40,7 +40,7 @@ class ScoringClassifier(Classifier):
             return expit(scores * [-1, 1]) if scores.shape[1] == 1 else softmax(scores, axis=1)
         return _many_chances(scores, getattr(self, "n_jobs", None))
 
-    @lazy
+    @row_wise
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """Finite even where `predict_proba` rounds to 0."""
         scores = self._scores(X)

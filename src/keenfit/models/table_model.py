@@ -18,8 +18,8 @@ from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, check_rows
 from keenfit.models.base import Classifier, Regressor, afresh, require_fitted
-from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, write_sum
+from keenfit.models.row_wise import row_wise
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.images.look import Look
@@ -134,7 +134,7 @@ class TableModel(BaseEstimator):
         require_fitted(self)
         return self._encoded(self.codes(X))
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         if self.vote_weights is not None:
             return self.predict_with_chances(X)[0]
@@ -142,13 +142,13 @@ class TableModel(BaseEstimator):
         return self.estimator_.predict(rows)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
-    @lazy
+    @row_wise
     def predict_proba(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
         return self.estimator_.predict_proba(rows)
 
     @available_if(lambda self: hasattr(self.estimator, "transform"))
-    @lazy
+    @row_wise
     def transform(self, X: Any) -> np.ndarray:
         rows = self.encode(X)
         return self.estimator_.transform(rows)
@@ -168,7 +168,7 @@ class TableModel(BaseEstimator):
     @available_if(
         lambda self: self.margin is not None or hasattr(self.estimator, "predict_interval")
     )
-    @lazy
+    @row_wise
     def predict_interval(self, X: Any) -> np.ndarray:
         """95% lower and upper bounds, shape (n, 2): the estimator's own, or else by `margin`."""
         if hasattr(self.estimator, "predict_interval"):

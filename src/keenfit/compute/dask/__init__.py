@@ -1,8 +1,8 @@
 """Rows and work on Dask. It does all the scheduling: we only write graphs.
 
 `rows` lines up arrays and frames, `fusion` and `keeping` make `Parts` of them, and `parts` passes
-over those by way of `tasks`. `lazy` gives results as Dask arrays. `connection` and `local` give a
-job its `workers`. This file alone may be imported when Dask is not installed.
+over those by way of `tasks`. `answers` gives results as Dask arrays. `connection` and `local`
+give a job its `workers`. This file alone may be imported when Dask is not installed.
 """
 
 from collections.abc import Iterator

@@ -34,9 +34,9 @@ from keenfit.models.cluster.sample import Spread, column_sums, rows_of
 from keenfit.models.cluster.seeding import CLEARLY
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
 from keenfit.models.inputs import as_matrix, as_weights
-from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.rows import dense, dense_blocks
 from keenfit.models.parameters import check_forgetting, check_number, check_option, check_whole
+from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 
 
@@ -152,7 +152,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         self._keep(found._replace(labels=labels, inertia=inertia), batches.summary(points, found))
         return self
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre. A tie goes to the lower number."""
         if issparse(X):
@@ -161,7 +161,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         labels = [Assignment(rows, self.cluster_centers_).labels for rows in self._blocks(X)]
         return labels[0] if len(labels) == 1 else np.concatenate(labels)
 
-    @lazy
+    @row_wise
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each centre."""
         blocks, panels = self._blocks(X, coded=False), as_panels(self.cluster_centers_)
@@ -174,7 +174,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         weights = as_weights(sample_weight, len(costs))
         return -float((costs if weights is None else costs * weights).sum())
 
-    @lazy
+    @row_wise
     def _costs(self, X: Any) -> np.ndarray:
         parts = [Assignment(rows, self.cluster_centers_).costs() for rows in self._blocks(X)]
         return np.concatenate(parts)

@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
-from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import as_factor, chosen_names, target_names, write_sum
 from keenfit.models.parameters import check_whole
+from keenfit.models.row_wise import row_wise
 lazy from keenfit.compute.arrays import strided
 lazy from keenfit.models.linear.row_products import multiply_rows
 
@@ -112,7 +112,7 @@ class LinearModel:
 
 
 class LinearRegressor(LinearModel, Regressor):
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         return self._scores(X)
 

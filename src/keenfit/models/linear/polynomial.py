@@ -21,7 +21,6 @@ from keenfit.models.inputs import (
     as_matrix,
     input_names,
 )
-from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import Uncertainty
 from keenfit.models.linear.least_squares.model import LeastSquares
@@ -47,6 +46,7 @@ from keenfit.models.linear.monomials.expansion import (
 from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
 from keenfit.models.parameters import check_flag, check_whole
+from keenfit.models.row_wise import row_wise
 lazy from keenfit.evaluate.curves import ValidationCurve
 
 
@@ -176,7 +176,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         require_fitted(self)
         return self.basis_.terms.powers[1:].astype(np.int64)
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         return self._values(as_matrix(self, X))
 

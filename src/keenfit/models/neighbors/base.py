@@ -17,7 +17,6 @@ from keenfit.compute.threads import spans, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix
-from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.metric import METRICS, metric_name
 from keenfit.models.neighbors.rows import (
     dense,
@@ -31,6 +30,7 @@ from keenfit.models.neighbors.rows import (
 )
 from keenfit.models.neighbors.shards import Shards, nearest_of, rows_of
 from keenfit.models.parameters import check_forgetting, check_option, check_whole
+from keenfit.models.row_wise import row_wise
 
 _BLOCK_NEIGHBOURS = 2**22
 
@@ -112,7 +112,7 @@ class Neighbors(BaseEstimator):
             )
         return rows
 
-    @lazy
+    @row_wise
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:

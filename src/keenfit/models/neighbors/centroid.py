@@ -22,13 +22,13 @@ from keenfit.models.checked_parts import checked, name_not_finite, with_codes
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.points import Points
 from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
-from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
 from keenfit.models.neighbors.medians import binned_medians, sorted_medians
 from keenfit.models.neighbors.metric import METRICS, metric_name
 from keenfit.models.neighbors.rows import dense, dense_blocks, in_range, matched, refuse_weights
 from keenfit.models.neighbors.votes import favouring, require_listed
 from keenfit.models.parameters import check_forgetting, check_number, check_option
+from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 
 _WORTH_ASSIGNING, _ASSIGNED_CELLS = 2**17, 2**24
@@ -137,7 +137,7 @@ class NearestCentroid(Classifier):
         self._shrink(counts, means[0] + (counts[:, None] * (means - means[0])).sum(axis=0) / rows)
         return self
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         X = as_matrix(self, X, sparse=True)
         if self._has_equal_priors() and _is_euclidean(self):
@@ -153,21 +153,21 @@ class NearestCentroid(Classifier):
         return self.classes_[self._discriminants(X).argmax(axis=1)]
 
     @available_if(_is_euclidean)
-    @lazy
+    @row_wise
     def decision_function(self, X: Any) -> np.ndarray:
         """2 log(prior) - (distance / spread)² for each class; for two, their difference."""
         scores = self._discriminants(as_matrix(self, X, sparse=True))
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     @available_if(_is_euclidean)
-    @lazy
+    @row_wise
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, if the classes are normal round their centroids."""
         scores = self._discriminants(as_matrix(self, X, sparse=True))
         return favouring(scores.argmax(axis=1), softmax(scores / 2, axis=1))
 
     @available_if(_is_euclidean)
-    @lazy
+    @row_wise
     def predict_log_proba(self, X: Any) -> np.ndarray:
         scores = self._discriminants(as_matrix(self, X, sparse=True))
         return favouring(scores.argmax(axis=1), log_softmax(scores / 2, axis=1))

@@ -14,11 +14,11 @@ from keenfit.evaluate.inputs import as_array, as_weights
 from keenfit.evaluate.labels import unite
 from keenfit.models.base import Classifier, require_fitted, undone_on_error
 from keenfit.models.inputs import as_labels
-from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.growth import appended, converted
 from keenfit.models.neighbors.predictor import NeighborsPredictor
 from keenfit.models.neighbors.votes import require_listed, shares, winners
 from keenfit.models.parameters import check_option
+from keenfit.models.row_wise import row_wise
 
 _Answer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -62,7 +62,7 @@ class KNeighborsClassifier(Classifier, NeighborsPredictor):
                 require_listed(self.classes_, classes)
         return self
 
-    @lazy
+    @row_wise
     def predict_proba(self, X: Any) -> Any:
         """Each class's share of the vote; with several outputs, a list of such arrays."""
         blocks = list(self._answers(X, "predict_proba"))

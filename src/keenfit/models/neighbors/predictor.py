@@ -16,13 +16,13 @@ from keenfit.evaluate.folds import fold_count, make_folds
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked, in_a_part
 from keenfit.models.inputs import note_target_name
-from keenfit.models.lazy import lazy
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.copies import enlarged, joined, with_copies
 from keenfit.models.neighbors.metric import METRICS
 from keenfit.models.neighbors.shards import nearest_of
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.parameters import check_option, check_whole
+from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 lazy from keenfit.evaluate.curves import ValidationCurve
 
@@ -121,7 +121,7 @@ class NeighborsPredictor(Neighbors):
             with in_a_part():
                 self._add_targets(y if y.size else None, len(y), spill=True)
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         """The answer for each row. With `X=None`, for each training row from the others."""
         return np.concatenate(list(self._answers(X, "predict")))

@@ -15,7 +15,6 @@ from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.evaluate.merged import merged_total
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix, as_weights
-from keenfit.models.lazy import lazy
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
@@ -29,6 +28,7 @@ from keenfit.models.neural.settings import (
     is_auto,
 )
 from keenfit.models.parameters import check_number, check_whole
+from keenfit.models.row_wise import row_wise
 from keenfit.optimize.losses import SQUARED, Loss
 
 _BLOCK = 2**22  # values that are rebuilt at a time, to measure errors
@@ -110,12 +110,12 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
     def n_components_(self) -> int:
         return len(self.intercepts_[self._depth - 1])
 
-    @lazy
+    @row_wise
     def transform(self, X: Any) -> np.ndarray:
         """The codes, shape (n, n_components_)."""
         return self._through(as_matrix(self, X, sparse=True), slice(self._depth))
 
-    @lazy
+    @row_wise
     def inverse_transform(self, X: Any) -> np.ndarray:
         """The rows that these codes stand for, in the original units."""
         require_fitted(self)
@@ -126,7 +126,7 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
             )
         return self._through(codes, slice(self._depth, None))
 
-    @lazy
+    @row_wise
     def reconstruction_error(self, X: Any) -> np.ndarray:
         """Each row's mean squared error on being rebuilt. It is large for unusual rows."""
         X = as_matrix(self, X, sparse=True)

@@ -7,11 +7,11 @@ import numpy as np
 from keenfit.compute.blocks import Block
 from keenfit.models.base import Regressor
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
-from keenfit.models.lazy import lazy
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.examples import Examples, Source, source_scaling
 from keenfit.models.neural.scaling import Scaling
 from keenfit.models.parameters import check_option
+from keenfit.models.row_wise import row_wise
 from keenfit.models.scores import ScoringClassifier
 from keenfit.models.stepwise import StepwiseClassifier
 from keenfit.optimize.losses import ABSOLUTE, BINARY, CATEGORICAL, HUBER, SQUARED, Loss
@@ -120,7 +120,7 @@ class MLPRegressor(Perceptron, Regressor):
         self._partial_fit(X, y, sample_weight, forgetting)
         return self
 
-    @lazy
+    @row_wise
     def predict(self, X: Any) -> np.ndarray:
         """(n,) for one target, otherwise (n, targets)."""
         scores = self._scores(X)

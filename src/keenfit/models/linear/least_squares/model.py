@@ -13,13 +13,13 @@ from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
-from keenfit.models.lazy import lazy
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import ROBUST, Uncertainty
 from keenfit.models.linear.least_squares.normal_equations import NormalEquations
 from keenfit.models.linear.least_squares.updates import Updatable
 from keenfit.models.linear.summary import Summary, critical_value, wald_columns
 from keenfit.models.parameters import check_option
+from keenfit.models.row_wise import row_wise
 
 
 class LeastSquares(Updatable, ABC):
@@ -96,7 +96,7 @@ class LeastSquares(Updatable, ABC):
         statistics = _statistics(uncertainty, with_f=kind is None)
         return Summary(title, texts | columns, statistics, self._notes(uncertainty, terms))
 
-    @lazy
+    @row_wise
     def predict_interval(self, X: Any, level: float = 0.95, *, mean: bool = False) -> np.ndarray:
         """Lower and upper bounds for a new row's target: shape (n, 2), or (n, outputs, 2).
 

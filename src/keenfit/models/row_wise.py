@@ -9,11 +9,11 @@ import numpy as np
 lazy import pandas as pd
 
 from keenfit.compute.dask import is_dask
-lazy from keenfit.compute.dask.lazy import map_rows, map_rows_here
+lazy from keenfit.compute.dask.answers import map_rows, map_rows_here
 lazy from keenfit.compute.dask.rows import as_rows, require_numbers
 
 
-def lazy[Method: Callable[..., Any]](method: Method) -> Method:
+def row_wise[Method: Callable[..., Any]](method: Method) -> Method:
     """For a method that answers each row of X by itself: on Dask, it gives Dask arrays."""
 
     @wraps(method)
