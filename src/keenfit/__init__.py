@@ -2,9 +2,9 @@
 
 # Names load on first use, so that `keenfit --help` imports neither Numba nor scikit-learn.
 lazy from keenfit import augment, metrics, plot
-lazy from keenfit.data.baskets import read_baskets
-lazy from keenfit.data.datasets import load_dataset
-lazy from keenfit.data.idx import read_idx
+lazy from keenfit.data.baskets.reading import read_baskets
+lazy from keenfit.data.images.datasets import load_dataset
+lazy from keenfit.data.images.idx import read_idx
 lazy from keenfit.data.reading import read_table
 lazy from keenfit.errors import InputError, KeenfitWarning, ModelFileError
 lazy from keenfit.evaluate.cross_validation import cross_validate

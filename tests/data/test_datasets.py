@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_digits
 
 from keenfit import InputError, load_dataset
-from keenfit.data.catalogue import PUBLISHED
+from keenfit.data.images.catalogue import PUBLISHED
 
 IMAGES = np.arange(30, dtype="u1").reshape(5, 2, 3)
 LABELS = np.array([3, 1, 4, 1, 5], "u1")

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from keenfit import InputError, load_dataset
-from keenfit.data.catalogue import PUBLISHED, Published
-from keenfit.data.idx_folder import USUAL_NAMES
+from keenfit.data.images.catalogue import PUBLISHED, Published
+from keenfit.data.images.idx_folder import USUAL_NAMES
 
 ARRAYS = {"image": np.arange(12, dtype="u1").reshape(3, 2, 2), "label": np.array([7, 2, 1], "u1")}
 

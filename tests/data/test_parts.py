@@ -11,7 +11,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from keenfit import read_table
-from keenfit.data.idx_parts import image_parts
+from keenfit.data.images.idx_parts import image_parts
 from keenfit.data.memory import Budget
 from keenfit.data.opening import table_parts
 from keenfit.data.options import ReadOptions

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from PIL import ExifTags, Image
 
 from keenfit import InputError
-from keenfit.data import pictures
-from keenfit.data.pictures import read_picture
+from keenfit.data.images import pictures
+from keenfit.data.images.pictures import read_picture
 
 RAMP = np.add.outer(np.arange(20) * 5, np.arange(30) * 5 + 15).astype(np.uint8)
 

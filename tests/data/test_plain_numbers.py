@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keenfit.data.plain_numbers import parse_numbers
+from keenfit.data.text.plain_numbers import parse_numbers
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.6f}", "{:.16e}", "{:.3E}", "{:.12g}"])

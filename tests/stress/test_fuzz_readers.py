@@ -20,9 +20,9 @@ from hypothesis import strategies as st
 from stress.fuzzing import damaged, tries
 
 from keenfit import InputError, frequent_itemsets, read_baskets, read_idx, read_table
-from keenfit.data.idx_parts import image_parts
+from keenfit.data.images.idx_parts import image_parts
 from keenfit.data.memory import Budget
-from keenfit.data.plain_numbers import parse_numbers
+from keenfit.data.text.plain_numbers import parse_numbers
 
 
 @pytest.fixture(scope="module")

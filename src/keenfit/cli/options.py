@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from keenfit.data.catalogue import DATASET_NAMES
+from keenfit.data.images.catalogue import DATASET_NAMES
 from keenfit.errors import InputError
 from keenfit.prepare.column import KINDS
 

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import polars as pl
 
-from keenfit.data.cutting import NotPlain
+from keenfit.data.formats.parquet import ParquetPiece, parquet_pieces, whole_parquet
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
-from keenfit.data.parquet import ParquetPiece, parquet_pieces, whole_parquet
 from keenfit.data.parts import TableParts
 from keenfit.data.passes import mapper_for
 from keenfit.data.plan import Piece, Plan
@@ -23,8 +22,9 @@ from keenfit.data.source import (
     scratch_file,
     source_name,
 )
-from keenfit.data.text import as_utf8, write_as_utf8
-from keenfit.data.text_parts import read_head, text_pieces
+from keenfit.data.text.cutting import NotPlain
+from keenfit.data.text.decoding import as_utf8, write_as_utf8
+from keenfit.data.text.pieces import read_head, text_pieces
 from keenfit.errors import InputError
 
 _Pieces = tuple[Sequence[Piece], Plan, Path]  # with the file that they are read from

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from keenfit.data.cells import MARKS
+from keenfit.data.columns.cells import MARKS
 from keenfit.errors import InputError
 
 EITHER_ORDER = "the day or the month may be first; give --dates dmy or --dates mdy"

@@ -11,10 +11,10 @@ from functools import cached_property, partial
 from typing import Self
 
 from keenfit.compute.threads import ordered_map
-from keenfit.data.edges import Stages, left_out_lines
 from keenfit.data.passes import Mapper, in_order
 from keenfit.data.plan import Piece, Plan, Survey
 from keenfit.data.table import Table
+from keenfit.data.text.edges import Stages, left_out_lines
 from keenfit.errors import InputError
 
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import polars as pl
 
-from keenfit.data.columns import Evidence, Typing, cells_of, decide, examine
-from keenfit.data.edges import Stages, narrowed
-from keenfit.data.evidence import Cells, Style
-from keenfit.data.names import blank_columns, column_names
+from keenfit.data.columns.decision import Evidence, Typing, cells_of, decide, examine
+from keenfit.data.columns.evidence import Cells, Style
+from keenfit.data.columns.names import blank_columns, column_names
 from keenfit.data.options import ReadOptions
 from keenfit.data.table import Table
+from keenfit.data.text.edges import Stages, narrowed
 
 ALL_LINES = range(1 << 62)
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from keenfit.data.archive import unzipped
-from keenfit.data.binary import read_npy
-from keenfit.data.delimited import read_delimited
-from keenfit.data.libsvm import is_libsvm, read_libsvm
+from keenfit.data.formats.archive import unzipped
+from keenfit.data.formats.libsvm import is_libsvm, read_libsvm
+from keenfit.data.formats.npy import read_npy
+from keenfit.data.formats.parquet import whole_parquet
 from keenfit.data.options import ReadOptions
-from keenfit.data.parquet import whole_parquet
-from keenfit.data.records import Text
 from keenfit.data.source import FilePath, parquet_files, read_bytes, source_name
 from keenfit.data.table import Table
-from keenfit.data.text import as_utf8
+from keenfit.data.text.decoding import as_utf8
+from keenfit.data.text.records import Text
+from keenfit.data.text.whole import read_delimited
 from keenfit.errors import InputError
-lazy from keenfit.data.excel import read_excel, sheet_text
+lazy from keenfit.data.formats.excel import read_excel, sheet_text
 
 _ZIP, _OLD_EXCEL, _PARQUET, _NPY = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x93NUMPY"
 _JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:')

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from keenfit.data.columns import cells_of, decide, examine
-from keenfit.data.dates import date_readings
-from keenfit.data.numerals import forced_numbers, stray_rows
+from keenfit.data.columns.dates import date_readings
+from keenfit.data.columns.decision import cells_of, decide, examine
+from keenfit.data.columns.numerals import forced_numbers, stray_rows
 from keenfit.data.options import EITHER_ORDER, ReadOptions
 from keenfit.errors import InputError, KeenfitWarning
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from keenfit import plot
-from keenfit.data.names import unique_names
+from keenfit.data.columns.names import unique_names
 from keenfit.prepare.column import NUMBER
 from keenfit.prepare.schema import counted
 from keenfit.report import terminal

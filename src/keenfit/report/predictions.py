@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from keenfit.data.names import unique_names
+from keenfit.data.columns.names import unique_names
 from keenfit.report.results import Finding
 from keenfit.report.text import inert, printable
 

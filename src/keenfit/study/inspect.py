@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.data.datasets import load_dataset
-from keenfit.data.idx_folder import count_images, find_files
-from keenfit.data.idx_parts import ImageParts, Images
+from keenfit.data.images.datasets import load_dataset
+from keenfit.data.images.idx_folder import count_images, find_files
+from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.memory import Budget
 from keenfit.prepare.census import Census, Censuses
 from keenfit.prepare.coding import code_table

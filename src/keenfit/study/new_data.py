@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.data.datasets import load_dataset
-from keenfit.data.idx import read_idx
-from keenfit.data.idx_folder import find_files
-from keenfit.data.idx_parts import ImageParts, Images
+from keenfit.data.images.datasets import load_dataset
+from keenfit.data.images.idx import read_idx
+from keenfit.data.images.idx_folder import find_files
+from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
 from keenfit.prepare.coding import code_table, label_names
@@ -27,7 +27,7 @@ from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.sources import as_dataset, is_idx_file, open_images, open_parts, open_table
 from keenfit.study.target import as_labels, as_text, read_target, with_quantities
-lazy from keenfit.data import libsvm
+lazy from keenfit.data.formats import libsvm
 lazy from keenfit.data.parts import TableParts
 lazy from keenfit.data.table import Strays, Table
 

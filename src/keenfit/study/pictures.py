@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from keenfit.compute.progress import progress
-from keenfit.data.idx_folder import find_files
-from keenfit.data.pictures import picture_files, read_picture
+from keenfit.data.images.idx_folder import find_files
+from keenfit.data.images.pictures import picture_files, read_picture
 from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
 from keenfit.prepare.images.look import Look

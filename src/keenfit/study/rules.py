@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from keenfit.data.baskets import load_baskets
+from keenfit.data.baskets.reading import load_baskets
 from keenfit.errors import InputError
 from keenfit.models.rules.baskets import Baskets, as_baskets
 from keenfit.models.rules.highlights import highlights

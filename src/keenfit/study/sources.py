@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from keenfit.data.catalogue import DATASET_NAMES
+from keenfit.data.images.catalogue import DATASET_NAMES
 from keenfit.data.options import ReadOptions
 from keenfit.data.source import STANDARD_INPUT, opened, parquet_files
 from keenfit.errors import InputError
 lazy from keenfit.data.frames import frame_table
-lazy from keenfit.data.idx_folder import find_files
-lazy from keenfit.data.idx_parts import ImageParts, image_parts
+lazy from keenfit.data.images.idx_folder import find_files
+lazy from keenfit.data.images.idx_parts import ImageParts, image_parts
 lazy from keenfit.data.memory import Budget
 lazy from keenfit.data.opening import table_parts
 lazy from keenfit.data.parts import TableParts

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.data.cells import is_number
+from keenfit.data.columns.cells import is_number
 from keenfit.errors import InputError
 from keenfit.evaluate.labels import distinct
 from keenfit.prepare.statistics import Counts

@@ -15,7 +15,7 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.locks import locked
 from keenfit.compute.spill import Spill
 from keenfit.compute.threads import ordered_map
-from keenfit.data.idx_parts import ImageParts
+from keenfit.data.images.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
 from keenfit.models.checked_parts import count_classes

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from keenfit.compute.dask import computed
-from keenfit.data.basket_columns import (
+from keenfit.data.baskets.columns import (
     are_places,
     order_and_item,
     order_column,

@@ -10,7 +10,7 @@ import numpy as np
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.compute.spill import disk_errors, temporary_file
-from keenfit.data.idx_parts import ImageParts, Images
+from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.table import Strays, Table
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.census import Censuses

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from keenfit.data.idx_parts import ImageParts
+from keenfit.data.images.idx_parts import ImageParts
 from keenfit.errors import InputError
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.statistics import Counts

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.blocks import Block
-from keenfit.data.datasets import as_image_shape
-from keenfit.data.idx_parts import ImageParts, Images
+from keenfit.data.images.datasets import as_image_shape
+from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import CLASSIFICATION

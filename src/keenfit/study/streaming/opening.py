@@ -14,8 +14,8 @@ from keenfit.compute.parts import Parts
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import Keeper, Spill
 from keenfit.compute.threads import usual_threads
-from keenfit.data.idx_folder import find_files
-from keenfit.data.idx_parts import ImageParts
+from keenfit.data.images.idx_folder import find_files
+from keenfit.data.images.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.report.results import Streaming
 from keenfit.study.sources import as_dataset, is_path, open_images, open_parts

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keenfit.compute.threads import ordered_map, spans
-from keenfit.data.idx import check_length, read_header
-from keenfit.data.idx_folder import check_pair, find_files, split_files
+from keenfit.data.images.idx import check_length, read_header
+from keenfit.data.images.idx_folder import check_pair, find_files, split_files
 from keenfit.data.memory import Budget
 from keenfit.data.passes import Mapper, in_order, mapper_for
 from keenfit.data.source import is_seekable, opened, scratch_file

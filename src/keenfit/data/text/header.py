@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
 
-from keenfit.data.cells import is_missing, is_number, is_word
-from keenfit.data.records import SPACES, Record, usual_width
+from keenfit.data.columns.cells import is_missing, is_number, is_word
 from keenfit.data.source import FilePath
+from keenfit.data.text.records import SPACES, Record, usual_width
 from keenfit.errors import InputError
 
 _YEARS = range(1800, 2200)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from keenfit.data.cells import (
+from keenfit.data.columns.cells import (
     GROUPERS,
     MARKS,
     MISSING_NUMBER,

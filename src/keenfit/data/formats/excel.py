@@ -8,9 +8,9 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from keenfit.data.delimited import read_delimited
 from keenfit.data.options import ReadOptions
 from keenfit.data.table import Table
+from keenfit.data.text.whole import read_delimited
 from keenfit.errors import InputError
 
 

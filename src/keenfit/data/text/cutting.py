@@ -6,7 +6,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from keenfit.data.records import SPACES
+from keenfit.data.text.records import SPACES
 
 _BLOCK = 1 << 20  # stays in the CPU's cache while it is looked through
 _LONGEST_QUOTED = 1 << 24  # a longer record has a quote that is never closed

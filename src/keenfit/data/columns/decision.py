@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from keenfit.compute.threads import ordered_map
-from keenfit.data.cells import MARKS
-from keenfit.data.evidence import Breakdown, Cells, Glance, Style
-from keenfit.data.numerals import forced_numbers, to_numbers
+from keenfit.data.columns.cells import MARKS
+from keenfit.data.columns.evidence import Breakdown, Cells, Glance, Style
+from keenfit.data.columns.numerals import forced_numbers, to_numbers
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 

@@ -13,11 +13,11 @@ from itertools import compress
 import numpy as np
 import polars as pl
 
-from keenfit.data.cells import MISSING_TEXT
-from keenfit.data.layout import Layout
-from keenfit.data.records import SPACES, Record
+from keenfit.data.columns.cells import MISSING_TEXT
+from keenfit.data.text.layout import Layout
+from keenfit.data.text.records import SPACES, Record
 from keenfit.errors import InputError
-lazy from keenfit.data.plain_numbers import parse_numbers
+lazy from keenfit.data.text.plain_numbers import parse_numbers
 
 Rows = tuple[pl.DataFrame, np.ndarray]  # the cells, and each row's line in the file
 

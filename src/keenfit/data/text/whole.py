@@ -1,18 +1,14 @@
-"""Tables from delimited text, as people save or type it.
-
-The steps are a file each: `text` decodes; `layout` finds the `delimiter` and the `header` from the
-first `records`; `rows` reads them all; `columns` gives each column its type.
-"""
+"""A table from delimited text that is all in memory."""
 
 from dataclasses import replace
 
-from keenfit.data.edges import left_out_lines, narrowed
-from keenfit.data.layout import Layout, find_layout, no_rows
-from keenfit.data.names import with_names
+from keenfit.data.columns.names import with_names
 from keenfit.data.options import ReadOptions
-from keenfit.data.records import SPACES, Text
-from keenfit.data.rows import Rows, read_rows, with_empty_rows
 from keenfit.data.table import Table
+from keenfit.data.text.edges import left_out_lines, narrowed
+from keenfit.data.text.layout import Layout, find_layout, no_rows
+from keenfit.data.text.records import SPACES, Text
+from keenfit.data.text.rows import Rows, read_rows, with_empty_rows
 
 _DELIMITERS = {SPACES: "spaces", "\t": "tab"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from keenfit.data.idx import read_header, read_idx
+from keenfit.data.images.idx import read_header, read_idx
 from keenfit.data.source import opened
 from keenfit.errors import InputError
 

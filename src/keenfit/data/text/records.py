@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import NamedTuple
 
-from keenfit.data.cells import is_number
+from keenfit.data.columns.cells import is_number
 from keenfit.data.source import FilePath
 from keenfit.errors import InputError
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from keenfit.data.basket_columns import are_places, order_and_item, order_column
-from keenfit.data.cells import MISSING_TEXT, is_number
-from keenfit.data.delimiter import stated_delimiter
-from keenfit.data.records import SPACES, Record, Text, usual_width
+from keenfit.data.baskets.columns import are_places, order_and_item, order_column
+from keenfit.data.columns.cells import MISSING_TEXT, is_number
+from keenfit.data.text.delimiter import stated_delimiter
+from keenfit.data.text.records import SPACES, Record, Text, usual_width
 from keenfit.errors import InputError
 
 ONE_HOT_CELLS = {

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 lazy from sklearn.datasets import load_digits
 
-from keenfit.data.catalogue import DATASET_NAMES, PUBLISHED
-from keenfit.data.idx_folder import USUAL_NAMES, IdxFiles, find_files, read_split
+from keenfit.data.images.catalogue import DATASET_NAMES, PUBLISHED
+from keenfit.data.images.idx_folder import USUAL_NAMES, IdxFiles, find_files, read_split
 from keenfit.data.source import FilePath
 from keenfit.errors import InputError
-lazy from keenfit.data.download import fetch
+lazy from keenfit.data.images.download import fetch
 
 __all__ = ["DATASET_NAMES", "Dataset", "load_dataset"]
 

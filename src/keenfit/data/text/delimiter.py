@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from keenfit.data.cells import is_number, is_word
+from keenfit.data.columns.cells import is_number, is_word
 from keenfit.data.limits import MOST_COLUMNS, check_columns
-from keenfit.data.records import SPACES, Record, Text, usual_width
+from keenfit.data.text.records import SPACES, Record, Text, usual_width
 from keenfit.errors import InputError
 
 _CANDIDATES = ("\t", ";", ",", "|", SPACES)  # a tie goes to the earlier

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from keenfit.data.cells import MARKS, number_pattern
-from keenfit.data.dates import FIRST_CELLS, are_days, date_forms, moments_by_order
-from keenfit.data.numerals import (
+from keenfit.data.columns.cells import MARKS, number_pattern
+from keenfit.data.columns.dates import FIRST_CELLS, are_days, date_forms, moments_by_order
+from keenfit.data.columns.numerals import (
     Notation,
     Signs,
     best_mark,

@@ -1,4 +1,4 @@
-"""Baskets from a file: one on each line, a long table, or a one-hot table."""
+"""The baskets in a file of any layout."""
 
 import re
 from typing import Any, NamedTuple
@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from keenfit.data.basket_columns import quantity_column, returned
-from keenfit.data.basket_layout import ONE_HOT_CELLS, REMARK, BasketLayout, find_basket_layout
-from keenfit.data.cells import MISSING_TEXT
-from keenfit.data.layout import Layout
+from keenfit.data.baskets.columns import quantity_column, returned
+from keenfit.data.baskets.layout import ONE_HOT_CELLS, REMARK, BasketLayout, find_basket_layout
+from keenfit.data.columns.cells import MISSING_TEXT
 from keenfit.data.options import ReadOptions
 from keenfit.data.reading import load_text
-from keenfit.data.records import SPACES
-from keenfit.data.rows import read_rows
 from keenfit.data.source import FilePath
+from keenfit.data.text.layout import Layout
+from keenfit.data.text.records import SPACES
+from keenfit.data.text.rows import read_rows
 from keenfit.errors import InputError
 
 _WHOLE_NUMBER = "^(0|[1-9][0-9]{0,17})$"  # 007 is a code, and would lose its zeros

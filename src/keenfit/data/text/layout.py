@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from keenfit.data.cells import MARKS, is_missing, is_number, other_mark
-from keenfit.data.delimiter import find_delimiter
-from keenfit.data.header import Shape, find_start
+from keenfit.data.columns.cells import MARKS, is_missing, is_number, other_mark
 from keenfit.data.options import ReadOptions
-from keenfit.data.records import Record, Text
+from keenfit.data.text.delimiter import find_delimiter
+from keenfit.data.text.header import Shape, find_start
+from keenfit.data.text.records import Record, Text
 from keenfit.errors import InputError
 
 

@@ -11,15 +11,15 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from keenfit.data.cutting import Cut, NotPlain, cuts, is_plain
-from keenfit.data.delimited import raw_table
-from keenfit.data.layout import Layout, find_layout, no_rows
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
 from keenfit.data.plan import ALL_LINES, Plan
-from keenfit.data.records import Text
-from keenfit.data.rows import read_rows, with_empty_rows
 from keenfit.data.table import Table
+from keenfit.data.text.cutting import Cut, NotPlain, cuts, is_plain
+from keenfit.data.text.layout import Layout, find_layout, no_rows
+from keenfit.data.text.records import Text
+from keenfit.data.text.rows import read_rows, with_empty_rows
+from keenfit.data.text.whole import raw_table
 from keenfit.errors import InputError
 
 _BLOCK = 1 << 20
