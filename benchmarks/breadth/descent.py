@@ -30,7 +30,7 @@ def objective(model: Any, X: Any, y: Any) -> float:
     chances = model.predict_proba(X)[np.arange(len(y)), np.searchsorted(model.classes_, y)]
     w, share = model.coef_, model.l1_ratio
     penalty = share * np.abs(w).sum() + (1 - share) * (w * w).sum() / 2
-    return float(penalty / model.C - np.log(chances, dtype=np.float64).sum())
+    return float(penalty * model.alpha - np.log(chances, dtype=np.float64).sum())
 
 
 def logistic(
@@ -108,8 +108,8 @@ CASES = [
     logistic(5000, 50, classes=100),
     logistic(100_000, 500, "sparse"),
     logistic(20_000, 5000, "sparse", classes=5),
-    logistic(10_000, 200, l1_ratio=1, C=0.05, solver="liblinear"),
-    logistic(100_000, 40, C=np.inf),
+    logistic(10_000, 200, l1_ratio=1, alpha=20),
+    logistic(100_000, 40, alpha=0),
     *(logistic(200_000, 40, form, method="predict") for form in ("float32", "pandas", "words")),
     *(logistic(100_000, 40, classes=classes, method="predict_proba") for classes in (2, 10)),
     logistic(100_000, 40, classes=10, method="predict"),

@@ -76,7 +76,8 @@ def make_candidates(
             estimator, data.schema, None if data.has_one_scale else encoder, data.read_options
         )
         tuning = family.tuning
-        tuned = (tuning, scale) if tuning and tuning.parameter not in given[name] else None
+        fixed = tuning and not given[name].keys().isdisjoint({tuning.parameter, *family.synonyms})
+        tuned = (tuning, scale) if tuning and not fixed else None
         candidates.append(Candidate(name, model, given[name], tuned))
     return candidates, too_slow
 

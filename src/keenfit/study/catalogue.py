@@ -37,6 +37,7 @@ class Family(NamedTuple):
     fewest: tuple[int, int] = (0, 0)
     # What is tuned on the study's folds, unless the user sets it.
     tuning: Tuning | None = None
+    synonyms: tuple[str, ...] = ()  # other settings that fix the tuned one
     # Without a penalty, a category's commonest level must be the baseline for the others.
     unpenalised: bool = False
 
@@ -98,7 +99,10 @@ FAMILIES = {
         tuning=Tuning("alpha", _lasso_alphas),
     ),
     "logistic": Family(
-        classifier="LogisticRegression", standardize=True, tuning=Tuning("C", _logistic_cs)
+        classifier="LogisticRegression",
+        standardize=True,
+        tuning=Tuning("C", _logistic_cs),
+        synonyms=("alpha",),
     ),
     "descent": Family(
         "GradientDescentRegressor",

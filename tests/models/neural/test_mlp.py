@@ -32,7 +32,7 @@ def test_with_no_hidden_layer_it_is_linear_regression():
 def test_with_no_hidden_layer_it_is_logistic_regression(edges):
     X, y = plane()
     labels, Z = np.digitize(y, edges), (X - X.mean(axis=0)) / X.std(axis=0)
-    exact = linear_model.LogisticRegression(C=np.inf, tol=1e-10).fit(Z, labels)
+    exact = linear_model.LogisticRegression(alpha=0, tol=1e-10).fit(Z, labels)
     net = MLPClassifier((), alpha=0).fit(X, labels)
     assert_allclose(net.predict_proba(X), exact.predict_proba(Z), atol=2e-3)
 
@@ -203,7 +203,7 @@ def test_with_no_hidden_layer_correlated_columns_reach_the_optimum():
     X = rng.normal(size=(500, 1)) + 0.01 * rng.normal(size=(500, 3))
     y = 100 * (X[:, 0] - X[:, 1]) + rng.logistic(size=500)
     line = linear_model.LinearRegression().fit(X, y).predict(X)
-    odds = linear_model.LogisticRegression(C=1e12, tol=1e-10).fit(X, y > 0).predict_proba(X)
+    odds = linear_model.LogisticRegression(alpha=1e-12, tol=1e-10).fit(X, y > 0).predict_proba(X)
     X = np.c_[X, X[:, 0], np.ones(500)]
     net = MLPRegressor((), warm_start=True).fit(X, y)
     assert_allclose(net.predict(X), line, atol=0.02)
@@ -214,7 +214,7 @@ def test_with_no_hidden_layer_correlated_columns_reach_the_optimum():
 
 def test_with_no_hidden_layer_nearly_separable_classes_reach_the_optimum():
     X, y = (part[50:] for part in load_iris(return_X_y=True))
-    exact = linear_model.LogisticRegression(C=1e12, solver="newton-cholesky").fit(X, y)
+    exact = linear_model.LogisticRegression(alpha=1e-12, solver="newton-cholesky").fit(X, y)
     assert_allclose(MLPClassifier(()).fit(X, y).predict_proba(X), exact.predict_proba(X), atol=0.03)
 
 

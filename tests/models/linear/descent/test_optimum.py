@@ -44,7 +44,7 @@ def test_correlated_columns_in_wild_units(batch, optimizer):
     line = GradientDescentRegressor(**options).fit(X, 1e5 * y).predict(X) / 1e5
     assert_allclose(line, exact.LinearRegression().fit(Z, y).predict(Z), atol=0.05)
     chances = GradientDescentClassifier(**options).fit(X, y > 0).predict_proba(X)
-    peer = exact.LogisticRegression(C=1e12, solver="newton-cholesky").fit(Z, y > 0)
+    peer = exact.LogisticRegression(alpha=1e-12, solver="newton-cholesky").fit(Z, y > 0)
     assert_allclose(chances, peer.predict_proba(Z), atol=0.03)
 
 
@@ -121,7 +121,7 @@ def test_partial_fit_learns_a_stream_in_any_units(chunk):
     assert line.score(X, y) > exact.LinearRegression().fit(Z, y).score(Z, y) - 0.03
     assert (
         classifier.score(X, y > 0)
-        > exact.LogisticRegression(C=1e6).fit(Z, y > 0).score(Z, y > 0) - 0.03
+        > exact.LogisticRegression(alpha=1e-6).fit(Z, y > 0).score(Z, y > 0) - 0.03
     )
 
 

@@ -21,7 +21,7 @@ def test_powers_of_a_raw_year_fit_as_those_of_a_centred_one(degree, cuts, layout
     y, powers, weights = np.digitize(SIGNAL, cuts), np.arange(1, degree + 1), np.arange(600) % 3
     raw, centred = layout(YEARS[:, None] ** powers * 1.0), U[:, None] ** powers
     model = LogisticRegression(C=np.inf).fit(raw, y, weights)
-    reference = Reference(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(centred, y, weights)
+    reference = Reference(alpha=0, solver="newton-cholesky", tol=1e-12).fit(centred, y, weights)
     assert model.converged_
     assert_allclose(model.predict_proba(raw), reference.predict_proba(centred), atol=2e-4)
 
@@ -31,7 +31,7 @@ def test_a_penalty_is_kept_on_the_columns_as_given():
     a, y = 1e9 * RNG.integers(-9, 10, 600), SIGNAL > 0
     b = YEARS - 1507.0
     model = LogisticRegression(C=1e-3).fit(np.c_[a, a + b], y)
-    reference = Reference(C=1e-3 / 2, solver="newton-cholesky", tol=1e-12)
+    reference = Reference(alpha=2e3, solver="newton-cholesky", tol=1e-12)
     slope = reference.fit(np.c_[a / 1e5, b], y).coef_[0, 1]
     assert_allclose(model.coef_[0], [-slope, slope], rtol=1e-6)
 

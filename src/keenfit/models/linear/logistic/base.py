@@ -1,5 +1,6 @@
 """What `LogisticRegression` and `LogisticRegressionCV` share."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from keenfit.models.linear.summary import Summary
 from keenfit.models.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.optimize.quasi_newton import Minimum
 
-_SOLVERS = ("auto", "lbfgs", "liblinear", "newton-cg", "newton-cholesky", "sag", "saga")
+_NEWTONS = ("newton-cd", "newton-cd-gram", "newton-cg", "newton-cholesky")
+_SOLVERS = ("auto", "lbfgs", "liblinear", *_NEWTONS, "sag", "saga")
 _PENALTIES = ("deprecated", "l2", "l1", "elasticnet", "none", None)
 
 
@@ -70,10 +72,26 @@ class LogisticModel(LinearClassifier):
         elif not found.converged:
             warn(f"The fit did not converge: {shortfall(found, self.max_iter)}")
 
+    @property
+    def solver_(self) -> str:
+        """There is one solver, whichever was asked for."""
+        require_fitted(self)
+        return "quasi-newton"
+
     def summary(self, level: float = 0.95) -> Summary:
         """The coefficients and odds ratios; without a penalty, their tests and intervals too."""
         require_fitted(self)
         return summarise(self, level)
+
+
+def as_C(alpha: Any) -> float:
+    alpha = check_number("alpha", alpha)
+    return 1 / alpha if alpha else np.inf
+
+
+def is_usual(value: Any, usual: int) -> bool:
+    """Was it left alone, here or in a scikit-learn estimator whose parameters were copied?"""
+    return isinstance(value, Real | str) and value in (usual, "deprecated")
 
 
 def shortfall(found: Solution | Minimum, max_iter: int) -> str:

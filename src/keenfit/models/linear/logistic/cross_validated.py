@@ -17,7 +17,7 @@ from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.rows import as_rows, take
 from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
-from keenfit.models.linear.logistic.base import LogisticModel, shortfall
+from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.intake import from_arrays
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
@@ -27,21 +27,25 @@ from keenfit.models.parameters import check_flag, check_whole
 # Values of X. Fewer keep Python too busy to share, and with more each pass has threads of its own.
 _FOLDS_ON_THREADS = range(1 << 16, 1 << 22)
 
+type Place = tuple[int, int]  # in (ratios, Cs)
+
 
 class LogisticRegressionCV(LogisticModel):
     """`LogisticRegression` with `C` and `l1_ratio` chosen by cross-validation.
 
-    `Cs` is a list, or a count of values from 1e-4 to 1e4. `scoring` is accuracy unless given.
-    Scales and balanced class weights are learned inside each fold. The best setting is refitted on
-    all rows; without `refit`, the folds' own best fits are averaged.
+    Set either `Cs` or `alphas`, their inverses: a list, or a count of values from 1e-4 to 1e4.
+    `scoring` is accuracy unless given. Scales and balanced class weights are learned inside each
+    fold. The best setting is refitted on all rows; without `refit`, the folds' own best fits are
+    averaged.
 
-    `C_`, `l1_ratio_`, `scores_`, `coefs_paths_` and `n_iter_` have scikit-learn's shapes. With
-    `use_legacy_attributes=False` the first two are numbers, and `scores_` is (folds, ratios, Cs).
+    `C_`, `alpha_` and `l1_ratio_` are the choice. `scores_` and `n_iter_` are (folds, ratios, Cs),
+    and `coefs_paths_` has a table of coefficients in each such place. `use_legacy_attributes`
+    gives them the shapes that they had up to scikit-learn 1.9.
 
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
     >>> model = LogisticRegressionCV(Cs=[0.01, 10, 1e6], scoring="neg_log_loss").fit(X, y)
-    >>> float(model.C_[0]), model.score(X, y) > -0.1
+    >>> model.C_, model.score(X, y) > -0.1
     (10.0, True)
     """
 
@@ -49,7 +53,8 @@ class LogisticRegressionCV(LogisticModel):
         self,
         *,
         Cs: Any = 10,
-        l1_ratios: Any = None,
+        alphas: Any = 10,
+        l1_ratios: Any = (0.0,),
         cv: Any = None,
         scoring: Any = None,
         refit: bool = True,
@@ -59,7 +64,7 @@ class LogisticRegressionCV(LogisticModel):
         tol: float = 1e-8,
         max_iter: int = 2000,
         n_jobs: int | None = None,
-        use_legacy_attributes: bool = True,
+        use_legacy_attributes: bool = False,
         penalty: str | None = "deprecated",
         solver: str = "auto",
         dual: bool = False,
@@ -68,6 +73,7 @@ class LogisticRegressionCV(LogisticModel):
         verbose: int = 0,
     ) -> None:
         self.Cs = Cs
+        self.alphas = alphas
         self.l1_ratios = l1_ratios
         self.cv = cv
         self.scoring = scoring
@@ -105,7 +111,7 @@ class LogisticRegressionCV(LogisticModel):
             paths = np.empty((*shape, outputs, matrix.shape[1] + 1))
             scores, steps, short = np.empty(shape), np.empty(shape, int), []
 
-            def fit_fold(train: np.ndarray) -> list[tuple[tuple[int, int], Solution]]:
+            def fit_fold(train: np.ndarray) -> list[tuple[Place, Solution]]:
                 counts = np.bincount(train, minlength=len(codes))  # as weights, so X is not copied
                 counted = counts * (1.0 if weights is None else weights)
                 training, fits = Training(self, from_arrays(self, matrix, codes, counted)), []
@@ -136,74 +142,69 @@ class LogisticRegressionCV(LogisticModel):
                     f"The first: {shortfall(short[0], self.max_iter)}"
                 )
             merit = scores if scorer.greater_is_better else -scores
-            chosen = (self._refit if refit else self._average)(whole, grid, merit, paths, limits)
-        self._report(chosen, scores, paths[..., : matrix.shape[1] + self.fit_intercept], steps)
+            if refit:
+                places = [_best(_mean_over_folds(merit))]
+                penalty = Penalty(*grid[places[0]])
+                self._keep(whole, penalty, whole.solve(penalty, limits))
+            else:
+                places = [_best(fold) for fold in merit]
+                self._average(paths, places)
+        self._choose(places)
+        self._report(scores, paths[..., : matrix.shape[1] + self.fit_intercept], steps)
         return self
 
     def _grid(self) -> np.ndarray:
         """(ratios, Cs, 2): each setting's C and l1_ratio."""
-        Cs, ratios = self.Cs, [None] if self.l1_ratios is None else self.l1_ratios
-        if isinstance(Cs, Integral):
-            Cs = np.logspace(-4, 4, check_whole("Cs", Cs, 1))
-        for name, values in (("Cs", Cs), ("l1_ratios", ratios)):
+        by_C = not is_usual(self.Cs, 10)
+        if by_C and not is_usual(self.alphas, 10):
+            raise InputError("Set either Cs or alphas, their inverses, but not both.")
+        name, given = ("Cs", self.Cs) if by_C else ("alphas", self.alphas)
+        if isinstance(given, Integral):
+            given = np.logspace(*((-4, 4) if by_C else (4, -4)), check_whole(name, given, 1))
+        ratios = [None] if self.l1_ratios is None else self.l1_ratios
+        for listed, values in ((name, given), ("l1_ratios", ratios)):
             if np.asarray(values, object).ndim != 1 or not len(values):
-                raise InputError(f"{name} must be a list of one or more numbers, not {values!r}.")
+                raise InputError(f"{listed} must be a list of one or more numbers, not {values!r}.")
+        Cs = given if by_C else [as_C(alpha) for alpha in given]
         grid = np.array([[self._penalty(C, ratio) for C in Cs] for ratio in ratios])
         self.Cs_, self.l1_ratios_ = grid[0, :, 0].copy(), grid[:, 0, 1].copy()
+        self.alphas_ = 1 / self.Cs_ if by_C else np.where(self.Cs_ < np.inf, given, 0.0)
         return grid
 
     def _scorer(self, labels: np.ndarray) -> Scorer:
         if is_several(self.scoring):
             raise InputError("scoring must name one metric, since it chooses one model.")
-        (scorer,) = make_scorers(self.scoring or "accuracy", self, labels).values()
+        scoring = "accuracy" if self.scoring in (None, "warn") else self.scoring
+        (scorer,) = make_scorers(scoring, self, labels).values()
         return scorer
 
-    def _refit(
-        self,
-        whole: Training,
-        grid: np.ndarray,
-        merit: np.ndarray,
-        paths: np.ndarray,
-        limits: Limits,
-    ) -> Penalty:
-        scored = ~np.isnan(merit).all(axis=(1, 2))  # an area is undefined in a fold of one class
-        if not scored.any():
-            raise InputError("scoring is undefined in every fold. Use fewer folds, or accuracy.")
-        penalty = Penalty(*grid[_best(merit[scored].mean(axis=0))])
-        self._keep(whole, penalty, whole.solve(penalty, limits))
-        return penalty
-
-    def _average(
-        self,
-        whole: Training,
-        grid: np.ndarray,
-        merit: np.ndarray,
-        paths: np.ndarray,
-        limits: Limits,
-    ) -> Penalty:
-        places = [_best(fold) for fold in merit]
+    def _average(self, paths: np.ndarray, places: list[Place]) -> None:
         table = np.mean([path[place] for path, place in zip(paths, places, strict=True)], axis=0)
         self._set_plane(Plane(table[:, :-1].T, np.zeros(self.n_features_in_), table[:, -1]))
         self.inference_ = {"obstacle": "averaged"}
-        return Penalty(*np.mean([grid[place] for place in places], axis=0))
 
-    def _report(
-        self, chosen: Penalty, scores: np.ndarray, paths: np.ndarray, steps: np.ndarray
-    ) -> None:
-        self.C_: Any
-        self.l1_ratio_: Any
-        self.scores_: Any
-        self.coefs_paths_: Any
-        self.C_, self.l1_ratio_ = map(float, chosen)
-        self.scores_, self.coefs_paths_, self.n_iter_ = scores, paths, steps
-        if not check_flag("use_legacy_attributes", self.use_legacy_attributes):
+    def _choose(self, places: list[Place]) -> None:
+        """The mean of these settings: of their Cs, or of their alphas if those were given."""
+        ratios, steps = map(list, zip(*places, strict=True))
+        self.l1_ratio_: Any = float(self.l1_ratios_[ratios].mean())
+        self.C_: Any = float(self.Cs_[steps].mean())
+        self.alpha_: Any = float(self.alphas_[steps].mean())
+        if is_usual(self.Cs, 10):
+            self.C_ = as_C(self.alpha_)
+        else:
+            self.alpha_ = 1 / self.C_
+
+    def _report(self, scores: np.ndarray, paths: np.ndarray, steps: np.ndarray) -> None:
+        self.scores_: Any = scores
+        self.coefs_paths_: Any = paths
+        self.n_iter_ = steps
+        legacy = self.use_legacy_attributes
+        if is_usual(legacy, False) or not check_flag("use_legacy_attributes", legacy):
             return
         labels = self.classes_.tolist()[-paths.shape[3] :]
-        scores, paths, steps = (
-            table[:, 0] if self.l1_ratios is None else table.swapaxes(1, 2)
-            for table in (scores, paths, steps)
-        )
-        self.C_, self.l1_ratio_ = (np.full(len(labels), value) for value in chosen)
+        scores, paths, steps = (table.swapaxes(1, 2) for table in (scores, paths, steps))
+        chosen = self.C_, self.alpha_, self.l1_ratio_
+        self.C_, self.alpha_, self.l1_ratio_ = (np.full(len(labels), value) for value in chosen)
         self.scores_, self.n_iter_ = dict.fromkeys(labels, scores), steps[None]
         self.coefs_paths_ = {label: paths[..., k, :] for k, label in enumerate(labels)}
 
@@ -215,9 +216,7 @@ class LogisticRegressionCV(LogisticModel):
         return _rate(self._scorer(np.asarray(y)), self, X, y, sample_weight)
 
 
-def _path(
-    training: Training, grid: np.ndarray, limits: Limits
-) -> Iterator[tuple[tuple[int, int], Solution]]:
+def _path(training: Training, grid: np.ndarray, limits: Limits) -> Iterator[tuple[Place, Solution]]:
     """Each setting's fit. From the strongest penalty on, each starts where the last ended."""
     for ratio, settings in enumerate(grid):
         start = None
@@ -236,7 +235,14 @@ def _rate(scorer: Scorer, model: LogisticModel, X: Any, y: Any, weights: Any) ->
     return sign * metric(y, answer, sample_weight=weights, classes=model.classes_)
 
 
-def _best(merit: np.ndarray) -> tuple[int, int]:
-    """The place in (ratios, Cs) of the greatest merit. A tie goes to the earliest C."""
+def _mean_over_folds(merit: np.ndarray) -> np.ndarray:
+    scored = ~np.isnan(merit).all(axis=(1, 2))  # an area is undefined in a fold of one class
+    if not scored.any():
+        raise InputError("scoring is undefined in every fold. Use fewer folds, or accuracy.")
+    return merit[scored].mean(axis=0)
+
+
+def _best(merit: np.ndarray) -> Place:
+    """The place of the greatest merit. A tie goes to the earliest C."""
     place, ratio = divmod(int(np.nan_to_num(merit.T, nan=-np.inf).argmax()), len(merit))
     return ratio, place

@@ -11,12 +11,12 @@ from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.inputs import as_labels, as_matrix, as_weights
 from keenfit.models.linear.classifier import numbers_of, with_class_weights
-from keenfit.models.linear.logistic.base import LogisticModel, shortfall
+from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
 from keenfit.models.linear.logistic.intake import from_arrays, from_parts, require_moderate
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rows import Rows, spread_of
-from keenfit.models.linear.logistic.training import Training
+from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.parameters import check_flag, check_forgetting
 from keenfit.models.sources import as_parts
 from keenfit.optimize.quasi_newton import minimise
@@ -29,10 +29,11 @@ class LogisticRegression(LogisticModel):
 
         sum(weight * cross-entropy) + (l1_ratio |w|₁ + (1 - l1_ratio) |w|₂² / 2) / C
 
-    `C=np.inf` means no penalty, and then `summary()` has tests and intervals. With `standardize`,
-    the penalty is on the coefficients of standardised columns; `coef_` is still in the user's
-    units. The fit ends once `objective_` is shown to be within the share `tol` of the optimum:
-    `gap_` is that share, and `converged_` says whether it was reached.
+    Set either `C` or `alpha`, which is 1 / C. `C=np.inf` means no penalty, and then `summary()` has
+    tests and intervals. With `standardize`, the penalty is on the coefficients of standardised
+    columns; `coef_` is still in the user's units. The fit ends once `objective_` is shown to be
+    within the share `tol` of the optimum: `gap_` is that share, and `converged_` says whether it
+    was reached.
 
     `penalty` ("l2", "l1", "elasticnet" or None) overrules `C` and `l1_ratio`. `solver`, `dual`,
     `intercept_scaling`, `random_state` and `verbose` are accepted, and change nothing.
@@ -50,6 +51,7 @@ class LogisticRegression(LogisticModel):
         penalty: str | None = "deprecated",
         *,
         C: float = 1.0,
+        alpha: float = 1.0,
         l1_ratio: float | None = 0.0,
         fit_intercept: bool = True,
         standardize: bool = False,
@@ -67,6 +69,7 @@ class LogisticRegression(LogisticModel):
     ) -> None:
         self.penalty = penalty
         self.C = C
+        self.alpha = alpha
         self.l1_ratio = l1_ratio
         self.fit_intercept = fit_intercept
         self.standardize = standardize
@@ -91,7 +94,7 @@ class LogisticRegression(LogisticModel):
 
     @afresh
     def _fit(self, X: Any, y: Any, sample_weight: Any, start: Plane | None) -> Self:
-        limits, penalty = self._limits(), self._penalty(self.C, self.l1_ratio)
+        limits, penalty = self._limits(), self._own_penalty()
         if self.multi_class not in ("auto", "multinomial"):
             raise InputError(
                 f"multi_class must be 'auto' or 'multinomial', not {self.multi_class!r}. For one "
@@ -107,6 +110,13 @@ class LogisticRegression(LogisticModel):
             self._keep(training, penalty, found)
             self.earlier_rows_ = training.earlier_rows(found)
         return self
+
+    def _own_penalty(self) -> Penalty:
+        if is_usual(self.C, 1):
+            return self._penalty(as_C(self.alpha), self.l1_ratio)
+        if not is_usual(self.alpha, 1):
+            raise InputError("Set either C or alpha, which is 1 / C, but not both.")
+        return self._penalty(self.C, self.l1_ratio)
 
     def partial_fit(
         self,
@@ -142,7 +152,7 @@ class LogisticRegression(LogisticModel):
                 f"This model cannot be updated: that needs at most {MOST_KEPT} coefficients, and a "
                 "fit with a clear optimum. Fit it again on all the rows, or use gradient descent."
             )
-        limits, penalty = self._limits(), self._penalty(self.C, self.l1_ratio)
+        limits, penalty = self._limits(), self._own_penalty()
         labels, codes = as_labels(y, X.shape[0])
         codes, weights = (
             numbers_of(labels, self.classes_)[codes],
