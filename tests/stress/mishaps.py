@@ -61,6 +61,7 @@ def _run(folder, words, mishap, line, errors):
         Budget.of = lambda _: Budget(spare=40_000, part_cells=512)
     if mishap:
         mishap(line)
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, closefd=False) for number in (1, 2))
     sys.argv = ["keenfit", *words]
     main()
 

@@ -32,7 +32,7 @@ COMMANDS = {
     "update": "update out new.csv",
     "update in parts": f"update out new.csv {IN_PARTS}",
     "cluster": f"cluster old.csv --k 2 {FOLDER}",
-    "compress": f"compress old.csv --size 1 {FOLDER}",
+    "compress": f"compress old.csv --codes 1 {FOLDER}",
     "rules": f"rules baskets.txt {FOLDER}",
 }
 every_command = pytest.mark.parametrize("words", [*map(str.split, COMMANDS.values())], ids=COMMANDS)
