@@ -3,7 +3,7 @@
 from __future__ import annotations  # or a dataclass would load its fields' lazy types
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from keenfit.prepare.samples import Samples
 lazy from keenfit.evaluate.curves import LearningCurve, ValidationCurve
 lazy from keenfit.models.table_model import TableModel
 
-CANDIDATE, REFERENCE, BASELINE = "candidate", "reference", "baseline"
+CANDIDATE: Final = "candidate"
+REFERENCE: Final = "reference"
+BASELINE: Final = "baseline"
 
 
 @dataclass(frozen=True)
