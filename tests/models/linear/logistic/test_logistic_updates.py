@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from logistic_oracle import objective, synthetic
+from rows_in_parts import in_parts
+from scipy.sparse import csr_array
 
 import keenfit
 from keenfit import GradientDescentRegressor, InputError, KeenfitWarning, LogisticRegression
@@ -33,6 +35,16 @@ def test_forgetting_is_a_weight_on_the_earlier_rows():
     model.partial_fit(X[2000:], y[2000:], forgetting=0.2)
     whole = LogisticRegression(**settings).fit(X, y, weights)
     np.testing.assert_allclose(model.predict_proba(X), whole.predict_proba(X), atol=0.004)
+
+
+@pytest.mark.parametrize("form", [np.array, csr_array])
+def test_parts_give_the_update_that_arrays_do(form):
+    X, y = synthetic(900, 4, 3)
+    whole, parted = (LogisticRegression(class_weight={0: 3}).fit(X[:300], y[:300]) for _ in "ab")
+    X, y, weights = form(X[300:]), y[300:].clip(0, 1) * 2, 1.0 + np.arange(600) % 3
+    whole.partial_fit(X, y, sample_weight=weights, forgetting=0.5)
+    parted.partial_fit(in_parts(X, y, weights, size=250), forgetting=0.5)
+    np.testing.assert_allclose(parted.predict_proba(X), whole.predict_proba(X), atol=1e-4)
 
 
 def test_what_cannot_be_updated_says_so():

@@ -16,15 +16,17 @@ from keenfit.models.checked_parts import (
     require_weight,
     with_codes,
 )
-from keenfit.models.inputs import require_finite
+from keenfit.models.inputs import as_labels, as_matrix, as_weights, require_finite
 from keenfit.models.linear.classifier import (
     class_factors,
+    numbers_of,
     require_two_classes,
     times_factors,
     with_class_weights,
 )
 from keenfit.models.linear.logistic.rows import Rows, Spread, spread_of, weights_of
 from keenfit.models.linear.logistic.sparse import SparseRows
+from keenfit.models.sources import as_parts
 
 _FAR = 100  # a sparse column that is full of values this large is shifted towards zero
 _CENSUS_ROWS = 1 << 16
@@ -85,6 +87,27 @@ def from_parts(model: Any, parts: Parts) -> Intake:
     spread = Spread(total / weight, mean - shift, squares / weight)
     spread = spread if model.class_weight is None else spread_of(rows)
     return Intake(rows, spread, totals, weight, lightest, shift)
+
+
+def later_rows(model: Any, X: Any, y: Any, sample_weight: Any) -> Rows:
+    """The rows of an update, in the fitted model's classes and with the user's own weights."""
+    classes = model.classes_
+    scores = 1 if len(classes) == 2 else len(classes)
+    if (parts := as_parts(model, X, y, sample_weight, fitting=False)) is None:
+        X = as_matrix(model, X, sparse=True)
+        labels, codes = as_labels(y, X.shape[0])
+        codes, weights = numbers_of(labels, classes)[codes], as_weights(sample_weight, len(codes))
+        weights = with_class_weights(model.class_weight, classes, codes, weights)
+        return Rows.of(Block(X, codes, weights), scores, model.n_jobs)
+    census = checked(parts, sparse=True).map_merge(_Census.of, _CENSUS_ROWS)
+    require_weight(census.classes.weights.sum())
+    parts = with_codes(checked(parts, sparse=True, finite=False), classes)
+    if model.class_weight is not None:
+        factors = class_factors(model.class_weight, classes, np.ones(len(classes)))
+        parts = parts.changed(partial(times_factors, factors))
+    shift = np.zeros(parts.n_columns) if (sparse := census.filled is not None) else None
+    parts = parts.changed(partial(_stored, np.arange(len(classes)), shift))
+    return Rows(parts, census.rows, census.entries, sparse, scores, model.n_jobs, len(parts))
 
 
 class _Census(NamedTuple):

@@ -4,18 +4,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.models.base import afresh, undone_on_error
-from keenfit.models.inputs import as_labels, as_matrix, as_weights
-from keenfit.models.linear.classifier import numbers_of, with_class_weights
 from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
-from keenfit.models.linear.logistic.intake import from_arrays, from_parts, require_moderate
+from keenfit.models.linear.logistic.intake import (
+    from_arrays,
+    from_parts,
+    later_rows,
+    require_moderate,
+)
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective, Plane, Terms
-from keenfit.models.linear.logistic.rows import Rows, spread_of
+from keenfit.models.linear.logistic.rows import spread_of
 from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.parameters import check_flag, check_forgetting
 from keenfit.models.sources import as_parts
@@ -121,7 +123,7 @@ class LogisticRegression(LogisticModel):
     def partial_fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         classes: Any = None,
         sample_weight: Any = None,
         *,
@@ -146,21 +148,13 @@ class LogisticRegression(LogisticModel):
         return self
 
     def _go_on(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
-        X = as_matrix(self, X, sparse=True)
         if self.earlier_rows_ is None:
             raise InputError(
                 f"This model cannot be updated: that needs at most {MOST_KEPT} coefficients, and a "
                 "fit with a clear optimum. Fit it again on all the rows, or use gradient descent."
             )
         limits, penalty = self._limits(), self._own_penalty()
-        labels, codes = as_labels(y, X.shape[0])
-        codes, weights = (
-            numbers_of(labels, self.classes_)[codes],
-            as_weights(sample_weight, len(codes)),
-        )
-        weights = with_class_weights(self.class_weight, self.classes_, codes, weights)
-        scores = 1 if len(self.classes_) == 2 else len(self.classes_)
-        rows = Rows.of(Block(X, codes, weights), scores, self.n_jobs)
+        rows = later_rows(self, X, y, sample_weight)
         earlier = self.earlier_rows_.faded(forgetting)
         spread = earlier.spread.merge(spread_of(rows))
         require_moderate(spread)
