@@ -1,6 +1,7 @@
 """Rows of inputs with their targets, wherever they came from."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import isqrt
 from typing import Self
@@ -25,16 +26,32 @@ class Samples:
         return replace(self, X=self.X[rows], y=self.y[rows])
 
     def digest(self) -> str:
-        return digest(self.X, self.y, len(self))
+        return long_digest(lambda rows: (self.X[rows], self.y[rows]), len(self))
 
 
 def digest(X: np.ndarray, y: np.ndarray, rows: int) -> str:
     """A fingerprint by which a model knows so many `rows`, from the first few and their targets."""
-    X, y = np.add(X[:DIGESTED_ROWS], 0.0, dtype=np.float64), y[:DIGESTED_ROWS]  # -0 is 0
+    return f"{rows}:{_hash(X[:DIGESTED_ROWS], y[:DIGESTED_ROWS])}"
+
+
+def long_digest(take: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], rows: int) -> str:
+    """`digest`, then a hash of rows from all over, since different files may begin alike.
+
+    `take` gives X and y for some row numbers, which ascend.
+    """
+    first = np.arange(min(rows, DIGESTED_ROWS))
+    start = digest(*take(first), rows)
+    if rows <= DIGESTED_ROWS:
+        return start
+    return f"{start}:{_hash(*take(first * (rows - 1) // first[-1]))}"
+
+
+def _hash(X: np.ndarray, y: np.ndarray) -> str:
     targets = (
         y.astype(np.float64).tobytes() if y.dtype.kind in "biuf" else repr(y.tolist()).encode()
     )
-    return f"{rows}:{hashlib.sha256(X.tobytes() + targets).hexdigest()}"
+    inputs = np.add(X, 0.0, dtype=np.float64).tobytes()  # -0 is 0
+    return hashlib.sha256(inputs + targets).hexdigest()[:32]
 
 
 def digested_rows(digest: str) -> int:

@@ -12,7 +12,7 @@ from keenfit.compute.parts import LocalParts
 from keenfit.compute.spill import Spill, Stored
 from keenfit.errors import InputError
 from keenfit.evaluate.labels import distinct
-from keenfit.prepare.samples import DIGESTED_ROWS, digest, digested_rows
+from keenfit.prepare.samples import DIGESTED_ROWS, digest, digested_rows, long_digest
 from keenfit.study.batches import Batch, Batches
 
 Loader = Callable[[], Block]
@@ -45,13 +45,22 @@ class Arrivals:
         return sum(self.counts)
 
     def digest(self) -> str:
-        return digest(*self._first()[:2], len(self))
+        return long_digest(self._take, len(self))
+
+    def begins_like(self, digests: Sequence[str]) -> list[str]:
+        """Those of these digests that are of no more rows, and of the same first ones."""
+        X, y = self._take(np.arange(min(len(self), DIGESTED_ROWS)))
+        counts = {count for count in map(digested_rows, digests) if count <= len(self)}
+        starts = tuple(digest(X[:n], y[:n], n) for n in counts)
+        return [known for known in digests if known.startswith(starts)]
 
     def known(self, digests: Sequence[str]) -> int:
         """How many of the first rows are those of one of these digests, at most."""
-        X, y, _ = self._first()
-        counts = {count for count in map(digested_rows, digests) if count <= len(self)}
-        return max((n for n in counts if digest(X[:n], y[:n], n) in digests), default=0)
+        alike = self.begins_like(digests)
+        for count in sorted(set(map(digested_rows, alike)), reverse=True):
+            if long_digest(self._take, count).startswith(tuple(alike)):  # a streamed fit's is short
+                return count
+        return 0
 
     def after(self, rows: int) -> Self:
         """All but the first so many rows."""
@@ -63,10 +72,17 @@ class Arrivals:
             rows = max(0, rows - count)
         return replace(self, parts=replace(self.parts, loaders=loaders), counts=counts)
 
-    def _first(self) -> Block:
-        needed = 1 + int(np.searchsorted(np.cumsum(self.counts), DIGESTED_ROWS))
-        X, y, _ = zip(*(load() for load in self.parts.loaders[:needed]), strict=True)
-        return Block(*(np.concatenate([own[:DIGESTED_ROWS] for own in side]) for side in (X, y)))
+    def _take(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """X and y, for row numbers that ascend."""
+        starts = np.cumsum([0, *self.counts[:-1]])
+        wanted = np.split(rows, np.searchsorted(rows, starts[1:]))
+        taken = [
+            [side[own - start] for side in load()[:2]]
+            for own, start, load in zip(wanted, starts, self.parts.loaders, strict=True)
+            if len(own)
+        ]
+        X, y = map(np.concatenate, zip(*taken, strict=True))
+        return X, y
 
 
 def _kept(spill: Spill | None, batch: Batch) -> tuple[int, Loader]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.models.table_model import TableModel
-from keenfit.prepare.samples import DIGESTED_ROWS, Samples, digest
+from keenfit.prepare.samples import Samples, long_digest
 from keenfit.report.results import Scored, Streaming
 from keenfit.study.plan import Plan
 from keenfit.study.roles import Roles, with_kept, without_dropped
@@ -53,8 +53,8 @@ class Deal:
 
     def digest(self, data: TrainingData) -> str:
         """That of `everyone`."""
-        first = data.samples.take(self.everyone.rows[:DIGESTED_ROWS])
-        return digest(first.X, first.y, len(self.everyone))
+        X, y, rows = data.samples.X, data.samples.y, self.everyone.rows
+        return long_digest(lambda some: (X[rows[some]], y[rows[some]]), len(rows))
 
     def test(self, model: TableModel, data: TrainingData) -> Scored:
         assert self.held is not None

@@ -102,7 +102,8 @@ def about_labels(classes: np.ndarray | None, samples: Samples) -> Iterator[Findi
 
 def about_overlap(fitted_on: Sequence[str], samples: Samples, rows: int = 0) -> Iterator[Finding]:
     """`samples` may be only the first of so many `rows`."""
-    if digest(samples.X, samples.y, rows or len(samples)) in fitted_on:
+    start = digest(samples.X, samples.y, rows or len(samples))
+    if any(known.startswith(start) for known in fitted_on):
         yield Finding(
             "training-rows",
             "The model was fitted on these very rows, so expect a worse score on new ones.",
