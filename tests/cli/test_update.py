@@ -1,5 +1,6 @@
 """`keenfit update`, on synthetic tables."""
 
+import os
 import stat
 import subprocess
 import sys
@@ -77,6 +78,30 @@ def test_rows_are_learned_once(keenfit, either_size):
     assert load(path).estimator_.n_samples_fit_ == 600
 
 
+def test_days_that_begin_alike_are_all_learned(keenfit, either_size):
+    for day in range(3):
+        table(f"{day}.csv", 1200, seed=day).assign(
+            a=lambda frame: frame.a * (frame.index > 1100), city="Oslo", z=lambda frame: frame.a**2
+        ).to_csv(f"{day}.csv", index=False)
+    path = fit(keenfit, "linear", data="0.csv")
+    either_size()
+    for day, learned in [(1, 1200), (2, 1200), (1, 0), (0, 0)]:
+        found = keenfit.json("update", path, f"{day}.csv")
+        assert (found["rows"]["learned"], codes(found)) == (learned, ["known-rows"])
+
+
+def test_logistic_regression_comes_close_to_the_fit_to_all_rows(keenfit, either_size):
+    rows = table("all.csv", 900, z=lambda frame: np.where(frame.z > 1, "yes", "no"))
+    rows[:300].to_csv("old.csv", index=False)
+    path, whole = (
+        fit(keenfit, "logistic", "--set=C=10", data=f"{n}.csv", out=n) for n in ("old", "all")
+    )
+    before, best = (load(file).predict_proba(rows) for file in (path, whole))
+    either_size()
+    assert keenfit.json("update", path, "all.csv")["rows"]["learned"] == 600
+    assert abs(load(path).predict_proba(rows) - best).max() < abs(before - best).max() / 4
+
+
 @pytest.mark.parametrize("model", ["centroid", "knn"])
 def test_new_classes_are_added_and_new_categories_are_named(keenfit, model):
     table("old.csv", 60, z=side)
@@ -117,7 +142,7 @@ def test_images_are_learned_from_the_training_files(keenfit, idx_folder):
 @pytest.mark.parametrize(
     ("fitted", "more", "message"),
     [
-        (["logistic"], [], "needs all its rows at once"),
+        (["logistic"], [], "has outputs only for 'left', 'right'"),
         (["centroid", "--set", "metric=manhattan"], [], "of medians"),
         (["centroid", "--threshold", 0.3], [], "has weights only for 'left', 'right'"),
         (["knn"], ["--forgetting", 0.5], "keeps every row"),
@@ -125,6 +150,7 @@ def test_images_are_learned_from_the_training_files(keenfit, idx_folder):
         (["centroid"], ["--target", "a"], "is an input"),
         (["centroid"], ["--out", "old.csv"], "exists already"),
         (["centroid"], ["--out", "absent/model"], "Cannot write"),
+        (["centroid"], ["--out", os.devnull, "--overwrite"], "an ordinary file"),
     ],
 )
 def test_a_refusal_changes_nothing(keenfit, fitted, more, message):
@@ -155,7 +181,7 @@ def test_links_permissions_and_the_kind_of_model_are_kept(keenfit, bare):
 
 
 def test_a_model_that_is_replaced_meanwhile_is_left_alone(keenfit, bare, monkeypatch):
-    monkeypatch.setattr(job, "_take_in", lambda *_: save(LinearRegression(), bare))
+    monkeypatch.setattr(job, "save", lambda *new: (save(*new), save(LinearRegression(), bare)))
     assert "has just replaced" in keenfit.refusal("update", bare, "0.csv")
     assert isinstance(load(bare), LinearRegression)
 

@@ -1,6 +1,5 @@
 """`keenfit predict`."""
 
-import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +12,7 @@ from keenfit.cli.process import job, say
 from keenfit.compute.files import replacing
 from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
+from keenfit.study.outputs import check_file
 lazy from keenfit.cli.compiling import compile_notice
 lazy from keenfit.data.memory import Budget
 lazy from keenfit.report.prediction_writer import PredictionWriter
@@ -77,8 +77,7 @@ def _check_out(out: Path, sources: list[Path]) -> None:
         raise InputError(f"--out must name a file in a folder that exists, not {out}.")
     if out.exists() and not out.is_file():
         return
-    if not os.access(folder := out.resolve().parent, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot write in {folder}. Name another place with --out.")
+    check_file(out)
     if not out.exists():
         return
     for source in (source.expanduser() for source in sources):

@@ -73,7 +73,10 @@ def drafts_in(folder: Path) -> Iterator[Path]:
 
 
 def publish(drafts: Path, names: Collection[str]) -> None:
-    """Move these drafts into the folder that holds theirs. Ctrl-C does not part them."""
+    """Move these drafts into the folder that holds theirs. Ctrl-C does not part them.
+
+    A file that is replaced passes on its permissions, and must be one that the user may write.
+    """
 
     def move_the_rest() -> None:
         for name in names:
@@ -111,6 +114,8 @@ def _give_up() -> None:
 
 def _copy_access(final: Path, draft: Path) -> None:
     status = final.stat()
+    if not os.access(final, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(final))
     for owner, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
         with suppress(OSError):  # only root may give a file away
             os.chown(draft, owner, group)

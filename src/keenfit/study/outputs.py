@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -38,6 +38,19 @@ def check_folder(
             raise InputError(
                 f"{path} exists already. Give --overwrite to replace it, or choose another --out."
             )
+        _check_unprotected(path)
+
+
+def check_file(path: Path) -> None:
+    """Refuse, before the work, a place where no file could be written or replaced."""
+    if not os.access(folder := path.resolve().parent, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write in {folder}. Name another place with --out.")
+    _check_unprotected(path)
+
+
+def _check_unprotected(path: Path) -> None:
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only. Make it writable, or choose another --out.")
 
 
 def write_outputs(result: FitResult, out: FilePath | None, overwrite: bool) -> Path:
@@ -80,20 +93,27 @@ def write_folder(
             if out is None or not folder.exists():
                 stack.enter_context(finally_(folder.rmdir))  # which only an empty one obeys
             folder.mkdir(parents=True, exist_ok=True)
-        try:
-            drafts = stack.enter_context(drafts_in(folder))
+        with drafting(folder) as drafts:
             write(drafts)
-        except (OSError, ModelFileError) as error:
-            if not isinstance(cause := error.__cause__ or error, OSError):
-                raise
-            raise InputError(
-                f"Cannot write in {folder}: {cause.strerror or cause}. Nothing there has changed. "
-                "Check the disk, or choose another --out."
-            ) from None
-        with locked(folder / REPORT_FILE):  # every command writes one, so any two take turns
-            check_folder(folder, overwrite, names)  # another run may have finished meanwhile
-            publish(drafts, names)
+            with locked(folder / REPORT_FILE):  # every command writes one, so any two take turns
+                check_folder(folder, overwrite, names)  # another run may have finished meanwhile
+                publish(drafts, names)
     return folder
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """A folder of drafts in this one. A failure to write names the folder that the user knows."""
+    try:
+        with drafts_in(folder) as drafts:
+            yield drafts
+    except (OSError, ModelFileError) as error:
+        if not isinstance(cause := error.__cause__ or error, OSError):
+            raise
+        raise InputError(
+            f"Cannot write in {folder}: {cause.strerror or cause}. "
+            "Check the disk, or choose another --out."
+        ) from None
 
 
 def _write_both(result: FitResult, folder: Path) -> None:

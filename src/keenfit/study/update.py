@@ -1,6 +1,5 @@
 """The whole job of `keenfit update`: score a saved model on new rows, learn them, replace it."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ import numpy as np
 from sklearn.base import is_classifier, is_clusterer, is_regressor
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.files import publish
 from keenfit.compute.locks import locked
 from keenfit.compute.spill import Spill
 from keenfit.compute.threads import ordered_map
@@ -35,12 +35,17 @@ from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.findings.notes import about_bins
 from keenfit.study.margin import revised_margin
+from keenfit.study.outputs import check_file, drafting
 from keenfit.study.saved import budget_for, model_file, open_model, reader_for, require_one_target
 from keenfit.study.scoring import score, score_batches
 from keenfit.study.sources import as_dataset
 
 _SURELY_REPEATED = 20  # rows; fewer may be the same by chance
 _REMEMBERED = 1_000  # updates, by their digests
+_ONLY_BEGINS_ALIKE = (
+    "These rows begin like some that the model has learned, but differ further on, so all of "
+    "them count. If some are repeats, they now count twice."
+)
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,12 @@ def update(
     goal = path if out is None else model_file(out)
     if not starts_as_ours(path):  # say what it is, and leave no lock beside it
         open_model(path)
-    if not os.access(folder := goal.resolve().parent, os.W_OK | os.X_OK):
-        raise InputError(f"Cannot write in {folder}. Name another place with --out.")
+    if goal.exists() and not goal.is_file():
+        raise InputError(f"--out must name an ordinary file, not {goal}.")
+    check_file(goal)
+    final = goal.resolve()
     with locked(goal, on_wait):
-        before, in_place = _version(goal), goal.resolve() == path.resolve()
+        before, in_place = _version(goal), final == path.resolve()
         if before and not (in_place or overwrite):
             raise InputError(f"{goal} exists already. Give --overwrite, or choose another --out.")
         model = open_model(path)
@@ -76,9 +83,11 @@ def update(
         result = _learn(model, request, path)
         if in_place and not result.rows_learned:
             return result
-        if _version(goal) != before:
-            raise InputError(f"Another program has just replaced {goal}. Run this update again.")
-        save(model.estimator_ if is_bare else model, goal)
+        with drafting(final.parent) as drafts:
+            save(model.estimator_ if is_bare else model, drafts / final.name)
+            if _version(goal) != before:
+                raise InputError(f"Another program has just replaced {goal}. Run this again.")
+            publish(drafts, [final.name])
         return replace(result, file=goal)
 
 
@@ -89,10 +98,8 @@ def _version(path: Path) -> tuple[int, ...] | None:
 
 def _learn(model: TableModel, request: Request, path: Path) -> Update:
     _require_updatable(model, request.forgetting, path)
-    labelled, budget = (
-        is_classifier(model) or is_regressor(model),
-        budget_for(model, request.budget),
-    )
+    labelled = is_classifier(model) or is_regressor(model)
+    budget = budget_for(model, request.budget)
     split = request.split or ("train" if as_dataset(request.data) else None)
     reader = reader_for(model, request.reading)
     with closing(Spill()) as spill:
@@ -101,6 +108,8 @@ def _learn(model: TableModel, request: Request, path: Path) -> Update:
         known = 0 if request.again else given.known(model.fitted_on)
         rows = given.after(known if known >= _SURELY_REPEATED else 0)
         task, findings = _task(model), list(_about_repeats(known, len(given)))
+        if not (known or request.again) and given.begins_like(model.fitted_on):
+            findings.append(Finding("known-rows", _ONLY_BEGINS_ALIKE))
         result = Update(task, model.schema.target, given.source, len(given), len(rows), findings)
         if not len(rows):
             return result
@@ -130,7 +139,7 @@ def _require_updatable(model: TableModel, forgetting: float, path: Path) -> None
     estimator = model.estimator_
     if not hasattr(model, "partial_fit"):
         of_medians = " of medians" * isinstance(estimator, NearestCentroid)
-        others = "descent, centroid, knn or mlp" if is_classifier(model) else "ridge, knn or mlp"
+        others = "logistic, knn or mlp" if is_classifier(model) else "ridge, knn or mlp"
         raise InputError(
             f"{path} holds a {type(estimator).__name__}{of_medians}, which needs all its rows at "
             "once. Run keenfit fit on the old and the new rows together; with --model "
