@@ -51,6 +51,11 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+def test_every_page_is_linked_from_the_readme_or_the_models_page():
+    links = prose(ROOT / "README.md") + prose(ROOT / "docs" / "models.md")
+    assert not [page.name for page in ROOT.glob("docs/*.md") if page.name not in links]
+
+
 @each_page
 def test_commands_have_the_options_that_they_are_given(page):
     for name, *arguments in commands(page):
