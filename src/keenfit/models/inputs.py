@@ -1,5 +1,6 @@
 """What `fit` and `predict` do first: turn what they are given into arrays, or say what is wrong."""
 
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
@@ -25,6 +26,11 @@ __all__ = [
 ]
 
 _NATIVE = frozenset(map(np.dtype, ["f8", "f4", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]))
+_PANDAS = _NATIVE | {np.dtype(bool)}
+_POLARS = {"Boolean", "Float32", "Float64"} | {
+    f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)
+}
+_FORMATS = ("csr", "csc")
 _WORTH_A_KERNEL = 2**16
 _MOST_BLUR = 1e-4  # of a column's range
 
@@ -47,25 +53,60 @@ def as_matrix(
     """
     if not fitting:
         require_fitted(model)
-    given = X
-    plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _NATIVE
-    if plain and fitting:
+    given, (X, names) = X, _plain(X, sparse)
+    if X is not None and fitting:
         model.n_features_in_ = X.shape[1]
-    elif not plain or X.shape[1] != model.n_features_in_ or hasattr(model, "feature_names_in_"):
-        X = _converted(model, X, fitting, sparse)
+        if names:
+            model.feature_names_in_ = np.array(names, object)
+    elif X is None or (X.shape[1], names) != _noted(model):
+        X = _validated(model, given, fitting, sparse)
+    if X.dtype not in _NATIVE or issparse(X):
+        X = _native(X)
     if finite:
         require_finite(model, X)
-    if fitting and rounds and X.dtype in (np.int64, np.uint64):
-        _refuse_blurred(model, X, X)
-    elif fitting and X.dtype == np.float64 and hasattr(given, "to_numpy") and not issparse(X):
-        _refuse_blurred(model, X, getattr(given, "iloc", given))  # a frame of mixed types
+    if fitting and not issparse(X):
+        converted = X.dtype == np.float64 and X is not given  # perhaps from mixed types
+        if converted or (rounds and X.dtype in (np.int64, np.uint64)):
+            _refuse_blurred(model, X, given)
     return X
+
+
+def _noted(model: Any) -> tuple[int, list[str]]:
+    return model.n_features_in_, list(getattr(model, "feature_names_in_", ()))
+
+
+def _plain(X: Any, sparse: bool) -> tuple[Any, list[str]]:
+    """A matrix and its columns' names, or None if X needs scikit-learn's checks.
+
+    On a small X those take far longer than a prediction.
+    """
+    names: list[str] = []
+    if type(X) is list:
+        with suppress(ValueError):
+            X = np.array(X)
+    elif type(X).__name__ == "DataFrame":
+        X, names = _plain_frame(X)
+    known = type(X) is np.ndarray or (sparse and issparse(X) and X.format in _FORMATS)
+    if known and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf":
+        return X, names
+    return None, []
+
+
+def _plain_frame(X: Any) -> tuple[np.ndarray | None, list[str]]:
+    library = type(X).__module__.partition(".")[0]
+    if library == "polars" and all(kind.__name__ in _POLARS for kind in set(map(type, X.dtypes))):
+        return X.to_numpy(), X.columns
+    if library == "pandas" and (kinds := set(X.dtypes.tolist())) <= _PANDAS:
+        names = X.columns.tolist()
+        if set(map(type, names)) == {str} and len(set(names)) == len(names):
+            return X.to_numpy(np.result_type(*kinds)), names
+    return None, []
 
 
 def _refuse_blurred(model: Any, X: np.ndarray, given: Any) -> None:
     """Floats lose the differences between huge, close integers, such as times in nanoseconds."""
     for column in np.flatnonzero(np.abs(X[0].astype(np.float64)) >= 2**53).tolist():
-        values = np.asarray(given[:, column])
+        values = _column_as_given(given, X, column)
         if values.dtype not in (np.int64, np.uint64):
             continue
         gaps, floats = (values - values.min()).view(np.uint64), values.astype(np.float64)
@@ -76,15 +117,24 @@ def _refuse_blurred(model: Any, X: np.ndarray, given: Any) -> None:
             )
 
 
+def _column_as_given(given: Any, X: np.ndarray, column: int) -> np.ndarray:
+    if isinstance(given, list | tuple):
+        given = np.array(given, object)
+    elif not (isinstance(given, np.ndarray) or hasattr(given, "columns")):
+        given = X
+    values = np.asarray(getattr(given, "iloc", given)[:, column]).ravel()
+    return np.array(values.tolist()) if values.dtype == object else values
+
+
 def _column_name(model: Any, column: Any) -> str:
     names = getattr(model, "feature_names_in_", None)
     return str(column) if names is None else repr(names[column])
 
 
-def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
+def _validated(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
     _refuse_masked(X, "X")
     X = computed(X, "X")
-    formats = ("csr", "csc") if sparse else False
+    formats = _FORMATS if sparse else False
     try:
         matrix = validate_data(
             model, X, reset=fitting, accept_sparse=formats, ensure_all_finite=False
@@ -98,6 +148,10 @@ def _converted(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
         raise
     if X.dtype.kind not in "biuf":
         raise InputError(f"X must hold numbers, not {X.dtype}. Convert it to numbers first.")
+    return X
+
+
+def _native(X: Any) -> Any:
     if issparse(X):
         X = X if X.dtype in (np.float32, np.float64) else X.astype(np.float64)
         if not X.has_canonical_format:

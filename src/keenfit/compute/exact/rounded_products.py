@@ -6,7 +6,7 @@ from keenfit.compute.arrays import Strided, aligned_zeros, strided
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.product_tile import DEPTH, RUN, SHORT, TALL
 from keenfit.compute.exact.products import HIGH, LOW, ORIGIN, SCALE, Products, gather_chunk
-from keenfit.compute.exact.rounded_tile import FINE, WIDE, add_rounded_products
+from keenfit.compute.exact.rounded_tile import FINE, UNROLL, WIDE, add_rounded_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, run_all, spans
@@ -78,6 +78,8 @@ def _shift(
             value = load(panels, j * DEPTH + k * LANES)
             peak, value = greater(peak, abs(value)), value - origin
             store(panels, j * DEPTH + k * LANES, value * splat(roots[k]) if len(roots) else value)
+        for k in range(depth, depth + -depth % UNROLL):
+            store(panels, j * DEPTH + k * LANES, splat(0.0))
         store(peaks, j, peak)
 
 
@@ -102,7 +104,7 @@ def _add_band(
         depth = min(DEPTH, X.rows - first)
         gather_chunk(X, Y, first, depth, bottom, panels)
         _shift(panels, bottom, depth, frame, roots[first : first + depth], peaks)
-        ahead, done = (first + DEPTH) * X.down, 0
+        ahead, done, depth = (first + DEPTH) * X.down, 0, depth + -depth % UNROLL
         for j in range(0, bottom, WIDE * LANES):
             i = max(top, j)
             while i < bottom:

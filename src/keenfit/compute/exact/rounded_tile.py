@@ -12,6 +12,7 @@ from keenfit.compute.target import TARGET
 from keenfit.compute.vector import LANES
 
 WIDE = 3 if TARGET.bits == 512 else 1  # a tile's panels, at most
+UNROLL = 1 if TARGET.bits == 512 else 4  # rows in a step: it must outweigh working out a prefetch
 _LINES = DEPTH // 8  # cache lines in a RUN
 FINE = 2**16  # parts into which a line is divided, to set the pace of asking for them
 
@@ -34,10 +35,11 @@ def add_rounded_products(
 ) -> Any:
     """Add to `sums[i : i + rows, j : j + width * LANES]` the products of those columns.
 
-    `panels` is (size / LANES, DEPTH, LANES), and `rows` is SHORT or TALL.
+    `panels` is (size / LANES, DEPTH, LANES), `rows` is SHORT or TALL, and `depth` is a multiple of
+    UNROLL.
 
     Meanwhile `source` is asked into the cache, in runs that are `gap` apart from `ahead` on.
-    `asked` FINE parts of a line have been already, and each step adds `pace` more: in a burst,
+    `asked` FINE parts of a line have been already, and each row adds `pace` more: in a burst,
     they would stall the sums.
     """
 
@@ -63,18 +65,19 @@ def add_rounded_products(
                     e.prefetch(home, I64(8 * LANES * v))
             zero = e.splat(F64(0.0), LANES)
             slots = [[e.variable(zero) for _ in range(vectors)] for _ in homes]
-            with cgutils.for_range(b, depth) as loop:
-                line = b.udiv(b.add(asked, b.mul(loop.index, pace)), I64(FINE))
+            with cgutils.for_range_slice(b, I64(0), depth, I64(UNROLL)) as (first, _):
+                line = b.udiv(b.add(asked, b.mul(first, pace)), I64(FINE))
                 run = e.address(upcoming, b.mul(b.udiv(line, I64(_LINES)), gap))
                 e.prefetch(run, b.mul(b.urem(line, I64(_LINES)), I64(64)))
-                at = b.mul(loop.index, I64(LANES))
-                ys = [
-                    e.load(e.address(right, at), v * DEPTH * LANES, LANES) for v in range(vectors)
-                ]
-                for r, own in enumerate(slots):
-                    x = e.broadcast(e.address(left, at), r, LANES)
-                    for slot, y in zip(own, ys, strict=True):
-                        b.store(e.math("fmuladd", x, y, b.load(slot)), slot)
+                lefts, rights = (
+                    e.address(side, b.mul(first, I64(LANES))) for side in (left, right)
+                )
+                for k in range(UNROLL):
+                    ys = [e.load(rights, (v * DEPTH + k) * LANES, LANES) for v in range(vectors)]
+                    for r, own in enumerate(slots):
+                        x = e.broadcast(lefts, k * LANES + r, LANES)
+                        for slot, y in zip(own, ys, strict=True):
+                            b.store(e.math("fmuladd", x, y, b.load(slot)), slot)
             for home, own in zip(homes, slots, strict=True):
                 for v, slot in enumerate(own):
                     e.store(b.fadd(e.load(home, v * LANES, LANES), b.load(slot)), home, v * LANES)

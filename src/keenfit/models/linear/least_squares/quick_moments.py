@@ -29,17 +29,18 @@ def quick_moments(blocks: ArrayBlocks) -> Moments:
 
 
 def _rounded_moments(blocks: ArrayBlocks) -> Moments | None:
-    """About an origin from a sample. None if that origin would cost more than two digits."""
+    """About a sample's medians. None if that origin would cost more than a digit."""
     X, Y, _ = blocks.block(slice(0, None, -(-blocks.count // _SAMPLE)))
     weights, rows = blocks.whole.weights, blocks.count
     if weights is not None:
         rows = int(np.count_nonzero(weights if blocks.chosen is None else weights[blocks.chosen]))
     with np.errstate(all="ignore"):
-        sample = np.ascontiguousarray(np.hstack([X, Y]))
-        origin = sample[0] + (sample - sample[0]).mean(axis=0)
+        sample = np.hstack([X, Y]).T.copy()
+        sample.sort()
+        origin = sample[:, len(Y) // 2].copy()
         products = sum_rounded_products(blocks, origin)
     moments = Moments.from_products(rows, len(origin), products, rounding_of(X.dtype))
     peaks, squares = moments.columns[PEAK], products.sums[0].diagonal()[: len(origin)]
     ordinary = (peaks < 2.0**64) & ((peaks > 2.0**-64) | (peaks == 0))
-    central = squares <= 100 * moments.scatter.pairs.diagonal().real
+    central = squares <= 10 * moments.scatter.pairs.diagonal().real
     return moments if (ordinary & central).all() else None

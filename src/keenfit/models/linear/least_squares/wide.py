@@ -51,7 +51,7 @@ def solve_if_independent(rows: Block, centred: bool, n_jobs: int | None) -> Solu
         coef = D.against(factor.solve(targets))
         coef += D.against(factor.solve(targets - D.times(coef)))
     line = Line(coef, centre, level, np.abs(Y).max(axis=0))
-    return Solution(line, len(ones), np.ones(X.shape[1], bool))
+    return Solution(line, len(ones), np.full(X.shape[1], X.shape[1] > len(ones)))
 
 
 def _reach(X: np.ndarray, centred: bool, n_jobs: int | None) -> tuple[np.ndarray, ...]:
