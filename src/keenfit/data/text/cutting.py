@@ -7,6 +7,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from keenfit.data.text.records import SPACES
+lazy from keenfit.data.text.sweep import sweep
 
 _BLOCK = 1 << 20  # stays in the CPU's cache while it is looked through
 _LONGEST_QUOTED = 1 << 24  # a longer record has a quote that is never closed
@@ -43,13 +44,14 @@ def _blocks(file: BinaryIO, start: int, delimiter: str, size: int) -> Iterator[t
             return
         is_last = len(block) < wanted
         whole_lines = len(block) if is_last else block.rfind(b"\n") + 1
-        if not is_plain(block, whole_lines):
+        newlines, is_simple = sweep(np.frombuffer(block, np.uint8))
+        if not (is_simple or is_plain(block, whole_lines)):
             raise NotPlain
         end = whole_lines
-        if not is_last and wanted < _LONGEST_QUOTED and b'"' in block:
+        if not (is_simple or is_last) and wanted < _LONGEST_QUOTED and b'"' in block:
             end = _end_of_records(block, whole_lines, delimiter)
         if end:
-            yield end, int(np.count_nonzero(np.frombuffer(block, np.uint8, end) == _NEWLINE))
+            yield end, newlines - block.count(b"\n", end)
         start, wanted = start + end, size if end else 2 * wanted
 
 

@@ -14,6 +14,7 @@ import polars as pl
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.vector import fma
+from keenfit.data.text.sweep import sweep
 
 _NEWLINE, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _E = b"\n-+.09e"
 _ONE = np.uint64(1)  # a place with no sign needs no test for counting from the end
@@ -30,7 +31,7 @@ def parse_numbers(content: bytes, delimiter: str, kinds: Sequence[type]) -> pl.D
     True
     """
     text = np.frombuffer(content if content.endswith(b"\n") else content + b"\n", np.uint8)[1:]
-    if (lines := _count_lines(text)) * len(kinds) > len(text):  # some are empty or short
+    if (lines := sweep(text)[0]) * len(kinds) > len(text):  # some are empty or short
         return None
     cells = np.empty((len(kinds), lines))
     ends = np.frombuffer(delimiter.encode() * (len(kinds) - 1) + b"\n", np.uint8)
@@ -49,14 +50,6 @@ def _powers() -> np.ndarray:
     """Each power of ten as the nearest float, and what that leaves over."""
     powers = [10**k for k in range(_MOST_POWERS + 1)]
     return frozen(np.array([(float(p), float(p - Fraction(float(p)))) for p in powers]))
-
-
-@jit
-def _count_lines(text: np.ndarray) -> int:
-    count = 0
-    for at in range(len(text)):
-        count += text[at] == _NEWLINE
-    return count
 
 
 @jit
