@@ -57,7 +57,10 @@ class TableParts:
     @cached_property
     def head(self) -> Table:
         """The first part that has rows."""
-        return self.whole or self.plan.load(self._edge(self.pieces))
+        if self.whole:
+            return self.whole
+        filled = (table for table in map(self.plan.load, self.pieces) if len(table.frame))
+        return next(filled, None) or self.plan.load(self.pieces[0])
 
     @property
     def rows(self) -> int:

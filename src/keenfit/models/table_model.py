@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from copy import copy
 from functools import partial
-from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import LocalParts, Parts
-from keenfit.compute.pieces import cut
+from keenfit.compute.pieces import cut, pieces_needed
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, check_rows
@@ -26,8 +25,6 @@ from keenfit.prepare.images.look import Look
 from keenfit.prepare.schema import Schema
 from keenfit.prepare.statistics import Statistics
 lazy from keenfit.data.frames import frame_table
-
-_NARROW = 4  # features, to which any row may grow
 
 
 class TableModel(BaseEstimator):
@@ -81,7 +78,10 @@ class TableModel(BaseEstimator):
 
     @afresh
     def fit_parts(self, parts: Parts, statistics: Statistics, sample: np.ndarray) -> Self:
-        """Fit to coded rows that are not in memory, of which these are the statistics and a few."""
+        """Fit to coded rows that are not in memory, of which these are the statistics and a few.
+
+        Each part must still fit in memory once it is encoded.
+        """
         self.encoder_ = None if self.encoder is None else clone(self.encoder)
         if isinstance(self.encoder_, CodeEncoder):
             self.encoder_.learn(statistics, sample)
@@ -103,7 +103,7 @@ class TableModel(BaseEstimator):
         encoder, estimator = self.encoder_, copy(self.estimator_)
         if isinstance(encoder, CodeEncoder):
             encoder = encoder.widened(parts.each(encoder.extremes))
-        estimator.partial_fit(self._encoded_parts(parts), forgetting=forgetting)
+        estimator.partial_fit(self._encoded_parts(cut(parts, self.growth)), forgetting=forgetting)
         if is_classifier(self) and len(estimator.classes_) > len(self.classes_):
             if self.vote_weights is not None:
                 raise InputError("vote_weights has none for a new class. Fit the model again.")
@@ -115,7 +115,7 @@ class TableModel(BaseEstimator):
     def growth(self) -> int:
         """How many times wider than its codes a row may get, once it is encoded or answered."""
         width = max(len(self.feature_names()), len(getattr(self, "classes_", ())))
-        return ceil(width / max(len(self.schema.inputs), _NARROW))
+        return pieces_needed(len(self.schema.inputs), width)
 
     def codes(self, X: Any) -> np.ndarray:
         """The inputs as a matrix of numbers: see `Column`. Only an encoder allows missing ones."""
@@ -229,7 +229,7 @@ class TableModel(BaseEstimator):
         if self.encoder is None:
             return parts
         width = self._encoded(np.zeros((1, parts.n_columns))).shape[1]
-        return cut(parts, self.growth).changed(partial(_encoded_block, self.encoder_), width)
+        return parts.changed(partial(_encoded_block, self.encoder_), width)
 
     def _from_frame(self, frame: Any) -> np.ndarray:
         table = frame_table(frame, ReadOptions(text=label_names(self.schema.used)))

@@ -99,7 +99,7 @@ def how_streamed(streaming: Streaming | None) -> str:
         return ""
     passes = counted(streaming.file_passes, "pass")
     return (
-        f"Streamed within {streaming.memory / 1e6:,.0f} MB: {passes} over the data, and "
+        f"Streamed for {streaming.memory / 1e6:,.0f} MB of memory: {passes} over the data, and "
         f"{streaming.spill_passes} over a working copy of {streaming.spill / 1e6:,.0f} MB. "
         + " ".join(streaming.limits)
     )

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from keenfit.compute.pieces import pieces_needed
 from keenfit.data.images.datasets import load_dataset
 from keenfit.errors import InputError
 from keenfit.prepare.census import Censuses
@@ -86,6 +87,12 @@ class TrainingData:
         X, used = self.samples.X, self.schema.used
         statistics = self.whole.statistics if self.whole else Statistics.of(X, used, moments=False)
         return len(CodeEncoder(used, scale=False).learn(statistics, X[:1]).feature_names())
+
+    @property
+    def growth(self) -> int:
+        """`TableModel.growth`, before there is a model."""
+        classes = len(self.targets.values) if self.task == CLASSIFICATION else 0
+        return pieces_needed(len(self.schema.inputs), max(self.width, classes))
 
     def without(self, why: Mapping[str, str]) -> Self:
         """With these columns set aside, each for its reason."""

@@ -105,14 +105,16 @@ def stream_unlabelled(
     schema, survey = kept.layout.schema, kept.survey
     has_one_scale = head is None or schema.image_shape is not None
     share = ranked_rows(len(schema.inputs)) / survey.kept
-    parts = kept.parts.changed(partial(_unpacked, kept.packing, survey.dtype))
-    found = parts.each(partial(_drawn, () if has_one_scale else schema.used, share))
+    unpacked = partial(_unpacked, kept.packing, survey.dtype)
+    drawn = partial(_drawn, () if has_one_scale else schema.used, share)
+    found = kept.parts.changed(unpacked).each(drawn)
     statistics, X, y = reduce(_Drawn.merge, filter(None, found))
     samples = Samples(name, np.concatenate(X), np.concatenate(y))
     data = TrainingData(samples, schema, "clustering", has_one_scale, read_options, table=head)
     whole = Whole(statistics, count_targets(samples.y, "regression"), 0)
     data = replace(data, strays=tuple(survey.strays), censuses=survey.censuses, whole=whole)
-    return StreamedRows(stream, data, parts.changed(_unmarked))
+    parts = kept.parts.cut(data.growth).changed(unpacked).changed(_unmarked)
+    return StreamedRows(stream, data, parts)
 
 
 def _filled(table: Table) -> Table:

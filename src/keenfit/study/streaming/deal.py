@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.parts import Parts
-from keenfit.compute.pieces import cut
 from keenfit.evaluate.registry import METRICS
 from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel
@@ -17,7 +16,7 @@ from keenfit.report.results import Scored, Streaming
 from keenfit.report.wording import label
 from keenfit.study.deal import Deal
 from keenfit.study.selection.dealer import MOST_TO_STRATIFY, Dealer
-from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.opening import Counted, Stream
 from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.rows import BySide, Choice, Side, tally
 from keenfit.study.streaming.sides import TEST, TRAIN, Sides
@@ -29,7 +28,7 @@ class StreamedDeal(Deal):
     """The dealers have the sample. `parts` have all the rows, of which these are the `sides`."""
 
     stream: Stream
-    parts: Parts
+    parts: Counted
     packing: Packing
     sides: Sides
     by_side: BySide
@@ -62,7 +61,7 @@ class StreamedDeal(Deal):
         shown = super().test(model, data)
         if len(self.held) == self.count(self.held):
             return shown
-        rows, metric = cut(self._rows(data, self.held), model.growth), self.judge.metric.name
+        rows, metric = self._rows(data, self.held), self.judge.metric.name
         if hasattr(model.estimator_, "kneighbors"):  # each search holds training rows too
             found: Iterator[Tally] = (tally(model, rows.load(i)) for i in range(len(rows)))
         else:
@@ -111,7 +110,7 @@ class StreamedDeal(Deal):
         columns, dtype = self._columns(data), data.samples.X.dtype
         wanted = None if self.by_side.keys() <= set(self._wanted(part)) else self._wanted(part)
         choice = Choice(self.packing, self.sides, wanted, columns, dtype, classes)
-        return self.parts.changed(choice, len(columns))
+        return self.parts.cut(data.growth).changed(choice, len(columns))
 
 
 def _moved(metric: str, ends: tuple[float, float], step: float) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from typing import Any, Self
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import current_workers
 from keenfit.compute.parts import Parts
+from keenfit.compute.pieces import cut
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import Keeper, Spill
 from keenfit.compute.threads import usual_threads
@@ -39,8 +40,8 @@ class Stream:
         files = find_files(Path(self.data).expanduser()) if as_dataset(self.data) else {}
         return self.data if any(part == "test" for part, _ in files) else None
 
-    def counted(self, parts: Parts) -> Parts:
-        return _Counted(parts, self, parts.n_columns, parts.names)
+    def counted(self, parts: Parts) -> Counted:
+        return Counted(parts, self, parts.n_columns, parts.names)
 
     def record(self, parts: Parts, sample: int, limits: list[str]) -> Streaming:
         passes = self.file_passes, self.spill_passes
@@ -75,7 +76,9 @@ def open_rows(data: Any, read_options: dict[str, Any], memory: str | int | None)
 
 
 @dataclass(frozen=True)
-class _Counted(Parts):
+class Counted(Parts):
+    """The working copy, whose passes are counted and shown."""
+
     parts: Parts
     stream: Stream
     n_columns: int
@@ -83,6 +86,9 @@ class _Counted(Parts):
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    def cut(self, count: int) -> Self:
+        return replace(self, parts=cut(self.parts, count))
 
     def load(self, number: int) -> Block:
         self.stream.spill_passes += number == len(self) - 1

@@ -13,14 +13,13 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
 from keenfit.data.parts import TableParts
 from keenfit.data.table import Strays, Table, merged_strays
 from keenfit.errors import InputError
 from keenfit.prepare.census import Census, Censuses
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.schema import Schema
-from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.opening import Counted, Stream
 from keenfit.study.streaming.packing import Packing
 
 
@@ -58,7 +57,7 @@ class Survey(NamedTuple):
 
 
 class Kept[Chosen: Layout](NamedTuple):
-    parts: Parts
+    parts: Counted
     survey: Survey
     layout: Chosen
     packing: Packing = Packing()  # of the parts' X
@@ -82,7 +81,8 @@ def keep_table[Chosen: Layout](
             packing = Packing.suited_to(code_table(first, layout.schema.used, is_part=True).X)
         prepare = partial(_prepared, clean, layout, packing, census if count else None)
         width = len(layout.schema.inputs) if layout else 0
-        return Kept(*stream.keeper.keep(tables, prepare, width), layout, packing)
+        parts, survey = stream.keeper.keep(tables, prepare, width)
+        return Kept(stream.counted(parts), survey, layout, packing)
 
     def by_guess(tables: TableParts) -> Kept[Any]:
         guess = None
@@ -95,8 +95,7 @@ def keep_table[Chosen: Layout](
     layout = describe(clean(tables.head), censuses := kept.survey.censuses)
     if layout != kept.layout:
         kept = keep(tables, layout, False)
-    survey = kept.survey._replace(censuses=censuses)
-    return Kept(stream.counted(kept.parts), survey, layout, kept.packing)
+    return kept._replace(survey=kept.survey._replace(censuses=censuses), layout=layout)
 
 
 def _censuses(table: Table, census: Callable[[Table, str], Census]) -> Censuses:
