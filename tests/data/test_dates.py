@@ -37,6 +37,11 @@ def test_dates_agree_with_the_standard_library(read, form):
     assert read(cells) == (moments if ":" in form else [moment.date() for moment in moments])
 
 
+def test_only_a_year_of_two_digits_gets_a_century(read):
+    assert read(["0001-01-01", "9999-12-31"]) == [date.min, date.max]
+    assert read(["13/1/01", "13/1/69"]) == [date(2001, 1, 13), date(1969, 1, 13)]
+
+
 def test_zones_become_utc(read):
     cells = ["2024-01-01 01:00+05:30", "2024-01-01T22:00:00-0330"]
     assert read(cells) == [datetime(2023, 12, 31, 19, 30), datetime(2024, 1, 2, 1, 30)]

@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from compression import zstd
 from datetime import date, datetime
 
 import numpy as np
@@ -40,7 +41,7 @@ def zipped(*contents):
     return written(save)
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, zipped])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd.compress, zipped])
 @pytest.mark.parametrize("save", [FRAME.write_csv, FRAME.write_parquet, FRAME.write_excel])
 def test_every_format_gives_the_same_frame_under_any_name(write, save, pack):
     assert read_table(write(pack(written(save)), "data.txt")).equals(FRAME)
@@ -74,6 +75,24 @@ def test_a_far_cell_is_refused_unless_it_is_only_formatted(tmp_path):
     assert with_corner(None).rows() == [(1,), (2,)]
     with pytest.raises(InputError, match="down to XFD1048576"):
         with_corner("stray")
+    with zipfile.ZipFile(tmp_path / "far.xlsx") as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    with zipfile.ZipFile(tmp_path / "unsized.xlsx", "w") as book:
+        for name, part in parts.items():
+            book.writestr(name, part.replace(b'<dimension ref="A1:XFD1048576"/>', b""))
+    with pytest.raises(InputError, match="down to XFD1048576"):
+        read_table(tmp_path / "unsized.xlsx")
+
+
+def test_odd_arrays(write):
+    def read(array):
+        return read_table(write(written(lambda file: np.save(file, array))))
+
+    assert read(np.array([b"red", b"blue"])).rows() == [("red",), ("blue",)]
+    with pytest.raises(InputError, match="no rows"):
+        read(np.empty(10**6, "V0"))
+    with pytest.raises(InputError, match="damaged"):
+        read(np.array([0xD800], "u4").view("U1"))
 
 
 @pytest.mark.parametrize("zero_based", [True, False])

@@ -200,6 +200,24 @@ def test_idx_files_in_parts(tmp_path, pack):
         pass
 
 
+def test_byte_order_marks(write):
+    text = "\ufeff\ufeffa,b\n1,2\n3,4\n"
+    assert assert_same(write(text), [2])["rows"] == [(1, 2), (3, 4)]
+    assert assert_same(write(text.encode("utf-32")), [2], encoding="utf-32")["rows"][0] == (1, 2)
+
+
+def test_a_binary_file_that_changes_is_refused(tmp_path):
+    (path := tmp_path / "file").write_bytes(struct.pack(">4B2I8x", 0, 0, 8, 2, 4, 2))
+    with image_parts(path, "train", Budget(0, 4)) as parts:
+        pl.DataFrame({"x": range(4)}).write_parquet(path)
+        with pytest.raises(InputError, match="changed while"):
+            parts.loaders[0]()
+    with table_parts(path, ReadOptions(), Budget(0, 2)) as parts:
+        pl.DataFrame({"x": range(400)}).write_parquet(path)
+        with pytest.raises(InputError, match="changed while"):
+            parts.loaders[0]()
+
+
 def test_sizes_of_memory():
     sizes = [Budget.of(size).total for size in ("500MB", "2G", "1.5 GiB", 10**9)]
     assert sizes == [5 * 10**8, 2 * 10**9, 3 * 2**29, 10**9]

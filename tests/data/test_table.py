@@ -51,6 +51,20 @@ def test_dialects_give_one_table(write, dialect, header):
     assert ",".join(frame.columns) == (header.strip() or "column_1,column_2,column_3")
 
 
+def test_text_that_starts_as_packed_data_does(write):
+    assert read_table(write("x^2,y\n1,2\n")).to_dicts() == [{"x^2": 1, "y": 2}]
+    assert read_table(write("f  y\nx^3  2\n")).rows() == [("x^3", 2)]
+
+
+def test_a_column_with_no_name_can_stay_text(write):
+    assert read_table(write("007,1\n008,2\n"), text=["column_1"])[0, 0] == "007"
+
+
+def test_a_stray_in_every_tenth_row_leaves_a_column_of_numbers(write):
+    rows = "".join(f"{i},{i if i % 10 else 'closed'}\n" for i in range(950))
+    assert load_table(write("n,x\n" + rows)).frame["x"].count() == 855
+
+
 def test_gzip_and_names_that_look_like_patterns(write):
     write("a\n1\n", "d1.csv")
     assert read_table(write(PLAIN, "d[1].csv")).rows() == ROWS

@@ -3,13 +3,17 @@
 For a longer search, set KEENFIT_FUZZ to how many times the usual number of examples it should try.
 """
 
-import gzip
+import io
 import math
 import struct
 import tracemalloc
+import warnings
+import zipfile
+from compression import gzip, zstd
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal, localcontext
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -131,12 +135,51 @@ def test_idx_files(file_of, content, pack):
         assert rows is None or repr(rows.ravel().tolist()) == repr(expected[1])
 
 
+TWO_STREAMS = [
+    pack(b"a,b\n1,2\n") + pack(b"3,4\n")
+    for pack in (
+        partial(gzip.compress, mtime=0),
+        partial(zstd.compress, options={zstd.CompressionParameter.checksum_flag: True}),
+    )
+]
+
+
 @tries(40)
-@given(damaged(st.just(gzip.compress(b"a,b\n1,2\n3,4\n", mtime=0)), b"\0\x08\xff"))
-def test_a_damaged_gzip_file_gives_its_table_or_none(file_of, content):
-    if content.startswith(b"\x1f\x8b"):
-        with suppress(InputError):
-            assert read_table(file_of(content)).rows() == [(1, 2), (3, 4)]
+@given(damaged(st.sampled_from(TWO_STREAMS), b"\0\x08\xff"))
+def test_a_damaged_packed_file_gives_its_table_or_none(file_of, content):
+    with suppress(InputError):
+        if content.startswith(tuple(stream[:4] for stream in TWO_STREAMS)):
+            rows = read_table(file_of(content)).rows()
+            is_cut_between = any(whole.startswith(content.rstrip(b"\0")) for whole in TWO_STREAMS)
+            assert rows == [(1, 2), (3, 4)] or (is_cut_between and rows == [(1, 2)])
+
+
+def saved(save):
+    save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def zipped(method):
+    def save(file):
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("a.csv"), "a,b\n1,2\n3,4\n", method)
+
+    return saved(save)
+
+
+OTHER_FORMATS = [
+    *map(zipped, (zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_ZSTANDARD)),
+    saved(lambda file: np.save(file, np.arange(6.0).reshape(3, 2))),
+    saved(lambda file: np.save(file, np.zeros(2, [("a", "U1"), ("b", "M8[D]")]))),
+    b"1 qid:1 1:0.5 3:2\n-1 qid:2 2:1e3\n",
+]
+
+
+@tries(60)
+@given(damaged(st.sampled_from(OTHER_FORMATS), b"\0\xff019,:(USVOm"))
+def test_a_damaged_file_of_another_format_is_a_table_or_refused(file_of, content):
+    with suppress(InputError), warnings.catch_warnings(action="ignore"):
+        assert not read_table(file_of(content)).is_empty()
 
 
 ITEMS = st.sampled_from(["tea", "jam", "whole milk", "café", "#hot sauce", "a*", "$x", "b'c"])

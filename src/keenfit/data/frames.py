@@ -98,4 +98,5 @@ def _converted(cells: Any) -> pl.Series:
 
 
 def _as_text(values: list[Any]) -> pl.Series:
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    decoded = (v.decode(errors="backslashreplace") if type(v) is bytes else v for v in values)
+    return pl.Series([None if value is None else str(value) for value in decoded], dtype=pl.String)

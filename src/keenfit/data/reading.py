@@ -102,7 +102,7 @@ def read_table(
     missing: Sequence[str | float] = (),
     text: Sequence[str] = (),
 ) -> pl.DataFrame:
-    r"""Read delimited text, Excel, Parquet, LIBSVM or .npy, gzipped or not. "-" is standard input.
+    r"""Read delimited text, Excel, Parquet, LIBSVM or .npy, packed or not. "-" is standard input.
 
     A folder of Parquet files is read as one table.
     Each option left as None is worked out from the file, and a file that allows two readings is

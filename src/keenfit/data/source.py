@@ -1,17 +1,15 @@
-"""A user's file as a stream of bytes, unpacked if it is gzip."""
+"""A user's file as a stream of bytes, unpacked if it is packed."""
 
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, BinaryIO
 
-from keenfit.data.limits import check_unpacked
+from keenfit.data.packing import Unpacked, unpacked
 from keenfit.errors import InputError
 lazy from keenfit.compute.files import drafts_in
 lazy from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
@@ -19,8 +17,6 @@ lazy from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
 FilePath = str | os.PathLike[str]
 
 STANDARD_INPUT, STANDARD_INPUT_NAME = "-", "standard input"
-GZIP_ERRORS = (gzip.BadGzipFile, zlib.error, EOFError)
-_BLOCK = 1 << 20
 
 
 def source_name(path: FilePath) -> str:
@@ -46,45 +42,6 @@ def _natural_order(path: Path) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(30), path.name), path.name
 
 
-def unpacked(file: io.BufferedReader, name: str = "The download") -> io.BufferedIOBase:
-    """The file's content. Its first bytes say whether it is gzip, since names often lie."""
-    return _Gzip(file, name) if file.peek(2).startswith(b"\x1f\x8b") else file
-
-
-class _Counted(io.BufferedIOBase):
-    """A pipe cannot tell how much of it has been read."""
-
-    def __init__(self, file: io.BufferedReader) -> None:
-        self._file, self.count = file, 0
-
-    def read(self, size: int | None = -1) -> bytes:
-        self.count += len(block := self._file.read(size))
-        return block
-
-    def fileno(self) -> int:
-        return self._file.fileno()
-
-
-class _Gzip(gzip.GzipFile):
-    """Stops as soon as it has unpacked too much."""
-
-    def readinto(self, b: Any) -> int:
-        return io.BufferedIOBase.readinto(self, b)  # which goes through `read`
-
-    def __init__(self, file: io.BufferedReader, name: str) -> None:
-        self._packed, self._source = _Counted(file), name
-        super().__init__(fileobj=self._packed, mode="rb")
-
-    def read(self, size: int | None = -1) -> bytes:
-        content, left = io.BytesIO(), sys.maxsize if size is None or size < 0 else size
-        while block := super().read(min(left, _BLOCK)):
-            check_unpacked(self.tell(), self._packed.count, self._source)
-            if len(block) == size:
-                return block
-            left -= content.write(block)
-        return content.getvalue()
-
-
 @contextmanager
 def opened(path: FilePath) -> Iterator[io.BufferedIOBase]:
     """Open a file to read its content. Whatever goes wrong meanwhile names the file."""
@@ -94,10 +51,6 @@ def opened(path: FilePath) -> Iterator[io.BufferedIOBase]:
     try:
         with _binary(path) as file:
             yield unpacked(file, source_name(path))
-    except GZIP_ERRORS as error:
-        raise InputError(
-            f"{path} is a cut or damaged gzip file ({error}). Download or copy it again."
-        ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
@@ -105,15 +58,25 @@ def opened(path: FilePath) -> Iterator[io.BufferedIOBase]:
 def read_bytes(path: FilePath) -> bytes:
     """All the content of a file, or of standard input."""
     with opened(path) as stream:
+        if isinstance(stream, Unpacked):
+            return stream.read()
         # Told its size, Python reads a plain file in place; otherwise it joins two pieces.
         return stream.read(os.fstat(stream.fileno()).st_size) + stream.read()
 
 
 def is_seekable(path: FilePath, stream: io.BufferedIOBase) -> bool:
     """Whether what `opened` gave is a file that anyone can open by its path, and read anywhere."""
-    if path == STANDARD_INPUT or isinstance(stream, gzip.GzipFile):
+    if path == STANDARD_INPUT or isinstance(stream, Unpacked):
         return False
     return Path(path).expanduser().is_file()
+
+
+def check_unchanged(file: BinaryIO, size: int, source: FilePath) -> None:
+    """For a file that is opened again for each part."""
+    if os.fstat(file.fileno()).st_size != size:
+        raise InputError(
+            f"{source} changed while it was being read. Try again when nothing is writing to it."
+        )
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import MAXYEAR, MINYEAR
 
 import polars as pl
 
@@ -134,7 +135,8 @@ def _moments(parts: pl.DataFrame, month_first: bool) -> pl.Series:
     month, day = pl.col("month").str.head(3).replace(numbers), pl.col("day").replace("", "1")
     month, day = (day, month) if month_first else (month, day.fill_null("1"))
     year = pl.col("year").cast(pl.Int64)
-    year += pl.when(year >= 100).then(0).when(year >= 69).then(1900).otherwise(2000)
+    is_full = pl.col("year").str.len_chars() == 4
+    year += pl.when(is_full).then(0).when(year >= 69).then(1900).otherwise(2000)
     date = pl.concat_str(year, month, day, separator="-").str.to_datetime("%Y-%m-%d", strict=False)
     half = pl.col("half")
     hour = pl.when(half.is_null()).then(number("hour"))
@@ -144,7 +146,8 @@ def _moments(parts: pl.DataFrame, month_first: bool) -> pl.Series:
     since_midnight = (1e6 * (60 * minutes + number("second"))).round().cast(pl.Int64)
     is_time = (number("hour") <= 24) & (number("minute") < 60)
     moment = pl.when(is_time).then(date + pl.duration(microseconds=since_midnight))
-    return parts.select(moment).to_series()
+    moments = parts.select(moment).to_series()
+    return moments.set(~moments.dt.year().is_between(MINYEAR, MAXYEAR).fill_null(True), None)
 
 
 def are_days(moments: pl.Series) -> bool:

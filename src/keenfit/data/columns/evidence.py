@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from keenfit.data.columns.cells import MARKS, number_pattern
@@ -25,6 +26,7 @@ from keenfit.data.columns.numerals import (
 
 _VARIED = 10  # more different numbers than this are no set of labels
 _REMARKS = 3  # so few different words among numbers are remarks, such as <0.5
+_SHARES = np.arange(100) * (5**0.5 - 1) / 2 % 1
 
 
 class Cells:
@@ -93,7 +95,7 @@ class Glance(NamedTuple):
             return cls._of_plain(cells.plain(pl.Float64))
         # A sample settles most columns of words at little cost.
         filled = cells.text.drop_nulls()
-        first, sample = tuple(filled.head(FIRST_CELLS)), filled.gather_every(count // 100 + 1)
+        first, sample = tuple(filled.head(FIRST_CELLS)), filled.gather(_spread(count))
         some = without_markers(sample)
         notation = Signs.of(some).notation._replace(has_minus=True)
         if 3 * best_mark(respelled(some, notation), MARKS)[1].sum() >= some.count():
@@ -119,6 +121,11 @@ class Glance(NamedTuple):
         may_be_numbers = 4 * self.wordy < 3 * self.signs.filled
         style = Style(self.signs.notation if may_be_numbers else None, date_forms(self.first))
         return style if may_be_numbers or style.forms else None
+
+
+def _spread(count: int) -> np.ndarray:
+    """Up to 100 rows of so many. Even steps could fall on just the cells that recur in a period."""
+    return np.arange(count) if count <= len(_SHARES) else (_SHARES * count).astype(int)
 
 
 @cache

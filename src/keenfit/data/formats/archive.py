@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-import zlib
+from collections.abc import Iterable
 
 from keenfit.data.limits import check_unpacked
 from keenfit.errors import InputError
@@ -26,7 +26,9 @@ def unzipped(content: bytes, source: str) -> bytes:
             if len(names) == 1:
                 with archive.open(names[0]) as file:  # unpacks no more than is claimed
                     return file.read(archive.getinfo(names[0]).file_size + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # each method of packing has errors of its own
         raise InputError(
             f"{source} is a cut, damaged or locked workbook or archive ({error}). Copy or save it "
             "again."
@@ -35,23 +37,24 @@ def unzipped(content: bytes, source: str) -> bytes:
 
 
 def _refuse_vast_sheets(archive: zipfile.ZipFile, source: str) -> None:
-    """The extent that a sheet claims is just a bound: it counts cells that are only formatted."""
+    """The extent that a sheet claims, if any, is a bound: it counts cells with just a format."""
     for name in archive.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
             with archive.open(name) as sheet:
-                is_doubtful = _extent(_CLAIMED.findall(sheet.read(4096))) > _MOST_CELLS
-            if is_doubtful and _extent(cells := _FILLED.findall(archive.read(name))) > _MOST_CELLS:
+                if 0 < _extent(_CLAIMED.finditer(sheet.read(4096)))[0] <= _MOST_CELLS:
+                    continue
+            cells, corner = _extent(_FILLED.finditer(archive.read(name)))
+            if cells > _MOST_CELLS:
                 raise InputError(
                     f"{source} has a sheet that spans over {_MOST_CELLS:,} cells, down to "
-                    f"{b''.join(cells[-1]).decode()}. Delete any stray cell far from the table, or "
-                    "save the table as CSV."
+                    f"{corner}. Delete any stray cell far from the table, or save the table as CSV."
                 )
 
 
-def _extent(cells: list[tuple[bytes, bytes]]) -> int:
-    """How many cells lie between A1 and the furthest column and row of these."""
-    columns = (
-        sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
-        for letters in {letters for letters, _ in cells}
-    )
-    return max(columns, default=0) * max((int(row) for _, row in cells), default=0)
+def _extent(cells: Iterable[re.Match[bytes]]) -> tuple[int, str]:
+    """How many cells lie between A1 and the furthest column and row of these, and that corner."""
+    last_rows = {cell[1]: cell[2] for cell in cells}  # a sheet is written from the top
+    letters = max(last_rows, key=lambda letters: (len(letters), letters), default=b"")
+    row = max(map(int, last_rows.values()), default=0)
+    column = sum((code - ord("A") + 1) * 26**place for place, code in enumerate(letters[::-1]))
+    return column * row, f"{letters.decode()}{row}"

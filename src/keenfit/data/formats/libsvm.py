@@ -47,7 +47,7 @@ def read_libsvm(text: bytes, source: str) -> Table:
             f"{source} has {rows:,} rows of {width - 1:,} features, too many for a dense table. "
             "In Python, pass the matrix from sklearn.datasets.load_svmlight_file to a model."
         )
-    dense, first = X.toarray(order="F"), min(1, X.indices.min())
+    dense, first = X.toarray(order="F"), X.indices.min(initial=1)
     frame = pl.DataFrame({f"feature_{j}": dense[:, j] for j in range(first, width)} | {"label": y})
     lines = np.array([number for number, _ in _rows(text)])
     return Table(frame, True, source, {"format": FORMAT}, lines)

@@ -16,6 +16,7 @@ from keenfit.data.frames import untyped_table
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
 from keenfit.data.plan import Plan
+from keenfit.data.source import check_unchanged
 from keenfit.data.table import Table
 from keenfit.errors import InputError
 
@@ -29,6 +30,7 @@ class _Rows(NamedTuple):
     file: Path | bytes
     name: str
     keys: dict[str, str | None]
+    size: int  # of the file, in bytes
     start: int = 0
     stop: int = 0
 
@@ -36,11 +38,9 @@ class _Rows(NamedTuple):
     def scan(self) -> Iterator[pl.LazyFrame]:
         # Given a path and not an open file, Polars copies a whole row group for a few of its rows.
         with _reading(self.name), ExitStack() as stack:
-            file = (
-                stack.enter_context(self.file.open("rb"))
-                if isinstance(self.file, Path)
-                else self.file
-            )
+            file: Any = self.file
+            if isinstance(file, Path):
+                check_unchanged(file := stack.enter_context(file.open("rb")), self.size, self.name)
             frame = pl.scan_parquet(file, hive_partitioning=False)
             names = frame.collect_schema().names() if self.keys else []
             keys = {key: value for key, value in self.keys.items() if key not in names}
@@ -81,8 +81,10 @@ def whole_parquet(files: Sequence[Path | bytes], source: str) -> ParquetPiece:
         folders = Path(str(file)).relative_to(source).parts[:-1] if is_inside else ()
         pairs = (map(unquote, name.split("=", 1)) for name in folders if "=" in name)
         keys = {key: None if value == _NO_KEY else value for key, value in pairs}
-        place = file.absolute() if isinstance(file, Path) else file
-        run = _Rows(place, str(file) if is_inside else source, keys)
+        name = str(file) if is_inside else source
+        with _reading(name):
+            size = file.stat().st_size if isinstance(file, Path) else len(file)
+        run = _Rows(file.absolute() if isinstance(file, Path) else file, name, keys, size)
         with run.scan() as scan:
             empty = pl.DataFrame(schema=scan.collect_schema())
             rows = scan.select(pl.len()).collect().item() if empty.width else 0

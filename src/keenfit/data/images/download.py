@@ -10,7 +10,7 @@ lazy from pooch import HTTPDownloader
 
 from keenfit.compute.files import cache_folder, replacing
 from keenfit.compute.progress import progress
-from keenfit.data.source import GZIP_ERRORS, unpacked
+from keenfit.data.packing import unpacked
 from keenfit.errors import InputError
 
 _TIMEOUT = (4, 30)  # seconds to connect, and to wait for more bytes
@@ -30,7 +30,7 @@ def fetch(dataset: str, file: str, sha256: str, mirrors: Sequence[str]) -> Path:
         url = f"{mirror.rstrip('/')}/{file}.gz"
         try:
             content = _download(url)
-        except (OSError, ValueError, *GZIP_ERRORS) as error:
+        except (OSError, ValueError) as error:
             failures.append(f"{url}: {_reason(error)}")
             continue
         if hashlib.sha256(content).hexdigest() == sha256:
@@ -58,7 +58,7 @@ def _download(url: str) -> bytes:
         download = HTTPDownloader(_PoochBar(advance), chunk_size=1 << 16, timeout=_TIMEOUT)
         download(url, body, None)
     body.seek(0)
-    return unpacked(io.BufferedReader(body)).read(_LARGEST)
+    return unpacked(io.BufferedReader(body), url).read(_LARGEST)
 
 
 def _reason(error: BaseException) -> str:

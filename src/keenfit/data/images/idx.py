@@ -4,7 +4,6 @@ A file holds two zero bytes, a byte for the element type, a byte for the rank, f
 each dimension, and then the elements in C order. Everything is big-endian.
 """
 
-import gzip
 import io
 import math
 import struct
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keenfit.data.packing import Unpacked
 from keenfit.data.source import FilePath, opened
 from keenfit.errors import InputError
 
@@ -21,7 +21,7 @@ _USUAL_PACKING = 8  # images seldom shrink by more under gzip
 
 
 def read_idx(path: FilePath) -> np.ndarray:
-    """Read an IDX file, gzipped or not, as a writable C-order array in native byte order.
+    """Read an IDX file, packed or not, as a writable C-order array in native byte order.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -34,9 +34,9 @@ def read_idx(path: FilePath) -> np.ndarray:
     with opened(path) as stream:
         dtype, shape = read_header(stream, path)
         size = math.prod(shape) * dtype.itemsize
-        packing = _USUAL_PACKING if isinstance(stream, gzip.GzipFile) else 1
+        packing = _USUAL_PACKING if isinstance(stream, Unpacked) else 1
         data = _read_up_to(stream, size, likely=packing * path.stat().st_size)
-        # Reaching the end also makes gzip verify its checksum.
+        # Reaching the end also verifies a packed file's checksum.
         check_length(path, dtype, shape, len(data) + len(stream.read(1)))
     values = data.view(dtype)
     if not dtype.isnative:
@@ -67,7 +67,7 @@ def read_header(stream: io.BufferedIOBase, path: FilePath) -> tuple[np.dtype, tu
         found = f"its magic number is 0x{magic.hex()}" if magic else "it is empty"
         raise InputError(
             f"{path} is not an IDX file: {found}, where MNIST's images start with 0x00000803. "
-            "Unpack it if it is an archive other than gzip, or download it again."
+            "Unpack it if it is a zip or tar archive, or download it again."
         )
     rank = magic[3]
     sizes = stream.read(4 * rank)

@@ -16,7 +16,7 @@ from keenfit.data.images.idx import check_length, read_header
 from keenfit.data.images.idx_folder import check_pair, find_files, split_files
 from keenfit.data.memory import Budget
 from keenfit.data.passes import Mapper, in_order, mapper_for
-from keenfit.data.source import is_seekable, opened, scratch_file
+from keenfit.data.source import check_unchanged, is_seekable, opened, scratch_file
 
 Images = tuple[np.ndarray, np.ndarray | None]  # shapes (n, pixels) and (n,)
 
@@ -32,7 +32,10 @@ class _Array(NamedTuple):
     def read(self, rows: slice) -> np.ndarray:
         width = math.prod(self.shape[1:])
         offset = self.offset + rows.start * width * self.dtype.itemsize
-        values = np.fromfile(self.path, self.dtype, (rows.stop - rows.start) * width, offset=offset)
+        size = self.offset + math.prod(self.shape) * self.dtype.itemsize
+        with self.path.open("rb") as file:
+            check_unchanged(file, size, self.path)
+            values = np.fromfile(file, self.dtype, (rows.stop - rows.start) * width, offset=offset)
         return values.astype(self.dtype.newbyteorder("="), copy=False).reshape(-1, width)
 
 
@@ -90,8 +93,9 @@ def image_parts(path: Path, split: str, budget: Budget) -> Iterator[ImageParts |
 def _unpacked(path: Path, scratch: ExitStack) -> _Array:
     with opened(path) as stream:
         dtype, shape = read_header(stream, path)
-        plain, offset = path.absolute(), stream.tell()
-        if not is_seekable(path, stream):
+        if is_seekable(path, stream):
+            plain, offset = path.absolute(), stream.tell()
+        else:
             with scratch_file(scratch) as (plain, file):
                 shutil.copyfileobj(stream, file, 1 << 20)
             offset = 0

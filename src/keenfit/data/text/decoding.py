@@ -30,7 +30,7 @@ def write_as_utf8(original: BinaryIO, copy: IO[bytes], encoding: str | None, pat
     """As `as_utf8`, from file to file. The encoding is judged on the first block that shows it."""
     original.seek(0)
     copy.truncate(copy.seek(0))
-    _decode(b"\n" * 4, encoding, path)  # refuses an unknown name
+    _decode(bytes(4), encoding, path)  # refuses an unknown name
     decoder = codecs.getincrementaldecoder(encoding or "utf-8")()
     plain, line, block = io.IncrementalNewlineDecoder(decoder, translate=True), 1, b"start"
     while block:

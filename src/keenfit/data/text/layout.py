@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from keenfit.data.columns.cells import MARKS, is_missing, is_number, other_mark
+from keenfit.data.columns.names import column_names
 from keenfit.data.options import ReadOptions
 from keenfit.data.text.delimiter import find_delimiter
 from keenfit.data.text.header import Shape, find_start
@@ -42,8 +43,11 @@ def find_layout(text: Text, options: ReadOptions) -> Layout:
     columns = list(zip(*(_padded(row, shape.width) for row in rows), strict=True))
     decimal = options.decimal or _certain_mark(columns, delimiter, options.usual_decimal)
     kinds = [_kind(column, decimal) for column in columns] or [str] * shape.width
-    if options.text and names:
-        kinds = [str if options.keeps_text(n) else k for n, k in zip(names, kinds, strict=True)]
+    if options.text:
+        written = names or [""] * shape.width
+        blank = [j for j, column in enumerate(columns) if not written[j] and not any(column)]
+        for j, name in column_names(written, blank).items():
+            kinds[j] = str if options.keeps_text(name) else kinds[j]
     return Layout(body, delimiter, names, shape.width, min(needed, shape.width), decimal, kinds)
 
 

@@ -1,7 +1,7 @@
 """A file of delimited text in parts, each a range of its bytes."""
 
 import io
-from codecs import BOM_UTF8
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ import polars as pl
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
 from keenfit.data.plan import ALL_LINES, Plan
+from keenfit.data.source import check_unchanged
 from keenfit.data.table import Table
 from keenfit.data.text.cutting import Cut, NotPlain, cuts, is_plain
 from keenfit.data.text.layout import Layout, find_layout, no_rows
@@ -57,11 +58,7 @@ class TextPiece:
     def _content(self) -> bytes:
         start, end, line = self.cut
         with self.file.path.open("rb") as file:
-            if file.seek(0, io.SEEK_END) != self.file.size:
-                raise InputError(
-                    f"{self.file.layout.body.path} changed while it was being read. Try again "
-                    "when nothing is writing to it."
-                )
+            check_unchanged(file, self.file.size, self.file.layout.body.path)
             file.seek(start - (line > 1))
             content = file.read(end - file.tell())
         return (content if line > 1 else b"\n" + content).replace(b"\r", b"")
@@ -95,10 +92,11 @@ def text_pieces(
     path: Path, head: bytes, source: str, encoding: str, options: ReadOptions, budget: Budget
 ) -> tuple[list[TextPiece], Plan] | None:
     """None if the table is small enough to be read whole."""
-    content = head.removeprefix(BOM_UTF8).replace(b"\r", b"")
+    unmarked = re.sub(rb"\A(?:\xef\xbb\xbf)+", b"", head)
+    content = unmarked.replace(b"\r", b"")
     layout = find_layout(Text(source, content, options.skip_rows or 0), options)
     skip, size = layout.body.skip, path.stat().st_size
-    start = sum(map(len, islice(io.BytesIO(head), skip))) or 3 * head.startswith(BOM_UTF8)
+    start = sum(map(len, islice(io.BytesIO(head), skip))) or len(head) - len(unmarked)
     row_bytes = max(1, (len(head) - start) / max(1, head.count(b"\n") - skip))
     if not budget.streams(layout.width * size / row_bytes, size, size / row_bytes):
         return None

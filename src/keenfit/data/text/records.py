@@ -107,7 +107,8 @@ class Text:
         try:
             cells = next(reader)
             return Record(number, number + reader.line_num - 1, cells)
-        except csv.Error:
+        except csv.Error as error:
+            within = f" or within {csv.field_size_limit():,} characters" * ("limit" in str(error))
             # Text after a closing quote is harmless, unless the quote has swallowed other lines.
             if reader.line_num == 1 and line.count('"') % 2 == 0:
                 with suppress(csv.Error):
@@ -115,7 +116,7 @@ class Text:
                     return Record(number, number, next(lenient))
         raise InputError(
             f'{self.path}, line {number}: a cell opens with a quote (") that is not closed where '
-            "the cell ends. Close the quote or remove it."
+            f"the cell ends{within}. Close the quote or remove it."
         )
 
 

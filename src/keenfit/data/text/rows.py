@@ -155,6 +155,8 @@ def _schema(kinds: Sequence[type]) -> pl.Schema:
 
 def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.DataFrame:
     """Parse with the sample's types. If a row defies them, leave integers, then all, as text."""
+    if content.startswith((b"x^", b"x\x01")):  # which Polars takes for the start of packed data
+        content, skip = b"\n" + content, skip + 1
 
     def parse(kinds: Sequence[type]) -> pl.DataFrame:
         return pl.read_csv(
