@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import dask.array as da
 import numpy as np
+from scipy.optimize import fmin_l_bfgs_b
+lazy from dask_ml import cluster, linear_model
 
 import keenfit
 from benchmarks.harness import OURS
@@ -45,9 +48,13 @@ def _line(model: Any, X: Any, y: Any) -> np.ndarray:
 
 
 def _peer_line(name: str, solver: str, X: Any, y: Any) -> np.ndarray:
-    from dask_ml import linear_model
+    with patch("dask_glm.algorithms.fmin_l_bfgs_b", _lbfgs):
+        return _line(getattr(linear_model, name)(solver=solver), X, y)
 
-    return _line(getattr(linear_model, name)(solver=solver), X, y)
+
+def _lbfgs(*arguments: Any, iprint: int, **options: Any) -> Any:
+    """dask-glm passes `iprint`, which SciPy refuses."""
+    return fmin_l_bfgs_b(*arguments, **options)
 
 
 def _by_qr(X: Any, y: Any) -> np.ndarray:
@@ -62,10 +69,7 @@ def _linear(name: str) -> dict[str, Callable[[Any, Any], Any]]:
 
 
 def _centres(ours: bool, from_rows: bool, X: Any, y: Any) -> np.ndarray:
-    if ours:
-        kind = keenfit.KMeans
-    else:
-        from dask_ml.cluster import KMeans as kind
+    kind = keenfit.KMeans if ours else cluster.KMeans
     start = {"init": X[:CLUSTERS].compute(), "max_iter": STEPS, "tol": 0} if from_rows else {}
     return kind(CLUSTERS, random_state=0, **start).fit(X).cluster_centers_
 

@@ -81,6 +81,7 @@ def test_metrics_of_two_classes(problem, flag, max_fpr):
     for name in ("roc_curve", "precision_recall_curve"):
         assert_agrees(name, y, scores, drop_intermediate=drop, **options)
     how = {"pos_label": options["pos_label"], "strategy": "quantile" if flag else "uniform"}
+    how["n_bins"] = 5 if weights is None else "cube_root"
     assert_close(metrics.calibration_curve(y, scores, **how), calibration_curve(y, scores, **how))
 
 

@@ -78,6 +78,11 @@ def test_answers_are_lazy_and_scores_are_merged(model):
     assert_same(model.score(spread, y, *weights), model.score(X, y, *weights))
 
 
+def test_the_key_of_an_array_is_no_name_for_the_target():
+    X, y = (da.from_array(each, 10) for each in rows_for(keenfit.Ridge(), 30))
+    assert not hasattr(keenfit.Ridge().fit(X, y), "target_names_")
+
+
 def test_lazy_answers_are_those_of_the_model_as_it_was():
     X, y = rows_for(keenfit.Ridge(), 30)
     model = keenfit.Ridge().fit(X, y)

@@ -1,6 +1,7 @@
 """Whether predicted probabilities come true as often as they say."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -45,11 +46,13 @@ def calibration_curve(
     y_prob: Any,
     *,
     pos_label: Any = None,
-    n_bins: int = 5,
+    n_bins: int | str = 5,
     strategy: str = "uniform",
     sample_weight: Any = None,
 ) -> CalibrationCurve:
     """Bin the rows by predicted probability: into equal widths, or equal counts ("quantile").
+
+    `n_bins="cube_root"` takes the cube root of the number of rows, rounded up.
 
     >>> calibration_curve([0, 0, 1, 1], [0.1, 0.3, 0.2, 0.9], n_bins=2)
     Calibration curve, mean gap 0.125
@@ -58,9 +61,8 @@ def calibration_curve(
           0.9         1      1
     """
     check_option("strategy", strategy, ("uniform", "quantile"))
-    if check_whole("n_bins", n_bins, 1) > _MOST_BINS:
-        raise InputError(f"n_bins must be at most {_MOST_BINS:,}, not {n_bins:,}.")
     positive = one_against_rest(y_true, pos_label)
+    n_bins = _bin_count(n_bins, len(positive))
     chances = as_probabilities(as_column(y_prob, "y_prob"), "y_prob")
     check_rows(len(positive), chances, "y_prob")
     weights = as_weights(sample_weight, len(chances))
@@ -79,3 +81,12 @@ def calibration_curve(
         return sums[filled] / counts[filled]
 
     return CalibrationCurve(means(positive), means(chances), counts[filled])
+
+
+def _bin_count(n_bins: int | str, rows: int) -> int:
+    if isinstance(n_bins, str):
+        check_option("n_bins, unless it is a whole number,", n_bins, ["cube_root"])
+        return ceil(rows ** (1 / 3))
+    if check_whole("n_bins", n_bins, 1) > _MOST_BINS:
+        raise InputError(f"n_bins must be at most {_MOST_BINS:,}, not {n_bins:,}.")
+    return n_bins

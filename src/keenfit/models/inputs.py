@@ -256,5 +256,6 @@ def input_names(model: Any) -> list[str]:
 def note_target_name(model: Any, y: Any) -> None:
     """Keep the names of a series or a frame of targets, as `target_names_`."""
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
-    if all(isinstance(name, str) and name for name in names):
+    is_key = hasattr(y, "chunks")  # a Dask array's name is that of its tasks
+    if not is_key and all(isinstance(name, str) and name for name in names):
         model.target_names_ = names

@@ -1,6 +1,7 @@
 """On one real cluster of two worker processes, with Dask's usual settings."""
 
 import os
+import pickle
 import time
 from functools import partial
 
@@ -70,14 +71,20 @@ def test_the_result_is_that_of_one_process_and_nothing_is_left(cluster, model):
 
 @pytest.fixture
 def held(cluster):
-    """80 MB of rows in four clusters, and a target."""
+    """80 MB of rows in four clusters, and a target, which Dask does not move to an idle worker."""
+
+    async def stealing(action, dask_scheduler):
+        await getattr(dask_scheduler.extensions["stealing"], action)()
+
+    cluster.run_on_scheduler(stealing, "stop")
     rng = np.random.default_rng(0)
     X = da.random.default_rng(0).normal(size=(1_000_000, 10), chunks=(125_000, 10))
     X = X + 9 * (da.arange(1_000_000, chunks=125_000) % 4)[:, None]
     rows = cluster.persist([X, (X @ rng.normal(size=10)).round() % 2])
     with cluster.as_current():
         wait(rows)
-    return rows
+    yield rows
+    cluster.run_on_scheduler(stealing, "start")
 
 
 @pytest.mark.parametrize(
@@ -98,6 +105,14 @@ def test_only_summaries_travel(cluster, held, model, share):
     fitted_values(clone(model).fit(X, y))
     labels = y.nbytes * isinstance(model, keenfit.KNeighborsClassifier)
     assert 0 < bytes_sent(cluster) < share * X.nbytes + labels
+
+
+def test_a_pickled_knn_takes_its_rows_along(cluster):
+    model = keenfit.KNeighborsRegressor(3)
+    X, y = rows_for(model, 90)
+    twin = pickle.loads(pickle.dumps(model.fit(da.from_array(X, 30), y)))
+    assert (model.is_sharded, twin.is_sharded) == (True, False)
+    np.testing.assert_array_equal(fitted_values(twin), fitted_values(clone(model).fit(X, y)))
 
 
 def test_a_shuffled_frame_keeps_its_rows_together():

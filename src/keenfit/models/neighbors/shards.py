@@ -7,7 +7,7 @@ can make unequal distances look equal. So each comes with the sum that ranked it
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,6 +85,10 @@ class Shards:
         for number in range(len(self.parts)):
             rows = extended(rows, self.parts.load(number).X, spill=True)
         return rows
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled model outlives its cluster, so it takes the rows along, as a saved one does."""
+        return np.asarray, (np.asarray(self.gathered()),)
 
     @property
     def _firsts(self) -> list[int]:
