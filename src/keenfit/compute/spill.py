@@ -111,7 +111,9 @@ class Spill:
             block, summary = prepare(piece)
             return partial(_mapped, self.put(narrowed(block.X)), self.put(block.y)), summary
 
-        self.size = self._file.truncate(0)
+        if self.size:  # ext4 writes a truncated file out to disk as it is closed, so take a new one
+            self.close()
+            self._file, self.size = temporary_file(), 0
         loaders, whole = [], None
         for loader, summary in source.each(store):
             loaders.append(loader)
