@@ -1,5 +1,6 @@
 """What a command needs as a process: its streams, its messages and its exit code."""
 
+import ctypes
 import gc
 import json
 import os
@@ -20,6 +21,7 @@ from keenfit.errors import InputError
 from keenfit.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_M_ARENA_MAX = -8
 
 _alone = ContextVar("has_own_process", default=False)
 
@@ -29,6 +31,7 @@ def run(app: Callable[[], object]) -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     stop_on_signals()
     lighten()
+    _share_one_heap()
     _alone.set(True)
     try:
         app()
@@ -43,6 +46,12 @@ def lighten() -> None:
     gc.set_threshold(200_000)
     gc.callbacks.append(_spare_imports)
     defer_imports()
+
+
+def _share_one_heap() -> None:
+    """glibc would keep what each thread frees for that thread alone: 100 MB more, on two cores."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def _spare_imports(*_: Any) -> None:
