@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 JOBS = Path(__file__).with_name("jobs.py")
-STEPS = ("fit", "tenth", "read", "peer", "check", "whole")
+STEPS = ("compile", "fit", "tenth", "read", "evaluate", "peer", "check", "whole")
 
 
 class Run(NamedTuple):
@@ -42,30 +42,39 @@ def table(folder: Path, size: float) -> Path:
     return path
 
 
-def fit(path: Path, memory: str | None) -> Run:
+def fit(path: Path, memory: str) -> Run:
     options = ["--out", path.with_name(f"{path.stem}-{memory}"), "--overwrite", "--json"]
-    options += ["--memory", memory] if memory else []
-    return run("-m", "keenfit", "fit", path, "--model", "ridge", *options)
+    return run("-m", "keenfit", "fit", path, "--model", "ridge", "--memory", memory, *options)
+
+
+def model_of(fitted: Run) -> str:
+    return fitted.result["files"]["model"]
+
+
+def evaluate(fitted: Run, path: Path, memory: str) -> Run:
+    return run("-m", "keenfit", "evaluate", model_of(fitted), path, "--memory", memory, "--json")
 
 
 def coefficients(fitted: Run) -> list[float]:
-    return run(JOBS, "coefficients", Path(fitted.result["files"]["model"]).parent).result
+    return run(JOBS, "coefficients", model_of(fitted)).result
 
 
 def gap(one: list[float], other: list[float]) -> str:
     return f"{max(abs(a - b) for a, b in zip(one, other, strict=True)):.1e}"
 
 
-def measure(folder: Path, size: float, memory: str | None, steps: list[str]) -> None:
-    path, small = table(folder, size), table(folder, size / 10) if "tenth" in steps else None
+def measure(folder: Path, size: float, memory: str, steps: list[str]) -> None:
+    path, small = table(folder, size), table(folder, size / 10)
     if not steps:
         return
+    if "compile" in steps:
+        evaluate(fit(small, memory), small, memory)
     ours, models = fit(path, memory), {}
     print(f"keenfit fit           {ours}  {ours.result['rows']['read']:,} rows", flush=True)
     if streaming := ours.result["streaming"]:
         passes = f"{streaming['file_passes']} over the file, {streaming['spill_passes']}"
         print(f"    passes: {passes} over a working copy of {streaming['spill'] / 1e6:,.0f} MB")
-    if small:
+    if "tenth" in steps:
         tenth = fit(small, memory)
         ratios = f"{ours.seconds / tenth.seconds:.1f}x the time, {ours.peak / tenth.peak:.2f}x"
         print(f"a tenth of the rows   {tenth}  all take {ratios} the memory", flush=True)
@@ -74,6 +83,8 @@ def measure(folder: Path, size: float, memory: str | None, steps: list[str]) -> 
         print(
             f"Polars, only reading  {reading}  keenfit takes {ours.seconds / reading.seconds:.2f}x"
         )
+    if "evaluate" in steps:
+        print(f"keenfit evaluate      {evaluate(ours, path, memory)}", flush=True)
     if "peer" in steps:
         peer = run(JOBS, "partial_fit", path)
         models["partial_fit"] = peer.result
@@ -98,14 +109,14 @@ def measure(folder: Path, size: float, memory: str | None, steps: list[str]) -> 
 def main() -> None:
     parser = ArgumentParser("python -m benchmarks.scale", description=__doc__)
     parser.add_argument("folder", type=Path, help="where the files are made, and kept")
-    parser.add_argument("--size", type=float, default=400, help="in MB (default: 400)")
+    parser.add_argument("--size", type=float, default=4000, help="in MB (default: 4000)")
     parser.add_argument("--memory", default="900MB", help="for keenfit (default: 900MB)")
     parser.add_argument(
         "--steps",
         nargs="*",
         choices=STEPS,
         default=STEPS[:-1],
-        help="default: all but whole, which fits in memory; none only makes the file",
+        help="default: all but whole, which fits in memory; none only makes the files",
     )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

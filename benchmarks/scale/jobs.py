@@ -53,10 +53,10 @@ def partial_fit(path: str) -> list[float]:
     return [model.intercept_[0] - coef @ scaler.mean_, *coef]
 
 
-def coefficients(folder: str) -> list[float]:
+def coefficients(path: str) -> list[float]:
     import keenfit
 
-    coef, intercept = keenfit.load(Path(folder, "model.keenfit")).coefficients()
+    coef, intercept = keenfit.load(path).coefficients()
     return [float(intercept), *coef]
 
 
