@@ -1,10 +1,13 @@
 """Shorthand for writing vector code as LLVM IR, for the tiles and the `Vector` type."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
+
+from keenfit.compute.target import TARGET
 
 I8, I16, I32, I64 = (ir.IntType(bits) for bits in (8, 16, 32, 64))
 F32, F64 = ir.FloatType(), ir.DoubleType()
@@ -58,6 +61,18 @@ class Emitter:
         slot = cgutils.alloca_once(self.ir, value.type)
         self.ir.store(value, slot)
         return slot
+
+    @contextmanager
+    def tile_loop(self, count: Value) -> Iterator[Value]:
+        """Gives the index. With 16 registers it is never unrolled, as the sums would then spill."""
+        with cgutils.for_range(self.ir, count) as loop:
+            yield loop.index
+            latch, module = self.ir.block, self.ir.module
+        if TARGET.registers == 16:
+            rolled = module.add_metadata(["llvm.loop.unroll.disable"])
+            hints = ir.MDValue(module, [rolled], name=str(len(module.metadata)))
+            hints.operands = hints, rolled  # a loop's hints begin with themselves
+            latch.terminator.set_metadata("llvm.loop", hints)
 
     def call(self, name: str, returns: Any, *arguments: Value) -> Value:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])

@@ -17,8 +17,10 @@ from keenfit.compute.tile import (
     emit_passes,
     emit_sums,
     gap_step,
+    load_line,
     short_products,
 )
+from keenfit.compute.wrapping_tile import WRAPPING_WORD, emit_wrapped_sums
 
 VECTOR_BYTES = TARGET.bits // 8
 
@@ -31,8 +33,11 @@ def _emit_tile(
     word, lanes = kinds[1].dtype, TARGET.bits // kinds[1].dtype.bitwidth
     strip, panel, starts, limits = map(e.data, kinds[:4], arguments)
     shape = e.context.make_array(kinds[1])(e.context, e.ir, arguments[1]).shape
-    step, own = gap_step if word == types.int64 else byte_step, e.ir.extract_value(shape, 0)
-    tile = emit_sums(e, step, [strip, None, own], panel, starts, lanes)
+    step, depth = gap_step if word == types.int64 else byte_step, e.ir.extract_value(shape, 0)
+    if word == WRAPPING_WORD:
+        tile = emit_wrapped_sums(e, strip, panel, depth)
+    else:
+        tile = emit_sums(e, step, [strip, None, depth], panel, [load_line(e, starts, lanes)] * ROWS)
     bounds = [e.broadcast(limits, i, lanes) for i in range(ROWS)]
     least = (reduce(partial(e.math, "smin"), row) for row in tile)
     some = reduce(e.ir.or_, map(partial(e.ir.icmp_signed, "<="), least, bounds))
@@ -62,6 +67,9 @@ def passing_columns(
         out, pass_data = map(e.data, signature.args[4:], arguments[4:])
         columns = e.variable(I64(0))
         with builder.if_then(some):
+            if panel.dtype == WRAPPING_WORD:
+                floors = load_line(e, e.data(starts, arguments[2]), bounds[0].type.count)
+                tile = [list(map(partial(e.math, "smax"), row, floors)) for row in tile]
             for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
                 bits = emit_passes(e, row, bound)
                 builder.store(bits, e.address(pass_data, i))

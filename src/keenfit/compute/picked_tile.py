@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from keenfit.compute.emit import I64, Emitter, Value
@@ -60,8 +59,8 @@ def picked_tile(
 
         def emit_tile(offsets: range) -> None:
             sums = [[e.variable(e.load(begins, j, WORDS)) for j in offsets] for _ in picked]
-            with cgutils.for_range(builder, count) as loop:
-                place = builder.zext(builder.load(e.address(depths, loop.index)), I64)
+            with e.tile_loop(count) as at:
+                place = builder.zext(builder.load(e.address(depths, at)), I64)
                 line = e.address(lines, builder.mul(place, width))
                 columns = [e.load(line, j, WORDS) for j in offsets]
                 for row, slots in zip(picked, sums, strict=True):

@@ -79,19 +79,20 @@ def gap_step(e: Emitter, total: Value, row: Value, column: Value) -> Value:
     return e.ir.add(total, gaps)
 
 
+def load_line(e: Emitter, line: Value, lanes: int) -> list[Value]:
+    return [e.load(line, j * lanes, lanes) for j in range(VECTORS)]
+
+
 def emit_sums(
-    e: Emitter, step: Step, strip: list[Value], panel: Value, starts: Value, lanes: int
+    e: Emitter, step: Step, strip: list[Value], panel: Value, starts: list[list[Value]]
 ) -> list[list[Value]]:
-    rows, places, length = strip
-    first = [e.load(starts, j * lanes, lanes) for j in range(VECTORS)]
-    sums = [[e.variable(start) for start in first] for _ in range(ROWS)]
-    with cgutils.for_range(e.ir, length) as loop:
-        words = e.address(rows, e.ir.mul(loop.index, I64(ROWS)))
-        place = loop.index
+    (rows, places, length), lanes = strip, starts[0][0].type.count
+    sums = [[e.variable(start) for start in row] for row in starts]
+    with e.tile_loop(length) as place:
+        words = e.address(rows, e.ir.mul(place, I64(ROWS)))
         if places is not None:
             place = e.ir.zext(e.ir.load(e.address(places, place)), I64)
-        line = e.address(panel, e.ir.mul(place, I64(VECTORS * lanes)))
-        columns = [e.load(line, j * lanes, lanes) for j in range(VECTORS)]
+        columns = load_line(e, e.address(panel, e.ir.mul(place, I64(VECTORS * lanes))), lanes)
         for i, slots in enumerate(sums):
             word = e.broadcast(words, i, lanes)
             for slot, column in zip(slots, columns, strict=True):
@@ -153,9 +154,9 @@ def screen_tile(
         limit_data, found = e.address(limit_data, first), e.variable(cgutils.false_bit)
 
         def screen(step: Step) -> None:
-            tile = emit_sums(e, step, own, panel_data, start_data, lanes)
+            tile = emit_sums(e, step, own, panel_data, [load_line(e, start_data, lanes)] * ROWS)
             if whole:
-                scales = [e.load(weight_data, j * lanes, lanes) for j in range(VECTORS)]
+                scales = load_line(e, weight_data, lanes)
                 tile = [
                     list(
                         map(partial(_weighted, e, e.broadcast(offset_data, i, lanes)), row, scales)

@@ -135,7 +135,8 @@ def test_rows_that_fill_their_columns_are_only_rounded(ran):
 def test_when_sketches_discard_nothing_the_scan_soon_takes_over(ran):
     large_search(FLOATS["normal"], 40, lambda queries: queries + 50)
     assert ran["scanned"] == 3003
-    assert 0 < ran["passed"] < 12_000 * 3000 / 50
+    # Checks may cost half as much as the scan, which is 2% to 5% of the pairs, by the CPU.
+    assert 0 < ran["passed"] < 12_000 * 3000 / 15
 
 
 def test_a_few_queries_are_scanned_with_no_set_up():

@@ -11,6 +11,7 @@ from keenfit.compute.jit import frozen, jit
 from keenfit.compute.picked_tile import WORDS, picked_tile, places_in_use
 from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
 from keenfit.compute.vector import prefetch_lines
+from keenfit.compute.wrapping_tile import OFFSET, TOP, WRAPPING, start_word
 
 _AHEAD = 8  # rows: memory is asked for this early
 
@@ -20,7 +21,8 @@ class Packed(NamedTuple):
 
     With a *row's* start, the int32 tile scores floor(|x|² / 2) + q . (127 - x), so that |q - x|²
     is the *query's* start plus twice the score, or one more. The int64 tile scores the sum of
-    |q - x|, and its starts are 0.
+    |q - x|, and its starts are 0. The wrapping tile has its own starts in `words`. There a row's
+    start is a floor for its scores, and a query's is OFFSET.
     """
 
     words: np.ndarray  # (panels, depth, width)
@@ -29,20 +31,22 @@ class Packed(NamedTuple):
 
 def no_panels(count: int, columns: int, width: int, word: DTypeLike) -> Packed:
     panels, line = -(-count // width), _line(columns, word).view(word)
-    starts = np.full((panels, width), np.iinfo(np.int32).max, word)
+    starts = np.full((panels, width), np.iinfo(np.int32).max, f"i{line.itemsize}")
     return Packed(aligned_zeros((panels, len(line), width), word), starts)
 
 
 def _line(columns: int, word: DTypeLike) -> np.ndarray:
     """Room for one code, in whole words."""
     code = np.dtype(BYTE_CODE if word == np.int32 else np.uint8)
-    return np.zeros(columns + -columns % (np.dtype(word).itemsize // code.itemsize), code)
+    size = np.dtype(word).itemsize // code.itemsize
+    return np.zeros(columns + -columns % size + size * (word == WRAPPING), code)
 
 
 def pack(codes: np.ndarray, order: np.ndarray, as_rows: bool, out: Packed) -> Packed:
     """Fill `out` with `codes[order]`, as rows or as queries."""
     line = _line(codes.shape[1], out.words.dtype)
-    _pack(frozen(codes), frozen(order), as_rows, line, line.view(out.words.dtype), *out)
+    word = out.words.dtype
+    _pack(frozen(codes), frozen(order), as_rows, word == WRAPPING, line, line.view(word), *out)
     return out
 
 
@@ -51,13 +55,14 @@ def _pack(
     codes: np.ndarray,
     order: np.ndarray,
     as_rows: bool,
+    wraps: bool,
     line: np.ndarray,
     line_words: np.ndarray,
     words: np.ndarray,
     starts: np.ndarray,
 ) -> None:
     columns, products = codes.shape[1], words.itemsize == 4
-    base, sign = (127, -1) if as_rows and products else (0, 1)
+    base, sign = (TOP // 2 if wraps else 127, -1) if as_rows and products else (0, 1)
     for i in range(len(order)):
         prefetch_lines(codes, order[min(i + _AHEAD, len(order) - 1)] * columns, 1 + columns // 64)
         row, square, total = np.uintp(order[i]), np.int32(0), np.int32(0)
@@ -66,9 +71,12 @@ def _pack(
             line[k] = base + sign * code
             square, total = np.int32(square + code * code), np.int32(total + code)
         panel, j = np.uintp(i // words.shape[2]), np.uintp(i % words.shape[2])
+        starts[panel, j] = products * (square // 2 if as_rows else square - 254 * total)
+        if wraps:
+            line_words[-1] = start_word(codes, row, as_rows)
+            starts[panel, j] = -(2**16) if as_rows else OFFSET
         for k in range(len(line_words)):
             words[panel, k, j] = line_words[k]
-        starts[panel, j] = products * (square // 2 if as_rows else square - 254 * total)
 
 
 def one_panel(codes: np.ndarray) -> Packed:

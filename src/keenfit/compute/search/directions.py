@@ -6,7 +6,8 @@ A poor choice costs time and changes no answer.
 import numpy as np
 
 from keenfit.compute.integer_tile import VECTOR_BYTES
-from keenfit.compute.search.costs import FLOAT_PRODUCTS, check_cost, tile_cost
+from keenfit.compute.search.costs import FLOAT_PRODUCTS, check_cost, sieve_cost, tile_cost
+from keenfit.compute.search.grid import squared_gaps
 
 SAMPLE, PROBES = 512, 32  # rows and queries
 
@@ -33,10 +34,6 @@ def _principal(centred: np.ndarray, count: int) -> np.ndarray:
     return (np.linalg.inv(np.linalg.cholesky(gram)) @ spread).astype(np.float32)
 
 
-def _squared_gaps(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B) - 2 * (A @ B.T)
-
-
 def best_directions(
     samples: np.ndarray, probes: np.ndarray, counts: list[int], rows: int, k: int
 ) -> list[np.ndarray]:
@@ -48,19 +45,20 @@ def best_directions(
     centre = samples.mean(axis=0, dtype=np.float32)
     fitted, trial, probes = samples[::2] - centre, samples[1::2] - centre, probes - centre
     directions = _principal(fitted, counts[-1])
-    squares = _squared_gaps(probes, trial)
+    squares = squared_gaps(probes, trial)
     radii = np.sort(squares)[:, 1:2]  # the nearest may be the probe itself
     along, probes_along = (X @ directions.T for X in (trial, probes))
     power = 1 + np.log(max(rows / len(trial), 1)) / 4
-    costs: dict[tuple[int, ...], float] = {(): rows * tile_cost(samples.shape[1])}
+    costs: dict[tuple[int, ...], float] = {(): rows * sieve_cost(samples.shape[1])}
     shares = {}
     for count in counts:
-        near = _squared_gaps(probes_along[:, :count], along[:, :count]) <= radii
+        near = squared_gaps(probes_along[:, :count], along[:, :count]) <= radii
         excess = max(near.sum() / len(probes) / 2, 1)
         shares[count] = min(excess**power / rows, near.mean()) * k**0.6
         checks = 2 * shares[count] * check_cost(samples.shape[1])
-        costs[(count,)] = rows * (tile_cost(count) + checks)
+        costs[(count,)] = rows * (sieve_cost(count, True) + checks)
         for gate in (gate for gate in shares if 2 * gate <= count):
             opened = 1.1 * shares[gate] ** 0.25  # the share of tiles: the cells crowd the passes
-            costs[gate, count] = rows * (tile_cost(gate) + opened * tile_cost(count) + checks)
+            tiles = sieve_cost(gate, True) + opened * sieve_cost(count, True)
+            costs[gate, count] = rows * (tiles + checks)
     return [directions[:count] for count in min(costs, key=costs.__getitem__)]

@@ -1,4 +1,4 @@
-"""Rows rounded to a grid of 256 levels a column, with a record of how far that moved them.
+"""Rows rounded to a grid of up to 256 levels a column, with a record of how far that moved them.
 
 Any grid gives right answers. A poor one only leaves more distances to be measured directly.
 """
@@ -22,6 +22,7 @@ from keenfit.compute.vector import (
     store,
     total,
 )
+from keenfit.compute.wrapping_tile import TOP
 
 MOST_COLUMNS = 2**15  # half a squared distance between codes fits in an int32
 
@@ -32,11 +33,12 @@ _SLACK = 1e-6  # covers float64's rounding of the places on the grid, and of the
 
 
 class Grid(NamedTuple):
-    """A row's place is `(row - origin) / step`. Its code is that, clipped to 0..255 and rounded."""
+    """A row's place is `(row - origin) / step`. Its code is that, clipped to 0..top and rounded."""
 
     origin: np.ndarray  # padded with zeros to whole vectors
     step: float
     directions: bool = False  # each row is first scaled to length 1, unless it is all zero
+    top: int = 255
 
 
 class Coded(NamedTuple):
@@ -61,6 +63,27 @@ def grid_for(X: np.ndarray, directions: bool = False) -> Grid:
         # A column's floor is coded as 0, which the tile skips.
         origin[: X.shape[1]] = np.where(least == low, low, (low + high - width) / 2)
     return Grid(origin, max(float(width) / 255, 1e-140), directions)
+
+
+def coarsened(grid: Grid, X: np.ndarray) -> Grid:
+    """A grid for the wrapping tile, with a step at which few sums between rows of X wrap."""
+    sample = np.ascontiguousarray(X[:: max(1, len(X) // _SAMPLE)])
+    codes = encode(grid, sample, 1, np.uint8).words.view(np.uint8).astype(np.float32)
+    factor, pairs = 255 / TOP, np.triu_indices(len(codes), 1)
+    for half in np.moveaxis(codes.reshape(len(codes), -1, 2, 2), 2, 0):
+        own = half.reshape(len(codes), -1)
+        squares = np.sort(squared_gaps(own, own)[pairs]).astype(np.float64)
+        # One far row would set the greatest, so the tail is also judged from the bulk.
+        middle, high = np.maximum(squares[[len(squares) // 2, len(squares) * 9 // 10]], 1)
+        factor = max(factor, np.sqrt(min(middle * (high / middle) ** 3, 1.1 * squares[-1]) / 2**17))
+    origin = grid.origin.copy()
+    origin[: X.shape[1]] -= (TOP * factor - 255) * grid.step / 2
+    return Grid(origin, float(grid.step * factor), grid.directions, TOP)
+
+
+def squared_gaps(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Roughly, between each row of A and each of B."""
+    return np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B) - 2 * (A @ B.T)
 
 
 def encode(grid: Grid, X: np.ndarray, n_jobs: int | None, kind: DTypeLike = BYTE_CODE) -> Coded:
@@ -103,7 +126,7 @@ def _encode(
             at, left = i * columns + k, columns - k
             values = load(X, at) if left >= LANES else load_first(X, at, left)
             place = fma(values, splat(unit), splat(-0.0) - load(grid.origin, k)) * scale
-            clipped = lesser(splat(255.0), greater(splat(0.0), place))
+            clipped = lesser(splat(grid.top), greater(splat(0.0), place))
             code = (clipped + splat(_WHOLE)) - splat(_WHOLE)
             store(codes, i * codes.shape[1] + k, code)
             offset = fma(code, code - splat(254.0), offset)

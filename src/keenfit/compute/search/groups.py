@@ -10,13 +10,13 @@ from keenfit.compute.search.best import Best
 from keenfit.compute.search.cells import Group, by_cell, cells_for, groups_of
 from keenfit.compute.search.codes import Packed, no_panels, pack
 from keenfit.compute.search.costs import check_cost, scan_cost, tile_cost
-from keenfit.compute.search.distances import MANHATTAN
 from keenfit.compute.search.scan import Advance, scattered
 from keenfit.compute.search.sieve import Side, no_limits, room_for, sieve
 from keenfit.compute.search.sketches import Reach, Sketch
 from keenfit.compute.search.waiting import measure
 from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
 from keenfit.compute.tile import ROWS, panel_width
+from keenfit.compute.wrapping_tile import WRAPPING
 
 _GROUP = 96 * ROWS
 _PACKED_WORDS = 2**19  # in one task
@@ -39,11 +39,10 @@ class Groups:
     """A group gives up when its sketches discard too little, and all do if most have."""
 
     def __init__(
-        self, metric: int, reach: Reach, queries: Sketch, best: Best, threads: int
+        self, metric: int, word: np.dtype, reach: Reach, queries: Sketch, best: Best, threads: int
     ) -> None:
         self._metric, self._reach, self._queries = metric, reach, queries
-        self._best, self._threads = best, threads
-        self._word = np.dtype(np.int64 if metric == MANHATTAN else np.int32)
+        self._word, self._best, self._threads = word, best, threads
         self._cells = cells_for(queries.levels[0].codes)
         largest = min(_GROUP, -(-len(queries.X) // threads))
         self.active = groups_of(by_cell(self._cells, queries.levels[0].codes, threads), largest)
@@ -68,7 +67,8 @@ class Groups:
 
     def _side(self, own: Sketch, order: np.ndarray, as_rows: bool) -> Side:
         levels = [self._packed(level.codes, order, as_rows) for level in own.levels]
-        fine = own.fine.codes[:0] if own.levels[0].codes is own.fine.codes else own.fine.codes
+        is_exact = own.levels[0].codes is own.fine.codes and self._word != WRAPPING
+        fine = own.fine.codes[:0] if is_exact else own.fine.codes
         return Side((levels[0], levels[-1]), order, own.error[order], fine)
 
     def _packed(self, codes: np.ndarray, order: np.ndarray, as_rows: bool) -> Packed:

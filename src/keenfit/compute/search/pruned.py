@@ -6,7 +6,7 @@ import numpy as np
 
 from keenfit.compute.progress import progress
 from keenfit.compute.search.best import Best, sort
-from keenfit.compute.search.costs import scan_cost
+from keenfit.compute.search.costs import scan_cost, wraps
 from keenfit.compute.search.directions import (
     PROBES,
     SAMPLE,
@@ -14,7 +14,7 @@ from keenfit.compute.search.directions import (
     best_directions,
 )
 from keenfit.compute.search.distances import COSINE, HYPOT, MANHATTAN
-from keenfit.compute.search.grid import MOST_COLUMNS, Grid, grid_for
+from keenfit.compute.search.grid import MOST_COLUMNS, Grid, coarsened, grid_for
 from keenfit.compute.search.groups import Groups
 from keenfit.compute.search.sketches import (
     Projection,
@@ -27,6 +27,7 @@ from keenfit.compute.threads import (
     spans,
     thread_count,
 )
+from keenfit.compute.wrapping_tile import WRAPPING
 
 _LEAST_QUERIES, _LEAST_ROWS, _ROWS_A_NEIGHBOUR = 128, 2048, 64
 _WORTH_CODING = 2**26  # what the scan would cost
@@ -70,11 +71,17 @@ def search_sieve(
     columns, are_bytes = rows.shape[1], rows.dtype == queries.dtype == np.uint8
     grid = None if are_bytes and metric != COSINE else grid_for(rows, metric == COSINE)
     projections = _projections(rows, queries, best.indices.shape[1], metric, grid)
-    if are_bytes and not projections:  # the scan's own tile is as fast
+    word = np.dtype(np.int64 if metric == MANHATTAN else np.int32)
+    if metric != MANHATTAN and wraps(columns, bool(projections)):
+        word = WRAPPING
+        if not projections:
+            with serial_blas():
+                grid = coarsened(grid or grid_for(rows), rows)
+    elif are_bytes and not projections:  # the scan's own tile is as fast
         return np.arange(len(queries))
     sketched = partial(sketch, metric, grid, projections, n_jobs=n_jobs)
     reach = reach_for(metric, columns, grid, projections)
-    groups = Groups(metric, reach, sketched(queries), best, thread_count(n_jobs))
+    groups = Groups(metric, word, reach, sketched(queries), best, thread_count(n_jobs))
     shards = -(-len(rows) * (2 * columns + 64) // _SHARD_BYTES)
     with progress("Searching", len(rows) * len(queries)) as advance:
         for shard in spans(len(rows), -(-len(rows) // shards)):

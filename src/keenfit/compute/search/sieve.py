@@ -32,7 +32,7 @@ class Side(NamedTuple):
     levels: tuple[Packed, Packed]  # the gate and the coarse codes; the same if there is no gate
     numbers: np.ndarray
     error: np.ndarray
-    fine: np.ndarray  # by number; with no rows if the coarse codes are the fine ones
+    fine: np.ndarray  # by number; with no rows if the tile gives their gaps exactly
 
 
 class Limits(NamedTuple):
@@ -56,7 +56,7 @@ class Room(NamedTuple):
 
 
 def no_limits(strips: Packed, k: int, blurs: np.ndarray) -> Limits:
-    count, word = blurs.shape[1], strips.words.dtype
+    count, word = blurs.shape[1], strips.starts.dtype
     scores = np.full((2, strips.starts.size), np.iinfo(word).min, word)
     scores[:, :count] = _WIDEST
     return Limits(blurs, np.full(count, np.inf), scores, no_best(count, k))
@@ -67,7 +67,7 @@ def room_for(strips: Packed, width: int, k: int, columns: int) -> Room:
     pairs = queries * width + min(queries * (64 + 40 * k), _MOST_WAITING // (columns + 256))
     return Room(
         np.empty(count, np.intp),
-        np.empty((count, ROWS, width), strips.words.dtype),
+        np.empty((count, ROWS, width), strips.starts.dtype),
         np.empty((count, ROWS), np.uint64),
         np.zeros(1, np.intp),
         np.empty((pairs, 2), np.int32),

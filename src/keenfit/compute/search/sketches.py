@@ -33,8 +33,9 @@ import numpy as np
 
 from keenfit.compute.jit import frozen
 from keenfit.compute.search.codes import Packed, one_panel, scores_against
+from keenfit.compute.search.costs import wraps
 from keenfit.compute.search.distances import COSINE, MANHATTAN
-from keenfit.compute.search.grid import Grid, encode, grid_for
+from keenfit.compute.search.grid import Grid, coarsened, encode, grid_for
 from keenfit.compute.threads import run_all, spans
 
 MARGIN = 1e-9
@@ -88,7 +89,8 @@ def projection_on(directions: np.ndarray, sample: np.ndarray) -> Projection:
     largest = np.sqrt(np.linalg.eigvalsh(W @ W.T)[-1]) * (1 + MARGIN)
     panel = one_panel((127 - W).astype(np.uint8))
     panel.starts[:] = 0
-    grid = grid_for(scores_against(panel, sample))
+    scores = scores_against(panel, sample)
+    grid = coarsened(grid_for(scores), scores) if wraps(count, projected=True) else grid_for(scores)
     return Projection(panel, grid, max(float(largest), 1.0) / grid.step)
 
 

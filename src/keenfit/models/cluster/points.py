@@ -57,7 +57,7 @@ class Points:
         """Refuse values that are not finite, too large to square, or all below `least`."""
         check_heaviest(self.weights.max())
         if self.screened:  # coding has met every value, which spares a pass
-            origin, step, _ = self.grid
+            origin, step = self.grid.origin, self.grid.step
             reach = float(abs(origin).max()) + step * (255 + float(self.coded.error.max()))
             if reach < LARGEST and step > least:
                 return
