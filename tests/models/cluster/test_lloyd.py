@@ -23,7 +23,7 @@ def assert_as_plain_lloyd(X, start, steps, weights=None):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("shape", "k"), [((2001, 2), 30), ((501, 41), 5), ((900, 13), 70)])
+@pytest.mark.parametrize(("shape", "k"), [((2001, 2), 30), ((501, 75), 19), ((900, 13), 70)])
 def test_the_steps_are_those_of_plain_lloyd(kind, shape, k, either_way):
     X = KINDS[kind](np.random.default_rng(k), shape)
     assert_as_plain_lloyd(X, X[X.any(axis=1)][:k], 12)

@@ -7,8 +7,8 @@ from numpy.typing import DTypeLike
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import frozen, jit
-from keenfit.compute.picked_tile import WORDS, picked_tile, places_in_use
+from keenfit.compute.jit import frozen, jit, jit_leaf
+from keenfit.compute.strip_tile import WORDS, places_in_use, strip_tile
 from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
 from keenfit.compute.vector import prefetch_lines
 from keenfit.compute.wrapping_tile import OFFSET, TOP, WRAPPING, start_word
@@ -85,34 +85,47 @@ def one_panel(codes: np.ndarray) -> Packed:
     return pack(codes, np.arange(len(codes)), True, room)
 
 
+class Scorer(NamedTuple):
+    """`one_panel`, and one thread's room for a strip."""
+
+    words: np.ndarray
+    starts: np.ndarray
+    strip: np.ndarray
+    strip_words: np.ndarray  # the same memory
+    places: np.ndarray
+
+
+def scorer_for(panel: Packed) -> Scorer:
+    (words,), (starts,) = panel
+    strip, places = np.zeros((ROWS, len(words)), np.int32), np.arange(len(words), dtype=np.int32)
+    return Scorer(words, starts, strip.view(BYTE_CODE), strip, places)
+
+
+@jit_leaf
+def score_strip(scorer: Scorer, codes: np.ndarray, picks: np.ndarray, scores: np.ndarray) -> None:
+    """Score the first ROWS of the picked codes, as queries. Later ones are asked for."""
+    words, starts, strip, strip_words, places = scorer
+    columns = codes.shape[1]
+    for i in range(min(ROWS, len(picks))):
+        prefetch_lines(codes, picks[min(i + 2 * ROWS, len(picks) - 1)] * columns, 1 + columns // 64)
+        row = np.uintp(picks[i])
+        for k in range(columns):
+            strip[i, k] = codes[row, k]
+    # A zero adds nothing to a score.
+    used = places[: places_in_use(strip_words, places)] if len(places) > 64 else places
+    for column in range(0, len(starts), VECTORS * WORDS):
+        strip_tile(strip_words, used, words, starts, scores, column)
+
+
 def scores_against(panel: Packed, codes: np.ndarray) -> np.ndarray:
     """The tile's score for each of `codes`, as a query, against each place in `one_panel`."""
-    (words,), (starts,) = panel
-    strip = np.zeros((ROWS, len(words)), np.int32)
-    scores = np.empty((len(codes) + -len(codes) % ROWS, len(starts)), np.int32)
-    picks, places = np.arange(ROWS), np.arange(len(words), dtype=np.int32)
-    _score(frozen(codes), strip.view(BYTE_CODE), strip, picks, places, words, starts, scores)
+    scores = np.empty((len(codes) + -len(codes) % ROWS, panel.starts.size), np.int32)
+    _score(scorer_for(panel), frozen(codes), np.arange(len(codes)), scores)
     return scores[: len(codes)]
 
 
 @jit
-def _score(
-    codes: np.ndarray,
-    strip: np.ndarray,
-    strip_words: np.ndarray,
-    picks: np.ndarray,
-    places: np.ndarray,
-    words: np.ndarray,
-    starts: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    words, scores, places = borrowed((words, scores, places))
-    columns, skipping = codes.shape[1], len(places) > 64  # a zero adds nothing to a score
+def _score(scorer: Scorer, codes: np.ndarray, picks: np.ndarray, scores: np.ndarray) -> None:
+    picks, scores = borrowed((picks, scores))
     for first in range(0, len(codes), ROWS):
-        for i in range(min(ROWS, len(codes) - first)):
-            for k in range(columns):
-                strip[i, k] = codes[np.uintp(first + i), k]
-        prefetch_lines(codes, (first + ROWS) * columns, ROWS * columns // 64)
-        used = places[: places_in_use(strip_words, picks, places)] if skipping else places
-        for column in range(0, len(starts), VECTORS * WORDS):
-            picked_tile(strip_words, picks, used, words, starts, scores[first:], column)
+        score_strip(scorer, codes, picks[first:], scores[first:])

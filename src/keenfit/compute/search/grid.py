@@ -6,11 +6,9 @@ Any grid gives right answers. A poor one only leaves more distances to be measur
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, spans
-from keenfit.compute.tile import BYTE_CODE
 from keenfit.compute.vector import (
     LANES,
     fma,
@@ -44,7 +42,7 @@ class Grid(NamedTuple):
 class Coded(NamedTuple):
     """Codes, and lengths in steps of the grid."""
 
-    words: np.ndarray  # (rows, depth) int32: the codes, several to a word
+    codes: np.ndarray  # uint8, padded with zeros to whole vectors
     offsets: np.ndarray  # |code|² - 254 sum(code)
     rounding: np.ndarray  # at least the distance from the clipped place to the code
     error: np.ndarray  # at least the distance from the place to the code; not finite if X is not
@@ -68,7 +66,7 @@ def grid_for(X: np.ndarray, directions: bool = False) -> Grid:
 def coarsened(grid: Grid, X: np.ndarray) -> Grid:
     """A grid for the wrapping tile, with a step at which few sums between rows of X wrap."""
     sample = np.ascontiguousarray(X[:: max(1, len(X) // _SAMPLE)])
-    codes = encode(grid, sample, 1, np.uint8).words.view(np.uint8).astype(np.float32)
+    codes = encode(grid, sample, 1).codes.astype(np.float32)
     factor, pairs = 255 / TOP, np.triu_indices(len(codes), 1)
     for half in np.moveaxis(codes.reshape(len(codes), -1, 2, 2), 2, 0):
         own = half.reshape(len(codes), -1)
@@ -86,15 +84,15 @@ def squared_gaps(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B) - 2 * (A @ B.T)
 
 
-def encode(grid: Grid, X: np.ndarray, n_jobs: int | None, kind: DTypeLike = BYTE_CODE) -> Coded:
-    codes, lengths = np.empty((len(X), len(grid.origin)), kind), np.empty((3, len(X)))
+def encode(grid: Grid, X: np.ndarray, n_jobs: int | None) -> Coded:
+    codes, lengths = np.empty((len(X), len(grid.origin)), np.uint8), np.empty((3, len(X)))
     X = frozen(X)
 
     def encode_span(span: slice) -> None:
         _encode(grid, X[span], codes[span], *lengths[:, span])
 
     run_all(encode_span, spans(len(X), _TASK_CELLS // codes.shape[1]), n_jobs)
-    return Coded(codes.view(np.int32), *lengths)
+    return Coded(codes, *lengths)
 
 
 @jit_leaf

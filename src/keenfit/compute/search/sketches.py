@@ -105,8 +105,8 @@ def sketch(
 
     def project(span: slice) -> None:
         for (panel, own_grid, _), (codes, rounding) in zip(projections, levels, strict=True):
-            coded = encode(own_grid, scores_against(panel, fine.codes[span]), 1, np.uint8)
-            codes[span], rounding[span] = coded.words.view(np.uint8), coded.rounding
+            coded = encode(own_grid, scores_against(panel, fine.codes[span]), 1)
+            codes[span], rounding[span] = coded.codes, coded.rounding
 
     run_all(project, spans(len(X), _BLOCK_CELLS // X.shape[1]), n_jobs)
     return Sketch(X, error, fine, levels)
@@ -117,7 +117,7 @@ def _fine(
 ) -> tuple[Level, np.ndarray]:
     if grid is None:
         return Level(frozen(X), np.zeros(len(X))), np.zeros(len(X))
-    words, _, rounding, error = encode(grid, X, n_jobs, np.uint8)
+    codes, _, rounding, error = encode(grid, X, n_jobs)
     unplaced, factor = np.isnan(error), sqrt(X.shape[1]) if metric == MANHATTAN else 1
     rounding[unplaced] = error[unplaced] = np.inf
-    return Level(frozen(words.view(np.uint8)), factor * rounding), factor * error
+    return Level(frozen(codes), factor * rounding), factor * error

@@ -13,6 +13,8 @@ are those of plain float64 Lloyd, on any CPU and any number of threads.
     bounds      how long that is sure to last
     measure     the nearest centre by measuring them all
     screen      the nearest centre from rows and centres rounded to bytes
+    floors      in many columns, a bound for each row and centre
+    sift        the nearest centre among the few that those leave
     sums        each cluster's sum, changed only by the rows that move
     sample      rows in parts: one pass checks them, and draws those on which the start is chosen
     passes      rows in parts: Lloyd's steps, many to a pass

@@ -5,11 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from keenfit.compute.search.grid import Coded
 from keenfit.compute.threads import ordered_map, spans
-from keenfit.models.cluster.bounds import add_drift, no_bounds
+from keenfit.models.cluster.bounds import add_drift, expired_rows, no_bounds
+from keenfit.models.cluster.floors import add_travel, floors_for, no_floors
 from keenfit.models.cluster.measure import measure_rows
 from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
-from keenfit.models.cluster.screen import panel_for, screen_rows
+from keenfit.models.cluster.screen import Panel, panel_for, screen_rows
+from keenfit.models.cluster.sift import sift_rows
 
 # Work is counted in columns compared.
 _WORTH_THREADS = 2**24
@@ -22,16 +25,21 @@ class Assignment:
 
     def __init__(self, points: Points, centres: np.ndarray) -> None:
         self.points, self.centres = points, np.array(centres, np.float64, order="C")
-        self._bounds = no_bounds(len(points.X), len(centres))
+        self._bounds, self._floors = no_bounds(len(points.X), len(centres)), no_floors()
         self.labels, self._expired = self._bounds.labels, len(points.X)
         self._row_work = len(centres) * (centres.shape[1] + PAIR_OVERHEAD) + _ROW_OVERHEAD
         self._relabel()
 
     def move_to(self, centres: np.ndarray) -> float:
         """Take these centres. Gives the sum of their squared moves."""
-        shift = add_drift(self._bounds.drift, self.centres, centres)
+        shift, moves = add_drift(self._bounds.drift, self.centres, centres)
+        sifting = len(self._floors.floors) > 0
+        if sifting:
+            add_travel(self._floors, moves)
+        elif self.points.screened:
+            self._floors = floors_for(self.points, len(centres))
         self.centres = centres
-        self._relabel()
+        self._relabel(sifting)
         return shift
 
     def costs(self) -> np.ndarray:
@@ -41,12 +49,13 @@ class Assignment:
         """At least how much nearer each row's centre is than any other."""
         return self._bounds.expiry - self._bounds.drift.take(self.labels)
 
-    def _relabel(self) -> None:
+    def _relabel(self, sifting: bool = False) -> None:
         points, rows = self.points, len(self.labels)
         label: Callable[[int, int], int]
         if points.screened:
-            panel = panel_for(points.grid, self.centres)
-            label = partial(screen_rows, points.X, points.coded, panel, self._bounds)
+            label = partial(
+                self._screen, sifting, points.coded, panel_for(points.grid, self.centres)
+            )
         else:
             label = partial(measure_rows, points.X, self.centres, self._bounds)
         if rows * self._row_work < _WORTH_THREADS:
@@ -56,3 +65,11 @@ class Assignment:
         threads = points.threads if likely_work >= _WORTH_THREADS else 1
         tasks = spans(rows, min(_LONGEST_TASK // self._row_work, -(-rows // (2 * threads))))
         self._expired = sum(ordered_map(lambda s: label(s.start, s.stop), tasks, threads))
+
+    def _screen(self, sifting: bool, coded: Coded, panel: Panel, first: int, stop: int) -> int:
+        """As `measure_rows`, from the codes."""
+        state = self.points.X, coded, panel, self._bounds, self._floors
+        picks, count = expired_rows(self._bounds, first, stop, 0)
+        picks = picks[:count]
+        screen_rows(*state, sift_rows(*state, picks) if sifting else picks)
+        return count

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_leaf, jit_part
+from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 
-_ROUNDING = 1e-9  # of a direct distance, as a share of it
+ROUNDING = 1e-9  # of a direct distance, as a share of it
 _UNDERFLOW = 1e-150  # the square of a shorter distance may have lost digits
 
 
@@ -26,7 +26,7 @@ def no_bounds(rows: int, clusters: int) -> Bounds:
     return Bounds(np.zeros(rows, np.int32), np.zeros(rows), np.zeros(clusters))
 
 
-@jit_part
+@jit
 def expired_rows(bounds: Bounds, first: int, stop: int, spare: int) -> tuple[np.ndarray, int]:
     """Those of the rows `first:stop` whose lead is used up, then `spare` more; and their count."""
     picks, count = np.empty(stop - first + spare, np.intp), 0
@@ -46,14 +46,14 @@ def settle(bounds: Bounds, row: int, label: int, own: float, others: float) -> b
     Gives whether that lead is more than rounding could explain.
     """
     drift = bounds.drift[np.uintp(label)]
-    expiry = (drift + others) * (1 - _ROUNDING) - (own * (1 + _ROUNDING) + _UNDERFLOW)
+    expiry = (drift + others) * (1 - ROUNDING) - (own * (1 + ROUNDING) + _UNDERFLOW)
     bounds.labels[np.uintp(row)], bounds.expiry[np.uintp(row)] = label, expiry
     return expiry > drift
 
 
 @jit
-def add_drift(drift: np.ndarray, before: np.ndarray, after: np.ndarray) -> float:
-    """Allow for the centres' moves. Gives the sum of their squares."""
+def add_drift(drift: np.ndarray, before: np.ndarray, after: np.ndarray) -> tuple[float, np.ndarray]:
+    """Allow for the centres' moves. Gives the sum of their squares, and the moves."""
     moves, squares, longest, second = np.empty(len(drift)), 0.0, 0.0, 0.0
     for j in range(len(drift)):
         square = direct(EUCLIDEAN, before, j, after, j)
@@ -61,5 +61,5 @@ def add_drift(drift: np.ndarray, before: np.ndarray, after: np.ndarray) -> float
         longest, second = max(longest, moves[j]), max(second, min(longest, moves[j]))
     for j in range(len(drift)):
         other = second if moves[j] == longest else longest
-        drift[j] = (drift[j] + moves[j] + other) * (1 + _ROUNDING)
-    return squares
+        drift[j] = (drift[j] + moves[j] + other) * (1 + ROUNDING)
+    return squares, moves

@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from keenfit.compute.progress import progress
-from keenfit.compute.threads import checkpoint
+from keenfit.compute.threads import checkpoint, same_workers
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.points import Points
 from keenfit.models.cluster.sums import Sums, Tally
@@ -67,7 +67,7 @@ def lloyd(members: Members, max_iter: int, least_shift: float = 0.0) -> Clusteri
     """Step until the centres are their rows' means, or their squared moves sum to `least_shift`."""
     means = _filled_means(members)
     steps, settled, converged = 0, False, False
-    with progress("Clustering", max_iter) as advance:
+    with progress("Clustering", max_iter) as advance, same_workers():
         while steps < max_iter and not converged:
             checkpoint()
             shift = members.move_to(means)

@@ -70,7 +70,7 @@ class SpreadMembers:
         self.far = self._count.far
 
     def move_to(self, centres: np.ndarray) -> float:
-        shift = add_drift(np.zeros(len(centres)), self.centres, centres)
+        shift, _ = add_drift(np.zeros(len(centres)), self.centres, centres)
         if (centres == self.centres).all():
             return shift
         self.centres, drift = centres, np.zeros(len(centres))

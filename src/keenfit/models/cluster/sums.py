@@ -12,10 +12,10 @@ from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.exact.extended import Extended, add, divide, exact_sum
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.threads import checkpoint, run_all, spans
-from keenfit.compute.vector import LANES, fma, load, load_first, prefetch, splat, store
+from keenfit.compute.vector import LANES, Vector, fma, load, load_first, prefetch, splat, store
 from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
 
-_WORTH_THREADS = 2**20  # cells moved
+_WORTH_THREADS = 2**18  # cells moved
 _LONGEST_TURN = 2**27
 _AHEAD = 3  # rows: memory is asked for this early
 
@@ -73,18 +73,25 @@ class Tally:
 
 
 @jit_leaf
+def _add_lanes(sums: Sums, at: int, factor: Vector, values: Vector) -> None:
+    before = load(sums.high, at)
+    after = fma(factor, values, before)
+    taken = after - before
+    lost = (before - (after - taken)) + fma(factor, values, splat(0.0) - taken)
+    store(sums.high, at, after)
+    store(sums.low, at, load(sums.low, at) + lost)
+
+
+@jit_leaf
 def _add_row(sums: Sums, cluster: int, X: np.ndarray, row: int, weight: float, coming: int) -> None:
-    columns, factor = X.shape[1], splat(weight)
-    for k in range(0, columns, LANES):
-        source, at, left = row * columns + k, cluster * sums.high.shape[1] + k, columns - k
+    columns, factor, at = X.shape[1], splat(weight), cluster * sums.high.shape[1]
+    whole = columns - columns % LANES
+    for k in range(0, whole, LANES):
         prefetch(X, coming * columns + k)
-        values = load(X, source) if left >= LANES else load_first(X, source, left)
-        before, product = load(sums.high, at), factor * values
-        after = before + product
-        taken = after - before
-        lost = (before - (after - taken)) + fma(factor, values, splat(0.0) - taken)
-        store(sums.high, at, after)
-        store(sums.low, at, load(sums.low, at) + lost)
+        _add_lanes(sums, at + k, factor, load(X, row * columns + k))
+    if whole < columns:
+        prefetch(X, coming * columns + whole)
+        _add_lanes(sums, at + whole, factor, load_first(X, row * columns + whole, columns - whole))
     sums.weights[cluster] = add(sums.weights[cluster], complex(weight))
     sums.sizes[cluster] += (weight > 0) - (weight < 0)
 

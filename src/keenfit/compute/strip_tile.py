@@ -1,4 +1,4 @@
-"""The byte tile for rows that are picked from a matrix and read in place, with no packing."""
+"""The byte tile for a strip of rows as they lie, against a panel of any width."""
 
 from typing import Any
 
@@ -15,10 +15,9 @@ WORDS = TARGET.bits // 32  # in a vector
 
 
 @jit_leaf
-def places_in_use(words: np.ndarray, picks: np.ndarray, places: np.ndarray) -> int:
-    """List the depths at which some picked row is not zero, and count them."""
-    a, b, c = words[picks[0]], words[picks[1]], words[picks[2]]
-    d, e, f = words[picks[3]], words[picks[4]], words[picks[5]]
+def places_in_use(words: np.ndarray, places: np.ndarray) -> int:
+    """List the depths at which some row of a strip is not zero, and count them."""
+    a, b, c, d, e, f = words[0], words[1], words[2], words[3], words[4], words[5]
     for k in range(len(places)):
         places[k] = a[k] | b[k] | c[k] | d[k] | e[k] | f[k]
     count = 0
@@ -30,40 +29,37 @@ def places_in_use(words: np.ndarray, picks: np.ndarray, places: np.ndarray) -> i
 
 
 @intrinsic
-def picked_tile(
-    _: Any, rows: Any, picks: Any, places: Any, panel: Any, starts: Any, scores: Any, first: Any
+def strip_tile(
+    _: Any, strip: Any, places: Any, panel: Any, starts: Any, scores: Any, first: Any
 ) -> Any:
-    """scores[i, j] = starts[j] + sum over k in places of rows[picks[i], k] . panel[k, j].
+    """scores[i, j] = starts[j] + sum over k in places of strip[i, k] . panel[k, j].
 
-    That is for ROWS picks, and the columns j from `first` on that VECTORS vectors hold. All but
-    `picks` are C-contiguous int32. The widths of `panel`, `starts` and `scores` are equal, and a
-    multiple of WORDS.
+    That is for ROWS rows, and the columns j from `first` on that VECTORS vectors hold. All are
+    C-contiguous int32. The widths of `panel`, `starts` and `scores` are equal, and a multiple of
+    WORDS.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
         e, column = Emitter(context, builder), arguments[-1]
         e.allow_wide_vectors(TARGET.bits)
-        words, numbers, depths, lines, begins, out = map(e.data, signature.args[:-1], arguments)
+        words, depths, lines, begins, out = map(e.data, signature.args[:-1], arguments)
 
         def last_axis(place: int) -> Value:
             kind = signature.args[place]
             shape = context.make_array(kind)(context, builder, arguments[place]).shape
             return builder.extract_value(shape, kind.ndim - 1)
 
-        depth, count, width = last_axis(0), last_axis(2), last_axis(3)
+        depth, count, width = last_axis(0), last_axis(1), last_axis(2)
         lines, begins, out = (e.address(data, column) for data in (lines, begins, out))
-        picked = [
-            e.address(words, builder.mul(builder.load(e.address(numbers, i)), depth))
-            for i in range(ROWS)
-        ]
+        rows = [e.address(words, builder.mul(I64(i), depth)) for i in range(ROWS)]
 
         def emit_tile(offsets: range) -> None:
-            sums = [[e.variable(e.load(begins, j, WORDS)) for j in offsets] for _ in picked]
+            sums = [[e.variable(e.load(begins, j, WORDS)) for j in offsets] for _ in rows]
             with e.tile_loop(count) as at:
                 place = builder.zext(builder.load(e.address(depths, at)), I64)
                 line = e.address(lines, builder.mul(place, width))
                 columns = [e.load(line, j, WORDS) for j in offsets]
-                for row, slots in zip(picked, sums, strict=True):
+                for row, slots in zip(rows, sums, strict=True):
                     word = e.broadcast(row, place, WORDS)
                     for slot, vector in zip(slots, columns, strict=True):
                         builder.store(byte_step(e, builder.load(slot), word, vector), slot)
@@ -77,4 +73,4 @@ def picked_tile(
             with builder.if_then(builder.icmp_signed(relation, left, I64(vectors * WORDS))):
                 emit_tile(range(0, vectors * WORDS, WORDS))
 
-    return types.void(rows, picks, places, panel, starts, scores, types.intp), emit
+    return types.void(strip, places, panel, starts, scores, types.intp), emit
