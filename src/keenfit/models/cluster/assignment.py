@@ -7,7 +7,7 @@ import numpy as np
 
 from keenfit.compute.search.grid import Coded
 from keenfit.compute.threads import ordered_map, spans
-from keenfit.models.cluster.bounds import add_drift, expired_rows, no_bounds
+from keenfit.models.cluster.bounds import add_drift, no_bounds
 from keenfit.models.cluster.floors import add_travel, floors_for, no_floors
 from keenfit.models.cluster.measure import measure_rows
 from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
@@ -69,7 +69,7 @@ class Assignment:
     def _screen(self, sifting: bool, coded: Coded, panel: Panel, first: int, stop: int) -> int:
         """As `measure_rows`, from the codes."""
         state = self.points.X, coded, panel, self._bounds, self._floors
-        picks, count = expired_rows(self._bounds, first, stop, 0)
-        picks = picks[:count]
+        labels, expiry, drift = self._bounds
+        picks = first + np.flatnonzero(expiry[first:stop] <= drift.take(labels[first:stop]))
         screen_rows(*state, sift_rows(*state, picks) if sifting else picks)
-        return count
+        return len(picks)

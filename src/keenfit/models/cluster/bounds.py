@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.jit import jit, jit_leaf, jit_part
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 
 ROUNDING = 1e-9  # of a direct distance, as a share of it
@@ -26,7 +26,7 @@ def no_bounds(rows: int, clusters: int) -> Bounds:
     return Bounds(np.zeros(rows, np.int32), np.zeros(rows), np.zeros(clusters))
 
 
-@jit
+@jit_part
 def expired_rows(bounds: Bounds, first: int, stop: int, spare: int) -> tuple[np.ndarray, int]:
     """Those of the rows `first:stop` whose lead is used up, then `spare` more; and their count."""
     picks, count = np.empty(stop - first + spare, np.intp), 0
