@@ -8,11 +8,15 @@ import pytest
 import keenfit
 
 CALLEE = """
-from keenfit.compute.jit import jit_part
+from keenfit.compute.jit import jit, jit_part
 
 @jit_part
-def offset():
+def start():
     return 10
+
+@jit
+def offset():
+    return start()
 """
 CALLER = """
 from keenfit.callee import offset
@@ -24,10 +28,11 @@ def shifted(x):
 """
 SCRIPT = """
 from numba.core.event import install_recorder
-from keenfit.caller import shifted
+from keenfit.caller import offset, shifted
 
 with install_recorder("numba:compile") as compilations:
     answer = shifted(1)
+    assert shifted(0) == offset()
 print(answer, "compiled" if compilations.buffer else "loaded")
 """
 
@@ -89,13 +94,17 @@ def test_a_read_only_install_with_nowhere_to_cache_still_works(package, run, tmp
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "damage",
-    [lambda _: b"", lambda code: code[:-100], lambda code: code[:500] + b"keenfit" + code[507:]],
+    ("kernel", "damage"),
+    [
+        ("shifted", lambda _: b""),  # its callee is then loaded in the midst of compiling
+        ("offset", lambda code: code[:-100]),  # its stored caller must find the new one
+        ("shifted", lambda code: code[:500] + b"keenfit" + code[507:]),
+    ],
     ids=["empty", "cut", "altered"],
 )
-def test_a_damaged_cache_is_replaced(run, tmp_path, damage):
+def test_a_damaged_cache_is_replaced(run, tmp_path, kernel, damage):
     run()
-    [stored] = tmp_path.glob("cache/kernels/*/*")
+    [stored] = tmp_path.glob(f"cache/kernels/*/*{kernel}*")
     stored.write_bytes(damage(stored.read_bytes()))
     assert run() == "12 compiled"
     assert run() == "12 loaded"

@@ -6,37 +6,39 @@ keeps each compiled signature in a file of its own.
 """
 
 import hashlib
-import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from inspect import unwrap
+from io import FileIO
 from pathlib import Path
 from typing import Any, cast
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
 
+from keenfit import __version__
 from keenfit.compute.files import cache_folder, replacing
-from keenfit.compute.pipeline import KernelCompiler
+from keenfit.compute.pipeline import KernelCompiler, pack, unpack
 
 _PACKAGE = Path(__file__).parent.parent
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def jit[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a kernel that Python calls: lazily, without the GIL, and cached on disk.
+    """Compile a kernel, for Python or other kernels to call: lazily, without the GIL, and cached.
 
     A kernel takes its constants only from files that import Numba or this module: those are the
     files that the cache watches.
     """
-    kernel = numba.njit(**_OPTIONS, pipeline_class=KernelCompiler)(function)
+    # Options left unset would be those of whichever caller came first.
+    options = {"forceinline": False, "_nrt": True, "pipeline_class": KernelCompiler}
+    kernel = numba.njit(**_OPTIONS, **options)(function)
     if not numba.config.DISABLE_JIT:
+        kernel._compilation_chain_init_hook = lambda: None  # only compiling needs Numba's plug-ins
         kernel._cache = _KernelCache(f"{function.__module__}.{function.__qualname__}")
     return cast(Function, kernel)
 
@@ -57,6 +59,11 @@ def jit_leaf[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
+def inlined[Function: Callable[..., Any]](kernel: Function) -> Function:
+    """A kernel as a `jit_part`, for a caller whose steps are so short that a call would show."""
+    return jit_part(unwrap(kernel))
+
+
 def frozen(array: np.ndarray) -> np.ndarray:
     """A read-only view. Numba compiles for read-only and writable arrays separately."""
     view = array.view()
@@ -67,10 +74,11 @@ def frozen(array: np.ndarray) -> np.ndarray:
 @cache
 def _build_folder() -> Path:
     """The cache folder of these kernel sources, under these compilers."""
-    versions = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
+    versions = (sys.version, __version__, np.__version__, numba.__version__, llvmlite.__version__)
     digest = hashlib.sha256(repr((versions, numba.config.BOUNDSCHECK)).encode())
-    for path in sorted(_PACKAGE.rglob("*.py")):
-        source = path.read_bytes()
+    for path in sorted(map(str, _PACKAGE.rglob("*.py"))):
+        with FileIO(path) as file:
+            source = file.read()
         if b"import numba" in source or b"from numba" in source or b"compute.jit" in source:
             digest.update(source)
     return cache_folder() / "kernels" / digest.hexdigest()[:16]
@@ -90,13 +98,10 @@ class _KernelCache(NullCache):
         except OSError:
             return None
         checksum, code = stored[:32], stored[32:]
-        if hashlib.sha256(code).digest() != checksum:
-            return None
-        rtsys.initialize(context)  # all that a stored kernel needs of `context.refresh()`
-        return CompileResult._rebuild(context, *pickle.loads(code))
+        return unpack(code, context) if hashlib.sha256(code).digest() == checksum else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        code = serialize.dumps(compiled._reduce())
+        code = pack(compiled)
         path = self._path(signature, compiled.codegen)
         with suppress(OSError):  # with nowhere to write, each process compiles for itself
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.jit import jit
+from keenfit.compute.jit import jit, jit_part
 from keenfit.compute.vector import LANES, greater, lesser, load, splat, store, total
 
 
@@ -47,7 +47,7 @@ def shrink(penalty: Penalty, parameters: np.ndarray, gains: np.ndarray) -> None:
         store(parameters, j, w - lesser(greater(w, splat(0.0) - threshold), threshold))
 
 
-@jit
+@jit_part
 def penalise_evenly(
     l1: float, l2: float, parameters: np.ndarray, gradient: np.ndarray, values: np.ndarray
 ) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from keenfit.compute.jit import jit
+from keenfit.compute.jit import jit_part
 from keenfit.optimize.elementary import exp
 
 IDENTITY, RELU, TANH, SIGMOID = range(4)
@@ -28,7 +28,7 @@ def weight_variance(kind: int, inputs: int, units: int) -> float:
     return (16 if kind == SIGMOID else 1) * 2 / (inputs + units)
 
 
-@jit
+@jit_part
 def activate(kind: int, z: np.ndarray) -> None:
     """Replace each float32 by its activation."""
     if kind == RELU:
@@ -40,7 +40,7 @@ def activate(kind: int, z: np.ndarray) -> None:
             z[i] = stretch / (1.0 + exp(min(-stretch * z[i], 40.0))) - shift
 
 
-@jit
+@jit_part
 def through_slope(kind: int, slopes: np.ndarray, values: np.ndarray, kept: float) -> None:
     """Multiply `slopes` by the activation's, found from its `values` as dropout left them."""
     one, share = np.float32(1), np.float32(kept)
@@ -53,7 +53,7 @@ def through_slope(kind: int, slopes: np.ndarray, values: np.ndarray, kept: float
             slopes[i] *= (share * values[i] - least) * (one - share * values[i])
 
 
-@jit
+@jit_part
 def drop(values: np.ndarray, kept: float, key: int, first: int) -> None:
     """Zero all but a random share, `kept`, and scale those up to keep the mean.
 

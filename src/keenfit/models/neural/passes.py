@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import jit, jit_part
+from keenfit.compute.jit import inlined, jit, jit_part
 from keenfit.compute.panels import Matrix, multiply, transpose
 from keenfit.compute.tile import ROWS
 from keenfit.compute.turns import claim, finish
@@ -27,6 +27,7 @@ from keenfit.optimize.penalties import Penalty, penalise_evenly, shrink
 from keenfit.optimize.updates import Rule, update
 
 _STIR = 0x2545F4914F6CDD1D  # odd, so multiplying by it gives each step and level its own key
+_multiply, _differentiate, _update = inlined(multiply), inlined(differentiate), inlined(update)
 
 
 class Piece(NamedTuple):
@@ -99,7 +100,7 @@ def _forward(net: Network, method: Method, rows: Span, key: int, training: bool)
         if training:
             _drop(net.values, before, rows, key + at)
         values = _rows_of(net.values, level, rows)
-        multiply(
+        _multiply(
             values,
             _rows_of(net.values, before, rows),
             _matrix(net.parameters, level.weights, level),
@@ -117,7 +118,7 @@ def _loss(net: Network, loss: Loss, rows: Span) -> float:
     last, first, end = net.levels[-1], rows.first, rows.first + rows.size
     for i in range(first, end):
         _copy(net.scores[i], net.values[last.values + i * last.stride :], last.units)
-    value = differentiate(loss, net.scores[first:end], net.targets[first:end], net.shares[first:])
+    value = _differentiate(loss, net.scores[first:end], net.targets[first:end], net.shares[first:])
     for i in range(first, end):
         _copy(net.slopes[last.values + i * last.stride :], net.scores[i], last.units)
     return value
@@ -130,7 +131,7 @@ def _backward(net: Network, method: Method, rows: Span, key: int) -> None:
         weights = _matrix(net.parameters, level.weights, level)
         slopes, transposed = _rows_of(net.slopes, before, rows), _matrix(net.transposed, 0, before)
         transpose(transposed, weights, before.units, level.units)
-        multiply(
+        _multiply(
             slopes,
             _rows_of(net.slopes, level, rows),
             transposed,
@@ -155,7 +156,7 @@ def _learn(
     own = _part_of(before.units, level.chunk, part, method.parts)
     for first in range(own.first, own.first + own.size, level.chunk):
         count, start = min(level.chunk, before.units - first), level.weights + first * level.stride
-        multiply(
+        _multiply(
             _matrix(net.gradient, 0, level),
             Matrix(net.values[before.values + first :], 1, before.stride),
             slopes,
@@ -169,7 +170,7 @@ def _learn(
         w = net.parameters[start : start + count * level.stride]
         if l1 or l2:
             penalise_evenly(l1, l2, w, net.gradient, net.penalties)
-        update(method.rule, w, net.gradient, _memory(net, start), rate, step)
+        _update(method.rule, w, net.gradient, _memory(net, start), rate, step)
         if method.penalty.has_l1:
             shrink(method.penalty, w, net.gradient)
     own = _part_of(level.units, 2 * LANES, part, method.parts)
@@ -179,7 +180,7 @@ def _learn(
         row = slopes.flat[i * level.stride + own.first :]
         for j in range(len(sums)):
             sums[j] += row[j]
-    update(method.rule, biases, sums, _memory(net, level.biases + own.first), rate, step)
+    _update(method.rule, biases, sums, _memory(net, level.biases + own.first), rate, step)
 
 
 @jit_part
