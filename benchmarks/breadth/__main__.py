@@ -5,6 +5,7 @@ import re
 import warnings
 from argparse import ArgumentParser
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
 from statistics import geometric_mean, median
@@ -39,7 +40,10 @@ def cases(pattern: str) -> dict[str, Case]:
 def measure(name: str, case: Case, repeats: int, only_ours: bool) -> Result:
     data = case.data()
     chosen = [OURS] if only_ours else case.contenders
-    calls = {who: case.contenders[who](*data) for who in chosen}
+    calls = {OURS: case.contenders[OURS](*data)}
+    for who in (who for who in chosen if who != OURS):
+        with suppress(ImportError):  # not every peer has a build for every Python and CPU
+            calls[who] = case.contenders[who](*data)
     answers = {who: call() for who, call in calls.items()}
     turns = [[seconds_of(call) for call in calls.values()] for _ in range(repeats)]
     seconds = dict(zip(calls, map(median, zip(*turns, strict=True)), strict=True))
