@@ -5,6 +5,7 @@ import json
 import struct
 import sys
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pytest
@@ -42,12 +43,13 @@ REFUSALS = {
     "rules wide-basket.csv --support 1": "more than 100,000,000 items",
     "inspect zeros.gz": "unpacks to over 500MB",
     "inspect zeros.gz --memory 400MB": "unpacks to over 500MB",
+    "inspect zeros.zst": "unpacks to over 500MB",
     "rules zeros.gz": "unpacks to over 500MB",
     "inspect images": "unpacks to over 500MB",
     "inspect zeros.zip": "unpacks to over 500MB",
     "inspect zeros.xlsx": "unpacks to over 500MB",
 }
-SURVIVED = ["inspect empty-lines.csv", "inspect one-name.csv"]
+SURVIVED = ["inspect empty-lines.csv", "inspect one-name.csv", "inspect long-cells.csv"]
 
 
 def write_files(folder):
@@ -61,11 +63,13 @@ def write_files(folder):
     table("levels.csv", "xyzuv", ((i // 2, 1, 2, 3, 4) for i in range(400_000)))
     table("forty.csv", [f"x{j}" for j in range(41)], np.random.default_rng(0).random((60, 41)))
     table("wide-basket.csv", range(60), [range(60), range(59)])
-    table("empty-lines.csv", range(2000), [range(2000), *[()] * 500_000, range(2000)])
+    table("empty-lines.csv", ["a"] * 2000, [range(2000), *[()] * 500_000, range(2000)])
+    table("long-cells.csv", ["1" * 300_000 + "x"], [["2" * 300_000 + "x"]] * 2)
     table("one-name.csv", ["a"] * 20_000, [[1] * 20_000] * 2)
 
     zeros = gzip.compress(b"0,0\n" * 2**20) * 2500  # 10 GB
     (folder / "zeros.gz").write_bytes(zeros)
+    (folder / "zeros.zst").write_bytes(zstd.compress(b"0,0\n" * 2**20) * 2500)
     (folder / "images").mkdir()
     header = struct.pack(">4B3I", 0, 0, 8, 3, 2500, 2048, 2048)
     (folder / "images/train-images").write_bytes(gzip.compress(header) + zeros)

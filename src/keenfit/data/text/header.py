@@ -212,7 +212,7 @@ def _is_axis(first: Record, below: list[Record], shape: Shape) -> bool:
 
 def _are_alike(cell: str, other: str) -> bool:
     """Whether two cells of text are the same label, or both figures such as dates or prices."""
-    figure = r"[\W\d]*\d[\W\d]*"
+    figure = r"\W*\d[\W\d]*"
     both_figures = re.fullmatch(figure, cell) and re.fullmatch(figure, other)
     return not is_missing(cell) and (cell == other or bool(both_figures))
 
