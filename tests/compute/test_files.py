@@ -54,6 +54,13 @@ def test_permissions_are_kept_or_follow_the_umask(path):
     assert new.stat().st_mode == plain.stat().st_mode
 
 
+def test_a_file_that_the_user_may_not_write_is_left_alone(path, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda file, _: file != path)  # root may write any
+    with pytest.raises(PermissionError, match="model"):
+        write(path)
+    assert path.read_bytes() == b"old"
+
+
 @posix
 def test_a_link_is_written_through(path):
     link = path.with_name("link")

@@ -1,6 +1,7 @@
 """Whatever befalls a command, what was saved stays whole, and nothing else is left behind."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -103,7 +104,7 @@ def test_a_full_disk_is_named_and_changes_nothing(folder, words):
     code, message = Command(folder, words, partial(mishaps.full_disk, 100)).outcome()
     assert (code, message.count("\n")) == (2, 1), message
     assert "File too large" in message and ".part" not in message
-    assert (str(folder / "scratch") if IN_PARTS in words else " out") in message
+    assert (str(folder / "scratch") if IN_PARTS in words else "out") in message.split("File too")[0]
     assert contents(folder) == before
 
 
@@ -124,6 +125,28 @@ def test_an_unwritable_folder_is_refused_before_any_data_is_read(folder, words):
     code, message = Command(folder, words.split(), mishaps.ordinary_user).outcome()
     assert code == 2 and message.startswith("Error: Cannot write in"), message
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize("command", ["fit", "predict", "update"])
+def test_a_read_only_file_is_not_replaced(folder, command):
+    before = contents(folder)
+    for path in (folder, *before):
+        path.chmod(0o777 if path.is_dir() else 0o444)
+    code, message = Command(folder, COMMANDS[command].split(), mishaps.ordinary_user).outcome()
+    assert code == 2 and "is read-only" in message
+    assert contents(folder) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("streams", "code", "lines"), [("--json >/dev/full", 2, 2), (">&- 2>/dev/full", 0, 0)]
+)
+def test_a_full_or_closed_stream_costs_no_file(folder, streams, code, lines):
+    line = f"PYTHONUNBUFFERED= {shlex.quote(sys.executable)} -m keenfit {COMMANDS['predict']}"
+    done = subprocess.run(f"{line} {streams}", shell=True, cwd=folder, capture_output=True)
+    messages = [line for line in done.stderr.splitlines() if b"Compiling" not in line]
+    assert (done.returncode, len(messages)) == (code, lines), messages
+    assert len((folder / "out" / "predictions.csv").read_text().splitlines()) == 401
 
 
 @pytest.mark.parametrize("overwrite", [[], ["--overwrite"]])

@@ -8,8 +8,9 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -27,6 +28,9 @@ _alone = ContextVar("has_own_process", default=False)
 
 
 def run(app: Callable[[], object]) -> None:
+    for name, mode in {"stdin": "r", "stdout": "w", "stderr": "w"}.items():
+        if getattr(sys, name) is None:  # closed, as by `2>&-`
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     stop_on_signals()
@@ -36,6 +40,7 @@ def run(app: Callable[[], object]) -> None:
     try:
         app()
     finally:
+        _drop_what_cannot_be_printed()
         gc.freeze()
 
 
@@ -60,12 +65,22 @@ def _spare_imports(*_: Any) -> None:
     gc.callbacks.remove(_spare_imports)
 
 
+def _drop_what_cannot_be_printed() -> None:
+    """Python would try once more as it ends, complain, and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def has_own_process() -> bool:
     return _alone.get()
 
 
 def say(message: str) -> None:
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    with suppress(OSError):  # no message is worth the work that it would end
+        print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def print_json(record: dict[str, Any]) -> None:
@@ -84,8 +99,7 @@ def job() -> Iterator[None]:
                 with unbroken():  # what fails because the command is being stopped is no news
                     pass
         sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`. Python flushes once more, and must not complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # as after `| head`
         raise typer.Exit(PIPE_CLOSED) from None
     except KeyboardInterrupt:
         if has_own_process():  # Polars raises it by itself
