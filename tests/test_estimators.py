@@ -167,7 +167,7 @@ def test_a_failed_fit_keeps_the_earlier_one(model):
 def test_threads_may_fit_copies_and_share_a_fitted_model(model):
     X, y = problem(model, 1000)
     expected = answer(model.fit(X, y), X[:200])
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(8) as pool:
         fits = [pool.submit(fit_answer, model, X, y) for _ in range(4)]
         answers = [pool.submit(answer, model, X[:200]) for _ in range(8)]
     for future in fits + answers:

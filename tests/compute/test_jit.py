@@ -1,6 +1,7 @@
 """The kernel cache, tried in new processes on a small copy of the package."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import keenfit
 
 CALLEE = """
+import numpy as np
 from keenfit.compute.jit import jit, jit_part
 
 @jit_part
@@ -25,6 +27,16 @@ from keenfit.compute.jit import jit
 @jit
 def shifted(x):
     return 2 * x + offset()
+"""
+MEETING = """
+import os, time
+
+def sync_once_both_have_written(_):
+    os.makedirs(f"{os.environ['MEETING']}/{os.getpid()}", exist_ok=True)
+    while len(os.listdir(os.environ["MEETING"])) < 2:
+        time.sleep(0.01)
+
+os.fsync = sync_once_both_have_written
 """
 SCRIPT = """
 from numba.core.event import install_recorder
@@ -70,6 +82,25 @@ def test_a_second_process_compiles_nothing_and_edits_are_never_stale(package, ru
     assert run() == "13 compiled"
     edit(package / "callee.py", "10", "20")
     assert run() == "23 compiled"
+
+
+@pytest.mark.slow
+def test_two_processes_may_store_the_same_kernels_at_once(package, run, tmp_path):
+    (package / "callee.py").write_text(CALLEE + MEETING)
+    (meeting := tmp_path / "meeting").mkdir()
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda _: run(MEETING=meeting), "ab")) == ["12 compiled"] * 2
+    assert len(list(meeting.iterdir())) == 2
+    assert len(list(tmp_path.glob("cache/kernels/*/*"))) == 2
+    assert run() == "12 loaded"
+
+
+@pytest.mark.slow
+def test_bounds_checks_reach_the_parts_of_a_kernel_that_was_stored_without_them(package, run):
+    (package / "callee.py").write_text(CALLEE.replace("10", "int(np.zeros(9)[:1][2]) + 10"))
+    assert run(NUMBA_BOUNDSCHECK=0) == "12 compiled"
+    with pytest.raises(AssertionError, match="IndexError: index is out of bounds"):
+        run(NUMBA_BOUNDSCHECK=1)
 
 
 @pytest.mark.slow
