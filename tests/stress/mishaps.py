@@ -59,9 +59,9 @@ def _run(folder, words, mishap, line, errors):
     os.environ["TMPDIR"], tempfile.tempdir = str(folder / "scratch"), None
     if IN_PARTS in words:
         Budget.of = lambda _: Budget(spare=40_000, part_cells=512)
-    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, closefd=False) for number in (1, 2))
     if mishap:
         mishap(line)
+    sys.stdout, sys.stderr = (os.fdopen(number, "w", 1, closefd=False) for number in (1, 2))
     sys.argv = ["keenfit", *words]
     main()
 
