@@ -184,3 +184,15 @@ def test_a_few_more_rows_do_not_undo_a_fit_unless_it_is_forgotten(model, tmp_pat
     forgetful.partial_fit(X[:1500], drifted[:1500], forgetting=0.001)
     misses = [1 - each.score(X[9000:], drifted[9000:]) for each in (kept, forgetful)]
     assert misses[1] < min(misses[0] / 1.5, 0.06)
+
+
+@pytest.mark.parametrize("model", [GradientDescentRegressor(), MLPRegressor((16,), max_iter=9)])
+@pytest.mark.parametrize(("updates", "forgetting"), [(1, 1.0), (10, 1.0), (1, 0.25)])
+def test_rows_that_have_drifted_count_by_their_share(model, updates, forgetting):
+    X = np.random.default_rng(0).normal(size=(8000, 2))
+    y = np.repeat([3, 5], [6000, 2000]) * X[:, 0] + X[:, 1]
+    model.fit(X[:6000], y[:6000])
+    for rows in np.split(np.arange(6000, 8000), updates):
+        model.partial_fit(X[rows], y[rows], forgetting=forgetting)
+    slope = np.polyfit(X[:, 0], model.predict(X) - X[:, 1], 1)[0]
+    assert slope == pytest.approx(np.average([3, 5], weights=[6 * forgetting, 2]), abs=0.2)

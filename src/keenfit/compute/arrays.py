@@ -1,5 +1,6 @@
 """Arrays as kernels want them: aligned, or flat so that one kernel serves every layout."""
 
+from ctypes import addressof, c_char
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.n
     """Zeros that start on a cache line, so that no vector straddles two."""
     size = prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + _LINE, np.uint8)
-    return np.ndarray(shape, dtype, buffer, -buffer.ctypes.data % _LINE)
+    return np.ndarray(shape, dtype, buffer, -addressof(c_char.from_buffer(buffer)) % _LINE)
 
 
 class Strided(NamedTuple):

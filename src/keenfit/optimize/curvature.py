@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
+from scipy.linalg import get_lapack_funcs
+from scipy.linalg.blas import dtrsv, strsv
 
 # A pivot below this, in a matrix with a unit diagonal, has too few right digits to be trusted.
-_LEAST_PIVOT = {"float32": 1e-4, "float64": 1e-10}
+_LEAST_PIVOT = {4: 1e-4, 8: 1e-10}  # by the bytes of a float
 _RIDGE = 1e-11
 
 
@@ -24,7 +25,7 @@ class Factor(NamedTuple):
 
     def solve(self, vector: np.ndarray) -> np.ndarray:
         scaled = (self.unit * vector).astype(self.upper.dtype)
-        substitute = get_blas_funcs("trsv", [self.upper])
+        substitute = dtrsv if scaled.dtype == np.float64 else strsv
         return self.unit * substitute(self.upper, substitute(self.upper, scaled, trans=1))
 
     def inverse(self) -> np.ndarray:
@@ -42,7 +43,7 @@ def factorise(matrix: np.ndarray) -> Factor:
         scaled *= unit[:, None]
         scaled.flat[:: len(matrix) + 1] = 1 + ridge
         upper, failed = cholesky(scaled.T, overwrite_a=True, clean=False)
-        if not failed and (ridge or upper.diagonal().min() ** 2 > _LEAST_PIVOT[matrix.dtype.name]):
+        if not failed and (ridge or upper.diagonal().min() ** 2 > _LEAST_PIVOT[matrix.itemsize]):
             return Factor(upper, unit.astype(np.float64), ridge > 0)
         ridge = max(100 * ridge, _RIDGE, 100 * float(np.finfo(matrix.dtype).eps))
 
@@ -87,6 +88,8 @@ class Factored:
         return self.slack == 1 and not self.singular
 
     def solve(self, vector: np.ndarray) -> np.ndarray:
+        if len(self.factors) == 1:
+            return self.factors[0].solve(vector)
         steps = np.empty((len(vector) // len(self.factors), len(self.factors)))
         for b, factor in enumerate(self.factors):
             steps[:, b] = factor.solve(vector[b :: len(self.factors)])

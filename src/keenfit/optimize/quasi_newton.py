@@ -103,6 +103,8 @@ def _descent(
                 break
             pairs.clear()
             continue
+        if curvature.exact and l1 is None:
+            there = _further(problem, here, there, slope)
         moved, change = there.x - here.x, there.gradient - here.gradient
         if (bend := float(moved @ change)) > 0:
             pairs.append(Pair(moved, change, bend))
@@ -139,6 +141,16 @@ def _smooth_step(
     for moved, change, bend in pairs:
         step = daxpy(moved, step, a=shares.pop() - change @ step / bend)
     return step
+
+
+def _further(problem: Problem, here: Point, there: Point, slope: float) -> Point:
+    """Go on past a step that ended still steep, as Newton's do while the curvature is falling."""
+    move = there.x - here.x
+    steepness = float(there.gradient @ move) / slope
+    if steepness < 0.2:
+        return there
+    beyond = point_at(problem, there.x + min(4 * steepness, 1.5) * move)
+    return beyond if beyond.value < there.value else there
 
 
 def _line_search(problem: Problem, here: Point, step: np.ndarray, slope: float) -> Point | None:

@@ -24,9 +24,14 @@ class Schedule:
         """The rates of the `count` steps that follow the first `taken`."""
         if self.decay == "constant" or (self.decay == "closing" and taken + count <= self.span / 2):
             return np.full(count, self.rate)
-        time = (np.arange(taken, taken + count) + self.head_start) * (1 / self.span)
-        if self.decay == "linear":
-            return self.rate * (1 - time)
-        if self.decay == "closing":  # constant for half of the span, and then linear
-            return self.rate * np.minimum(1, 2 - 2 * time)
-        return self.rate / (1 + time) ** self.power
+        steps = np.arange(taken, taken + count, dtype=np.float64)
+        if self.decay == "invscaling":
+            steps += self.span + self.head_start
+            return (
+                self.rate
+                * self.span**self.power
+                / (steps if self.power == 1 else steps**self.power)
+            )
+        falling = (self.span - self.head_start - steps) * (self.rate / self.span)
+        # "closing" is constant for half of the span, and then linear.
+        return falling if self.decay == "linear" else np.minimum(2 * falling, self.rate)

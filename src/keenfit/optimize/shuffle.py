@@ -20,4 +20,4 @@ def _fisher_yates(order: np.ndarray, state: np.uint64) -> None:
 
 
 def shuffle(order: np.ndarray, rng: np.random.Generator) -> None:
-    _fisher_yates(order, rng.integers(2**64, dtype=np.uint64))
+    _fisher_yates(order, np.uint64(rng.bit_generator.random_raw()))

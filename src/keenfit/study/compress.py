@@ -9,7 +9,7 @@ lazy from sklearn.utils.extmath import randomized_svd
 from keenfit.compute.threads import serial_blas
 from keenfit.errors import InputError
 from keenfit.models.neural.autoencoder import Autoencoder
-from keenfit.models.neural.scaling import by_column
+from keenfit.models.neural.profiles import Profile
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.schema import counted
 from keenfit.report.compression import Compression, Misfit
@@ -44,7 +44,7 @@ def compress(
     rows = model.fit(samples.X, None).encode(samples.X)
     net = model.estimator_
     errors, codes = net.reconstruction_error(rows), net.transform(rows)
-    spread = by_column(rows, np.ones(len(rows)), np.arange(len(rows)), keep_floors=False).spread
+    spread = Profile.of(rows, np.ones(len(rows)), np.arange(len(rows)), None).standard.spread
     if not spread.any():
         raise InputError(f"The rows of {samples.source} are all alike: there is nothing to encode.")
     gain = (

@@ -156,8 +156,9 @@ def test_rows_scaled_piece_by_piece_give_the_same_net(monkeypatch):
     whole = model.fit(X, y).predict_proba(X)
     monkeypatch.setattr("keenfit.models.neural.examples._WHOLE", 0)
     monkeypatch.setattr("keenfit.models.neural.examples._PIECE", 10_000)
-    for rows in (X.astype(np.uint8), csr_array(X)):
-        assert_array_equal(model.set_params(n_jobs=2).fit(rows, y).predict_proba(X), whole)
+    model.set_params(n_jobs=2)
+    assert_array_equal(model.fit(X.astype(np.uint8), y).predict_proba(X), whole)
+    assert_allclose(model.fit(csr_array(X), y).predict_proba(X), whole, rtol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from keenfit.models.inputs import as_matrix, as_weights
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
-from keenfit.models.neural.examples import Examples, Feed, Source, source_scaling
+from keenfit.models.neural.examples import Examples, Feed, Source, source_profile
 from keenfit.models.neural.scaling import Scaling, dense, in_given_units
 from keenfit.models.neural.settings import (
     THOROUGH_STEPS,
@@ -190,7 +190,7 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
             self._keep_layers(in_given_units(layers, scaling, scaling), [IDENTITY, IDENTITY])
 
     def _target_scaling(self, source: Source) -> Scaling:
-        own = source_scaling(source, "X", keep_floors=False)
+        own = source_profile(source, "X", self.n_jobs).scaling(keep_floors=False)
         if self.standardize is True:
             return own
         typical = np.hypot.reduce(own.spread) / np.sqrt(len(own.spread))

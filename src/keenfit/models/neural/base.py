@@ -17,7 +17,7 @@ from keenfit.models.inputs import as_matrix
 from keenfit.models.neural import pilot
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.correlations import Moments, Whitening
-from keenfit.models.neural.examples import DealtExamples, Examples, Feed, Source, source_scaling
+from keenfit.models.neural.examples import DealtExamples, Examples, Feed, Source, source_profile
 from keenfit.models.neural.fitted import FittedLayers
 from keenfit.models.neural.fitting import Design, Run
 from keenfit.models.neural.progress import Progress
@@ -139,7 +139,7 @@ class NeuralNet(FittedLayers, Stepwise):
     ) -> Examples | Supply:
         if (supply := self._supply(X, y, weights, first, fitting)) is None:
             X = as_matrix(self, X, fitting=first, sparse=True)
-            return self._rows(X.tocsr() if issparse(X) else X, y, weights, fitting)
+            return self._rows(X, y, weights, fitting)
         return self._as_examples(supply.sample()) if supply.small else supply
 
     def _learn_from(
@@ -159,7 +159,7 @@ class NeuralNet(FittedLayers, Stepwise):
         feed = Feed(source, inputs, targets, self.n_jobs, augmenter_of, self._noise())
         if earlier is not None:
             alpha = self.alpha_ if self.alpha is None else None
-            settings = earlier.adjusted(settings, len(source), alpha, online)
+            settings = earlier.adjusted(settings, alpha)
         elif validation is None and self._chooses_alpha(design, settings, sample):
             settings = pilot.piloted(design, settings, feed, rng)
         free = not online and validation is None and self._is_free(design, settings)
@@ -168,12 +168,17 @@ class NeuralNet(FittedLayers, Stepwise):
             if self._classifies and settings.own_rate:
                 settings = settings.faster(_LOG_ODDS)
         run = Run(design, settings, feed, rng)
+        anchor = None
         if earlier is not None:
-            earlier.carry_on(run, self._layers(), online)
+            anchor = earlier.anchor_for(self._layers()) if online and settings.own_rate else None
+            earlier.carry_on(run, self._layers(), online, anchor)
         self._train(run, design, validation)
         if free:
             self._refine(feed)
-        self.alpha_, self.progress_ = settings.alpha, Progress.of(run, each, online, earlier)
+        progress = Progress.of(run, each, online, earlier, anchor)
+        if anchor is not None:
+            self._keep_layers(progress.blended(self._layers()), design.activations[1:])
+        self.alpha_, self.progress_ = settings.alpha, progress
 
     def _train(self, run: Run, design: Design, validation: Examples | None) -> None:
         inputs, targets = run.feed.inputs, run.feed.targets
@@ -255,7 +260,7 @@ class NeuralNet(FittedLayers, Stepwise):
     ) -> tuple[Scaling, Scaling]:
         targets = self._target_scaling(source)
         if each:
-            inputs = source_scaling(source, "X", keep_floors=True)
+            inputs = source_profile(source, "X", self.n_jobs).scaling(keep_floors=True)
         elif is_auto(self.standardize):
             inputs = as_one((block.X for block in source.blocks()), source.sample.X)
         else:

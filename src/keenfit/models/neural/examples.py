@@ -6,12 +6,14 @@ from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece
-from keenfit.models.neural.scaling import Scaling, by_column, dense
+from keenfit.models.neural.profiles import Profile
+from keenfit.models.neural.scaling import Scaling, dense
 from keenfit.models.supply import Deck
 from keenfit.prepare.images.augmentation import Augmenter
 
@@ -33,7 +35,8 @@ class Examples:
     def of(cls, X: Any, targets: Any, weights: np.ndarray | None) -> Examples:
         """All the rows that have some weight."""
         weights = np.ones(X.shape[0]) if weights is None else weights
-        return cls(X, targets, weights, np.flatnonzero(weights))
+        by_row = X.tocsr() if issparse(X) else X
+        return cls(by_row, by_row if targets is X else targets, weights, np.flatnonzero(weights))
 
     def __len__(self) -> int:
         return len(self.picks)
@@ -87,10 +90,10 @@ class DealtExamples:
 Source = Examples | DealtExamples
 
 
-def source_scaling(source: Source, of: str, keep_floors: bool) -> Scaling:
-    """`by_column`, for the "X" or the "targets" of every block."""
-    each = (by_column(getattr(b, of), b.weights, b.picks, keep_floors) for b in source.blocks())
-    return reduce(Scaling.merge, each)
+def source_profile(source: Source, of: str, n_jobs: int | None) -> Profile:
+    """Of the "X" or the "targets" of every block."""
+    each = (Profile.of(getattr(b, of), b.weights, b.picks, n_jobs) for b in source.blocks())
+    return reduce(Profile.merge, each)
 
 
 @dataclass

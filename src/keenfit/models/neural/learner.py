@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
+from keenfit.compute.target import TARGET
 from keenfit.compute.threads import thread_count
 from keenfit.compute.turns import new_tally
 from keenfit.models.neural.examples import Feed
@@ -17,7 +19,8 @@ from keenfit.optimize.training import Stint
 
 _STINT = 2**29  # multiplications in the forward passes
 _UPDATE = 32  # rows whose forward pass costs as much as an update
-_LEAST_ROWS, _LEAST_WORK = 16, 2**25  # of a batch, and multiplications, for each thread
+_LEAST_ROWS = 16  # of a batch, for each thread
+_LEAST_WORK = 2**25 if TARGET.bits > 256 else 2**23  # multiplications, likewise
 _NO_STEPS = np.empty(0)
 
 
@@ -44,7 +47,7 @@ class NetLearner:
 
     def run_epoch(self, schedule: Schedule, singly: bool) -> Iterator[Stint]:
         batch, total = self.method.batch, len(self.feed.source)
-        with ThreadPoolExecutor(self.method.parts) as pool:
+        with self._pool() as pool:
             for feed in self.feed.windows(batch, self.rng if self._shuffles else None):
                 whole, seed = feed is self.feed, self.method.seed + self.steps * batch
                 order = self._order if whole else np.arange(len(feed.examples), dtype=np.uint32)
@@ -60,8 +63,11 @@ class NetLearner:
     def mean_loss(self, feed: Feed, rows: int) -> float:
         """Over the feed's first `rows` rows, with no dropout and no penalty."""
         pieces = feed.pieces(np.arange(rows, dtype=np.uint32), self.method.batch, self._stint, 0)
-        with ThreadPoolExecutor(self.method.parts) as pool:
+        with self._pool() as pool:
             return sum(self.run_piece(piece, _NO_STEPS, pool) for piece in pieces) / rows
+
+    def _pool(self) -> AbstractContextManager[Any]:
+        return ThreadPoolExecutor(len(self._others)) if self._others else nullcontext()
 
     def run_piece(self, piece: Piece, rates: np.ndarray, pool: Executor) -> float:
         """The sum of the rows' costs. With no `rates`, no step is taken."""
@@ -73,7 +79,7 @@ class NetLearner:
         for other in others:
             if not other.cancel():
                 other.result()
-        return float(costs.sum())
+        return float(np.add.reduce(costs, None))
 
     def weights(self) -> np.ndarray:
         return self.parameters.copy()

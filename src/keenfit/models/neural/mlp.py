@@ -8,7 +8,7 @@ from keenfit.compute.blocks import Block
 from keenfit.models.base import Regressor
 from keenfit.models.inputs import as_matrix, as_targets, as_weights
 from keenfit.models.neural.base import NeuralNet
-from keenfit.models.neural.examples import Examples, Source, source_scaling
+from keenfit.models.neural.examples import Examples, Source, source_profile
 from keenfit.models.neural.scaling import Scaling
 from keenfit.models.parameters import check_option
 from keenfit.models.row_wise import row_wise
@@ -135,7 +135,7 @@ class MLPRegressor(Perceptron, Regressor):
         return examples.targets.shape[1], _LOSSES[self.loss]
 
     def _target_scaling(self, source: Source) -> Scaling:
-        return source_scaling(source, "targets", keep_floors=False)
+        return source_profile(source, "targets", self.n_jobs).scaling(keep_floors=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.vector import prefetch_lines
 from keenfit.models.neural.network import Layers
 
-_BLOCK = 2**18  # values
+_MOST_LINES = 16  # of a shuffled row, asked for ahead of its turn
 _READABLE = (np.float64, np.float32, np.uint8)
 
 
@@ -53,10 +53,15 @@ class Scaling(NamedTuple):
 
     def apply(self, X: Any, picks: np.ndarray) -> np.ndarray:
         """These rows of X, scaled, as float32."""
-        if issparse(X) or X.dtype not in _READABLE or not X.flags.c_contiguous:
-            X, picks = dense(X[picks]), np.arange(len(picks))
-        out = np.empty((len(picks), X.shape[1]), np.float32)
-        _scale_rows(frozen(X), picks, self.centre, self.gain, out)
+        out, gain = np.empty((len(picks), X.shape[1]), np.float32), self.gain
+        if issparse(X):
+            out[:] = -self.centre * gain
+            entries = map(frozen, (X.data, X.indices, X.indptr))
+            _scale_entries(*entries, picks, self.centre, gain, out)
+            return out
+        if X.dtype not in _READABLE or not X.flags.c_contiguous:
+            X, picks = readable(X[picks]), np.arange(len(picks))
+        _scale_rows(frozen(X), picks, self.centre, gain, out)
         return out
 
 
@@ -64,41 +69,37 @@ class Scaling(NamedTuple):
 def _scale_rows(
     X: np.ndarray, picks: np.ndarray, centre: np.ndarray, gain: np.ndarray, out: np.ndarray
 ) -> None:
+    lines = min(X.shape[1] * X.itemsize // 64 + 2, _MOST_LINES)
+    ahead = 2 * _MOST_LINES // lines
     for i, row in enumerate(picks):
+        prefetch_lines(X, picks[min(i + ahead, len(picks) - 1)] * X.shape[1], lines)
         for j in range(X.shape[1]):
             out[i, j] = (X[row, j] - centre[j]) * gain[j]
+
+
+@jit
+def _scale_entries(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    picks: np.ndarray,
+    centre: np.ndarray,
+    gain: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    for i, row in enumerate(picks):
+        for entry in range(starts[row], starts[row + 1]):
+            j = columns[entry]
+            out[i, j] = (values[entry] - centre[j]) * gain[j]
 
 
 def dense(X: Any) -> np.ndarray:
     return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)
 
 
-def by_column(X: Any, weights: np.ndarray, picks: np.ndarray, keep_floors: bool) -> Scaling:
-    """Each column's mean and standard deviation, over these rows.
-
-    With `keep_floors`, a column that is mostly at its least value, like a rare flag, is measured
-    from there and by the rows that are not. Standardised, its few other values would be huge.
-    """
-
-    def summarise(block: Block) -> Scaling:
-        assert block.weights is not None
-        rows, shares = dense(block.X), block.weights / block.weights.sum()
-        floor = rows.min(axis=0)
-        heights = rows - floor
-        reach = heights.max(axis=0)
-        heights /= np.where(reach > 0, reach, 1)  # so that no square overflows or vanishes
-        raised = shares @ (heights > 0)
-        floored = keep_floors & (raised > 0) & (raised < 0.4)
-        mean = np.where(floored, 0, shares @ heights)
-        heights -= mean
-        variance = shares @ np.square(heights, out=heights) / np.where(floored, raised, 1)
-        # With few digits in the centre, x - centre is exact even for Unix times.
-        fraction, exponent = np.frexp(reach * mean)
-        centre = floor + np.ldexp(np.rint(np.ldexp(fraction, 12)), exponent - 12)
-        return Scaling(centre, reach * np.sqrt(variance), float(block.weights.sum()))
-
-    blocks = ArrayBlocks(Block(X, weights, weights), 1, picks)
-    return blocks.map_merge(summarise, max(256, _BLOCK // X.shape[1]))
+def readable(X: np.ndarray) -> np.ndarray:
+    """In a layout and type that kernels take."""
+    return np.ascontiguousarray(X, X.dtype if X.dtype in _READABLE else np.float64)
 
 
 def as_one(blocks: Iterable[Any], sample: Any) -> Scaling:

@@ -148,3 +148,24 @@ def test_rows_converted_in_pieces_take_the_same_steps(layout):
     model = GradientDescentRegressor(batch_size=7, max_iter=1, tol=None)
     y = X[:, 0] * X[:, 1]
     assert_allclose(model.fit(X, y).coef_, model.fit(layout(X), y).coef_, atol=1e-10)
+
+
+def test_single_rows_take_the_same_steps_on_any_threads():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(70_001, 9))
+    y = X[:, 0] + rng.normal(size=len(X))
+    model = GradientDescentRegressor(batch_size=1, alpha=1e-3, max_iter=2, tol=None)
+    alone, costs = model.set_params(n_jobs=1).fit(X, y).coef_, model.loss_curve_
+    assert_allclose(alone, np.eye(9)[0], atol=0.05)
+    assert_array_equal(model.set_params(n_jobs=4).fit(X, y).coef_, alone)
+    assert model.loss_curve_ == costs
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_single_sparse_rows_reach_the_penalised_optimum(classes):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((2000, 300), density=0.02, format="csr", rng=rng)
+    y = (X @ rng.normal(size=(300, classes)) + rng.gumbel(size=(2000, classes))).argmax(axis=1)
+    model = GradientDescentClassifier(batch_size=1, alpha=1e-3, max_iter=60, tol=None).fit(X, y)
+    peer = exact.LogisticRegression(alpha=2, tol=1e-8).fit(X, y)
+    assert_allclose(model.predict_proba(X), peer.predict_proba(X), atol=0.02)

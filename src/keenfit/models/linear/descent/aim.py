@@ -47,6 +47,10 @@ class Aim(NamedTuple):
             return max(1.0, self.spread / self.epsilon / 2)
         return {SQUARED: 1.0, BINARY: 4.0, CATEGORICAL: 2.0}[self.kind]
 
+    def flatness(self, cost: float) -> float:
+        """How many times its `reach` would suit a model: cross-entropy flattens as it falls."""
+        return self.cost_of_missing(0, 1) / max(cost, 1e-9) if self.classifies else 1.0
+
     def cost_of_missing(self, miss: float, unit: float) -> float:
         """The cost of missing every target by `miss`, or of guessing among the classes."""
         if self.classifies:

@@ -45,6 +45,11 @@ class Progress(NamedTuple):
     rule: int
     steps: int
     seed: int
+    settled: float  # of the columns' rows, those that `fit` reached the optimum of
+    flatness: float  # how many times less curved than it could be, the loss was there
+
+    def faded(self, factor: float) -> Progress:
+        return self._replace(columns=self.columns.faded(factor), settled=self.settled * factor)
 
 
 class GradientDescent(LinearModel, Stepwise):
@@ -97,7 +102,8 @@ class GradientDescent(LinearModel, Stepwise):
             levelled = outcome.reason in ("converged", "no_improvement")
             if levelled and not settings.standardize and descent.is_stuck(aim):
                 outcome.reason = "stuck"
-        self._keep(descent, history, outcome, rng)
+        settled = 0.0 if outcome.reason in _UNFINISHED else float(columns.rows)
+        self._keep(descent, history, outcome, rng, settled, aim.flatness(outcome.costs[-1]))
         if descent.blurred:
             warn(BLURRED)
         self._comment(settings, outcome)
@@ -113,7 +119,7 @@ class GradientDescent(LinearModel, Stepwise):
             rows, aim = self._divided(rows, settings, False, rng, files)[0], self._aim()
             columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
             if progress is not None:
-                progress = progress._replace(columns=progress.columns.faded(forgetting))
+                progress = progress.faded(forgetting)
                 columns = progress.columns.merge(columns)
             descent = Descent(rows, columns, aim, settings, rng)
             if progress is not None:
@@ -123,7 +129,8 @@ class GradientDescent(LinearModel, Stepwise):
             except BaseException:
                 history.truncate(records)
                 raise
-        self._keep(descent, history, outcome, rng)
+        earlier = (0.0, 1.0) if progress is None else (progress.settled, progress.flatness)
+        self._keep(descent, history, outcome, rng, *earlier)
 
     def _source(self, X: Any, y: Any, weights: Any, first: bool, fitting: bool) -> Rows | PartRows:
         if (supply := self._supply(X, y, weights, first, fitting)) is None:
@@ -158,7 +165,13 @@ class GradientDescent(LinearModel, Stepwise):
         return columns
 
     def _keep(
-        self, descent: Descent, history: History, outcome: Outcome, rng: np.random.Generator
+        self,
+        descent: Descent,
+        history: History,
+        outcome: Outcome,
+        rng: np.random.Generator,
+        settled: float,
+        flatness: float,
     ) -> None:
         coordinates, learner, columns = descent.coordinates, descent.learner, descent.columns
         aim, (coef, level) = coordinates.aim, coordinates.line(learner.parameters)
@@ -171,7 +184,7 @@ class GradientDescent(LinearModel, Stepwise):
             columns = columns._replace(products=None)
         memory, rule = learner.memory.copy() if learner.memory.any() else None, learner.state.rule
         self.progress_ = Progress(
-            columns, memory, rule.kind, learner.steps, int(rng.integers(2**62))
+            columns, memory, rule.kind, learner.steps, int(rng.integers(2**62)), settled, flatness
         )
 
     def _comment(self, settings: Settings, outcome: Outcome) -> None:

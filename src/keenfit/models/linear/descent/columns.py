@@ -6,12 +6,31 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import diags_array
 
+from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import ordered_map
-from keenfit.compute.vector import LANES, prefetch
-from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
+from keenfit.compute.vector import (
+    LANES,
+    fma,
+    greater,
+    lesser,
+    load,
+    load_first,
+    prefetch,
+    splat,
+    store,
+)
+from keenfit.models.linear.descent.rows import (
+    PIECE,
+    PartRows,
+    Piece,
+    Rows,
+    cut,
+    entries_of,
+    weight_of,
+)
 
-_AHEAD = 512  # values
+_TILE = 16  # rows, whose sums stay in registers
 
 
 class Columns(NamedTuple):
@@ -76,66 +95,108 @@ def summarise(rows: Rows | PartRows, with_products: bool, n_jobs: int | None) ->
                 return _of_sparse(rows, picks, with_products)
             return _of_dense(rows.piece(picks), with_products)
 
-    values = PIECE if with_products or rows.sparse or not rows.in_place else 32 * PIECE
-    size = max(values, rows.X.shape[1]) // rows.row_size + (256 if with_products else 1)
+    values = PIECE * (1 if with_products or not rows.in_place else 2 if rows.sparse else 16)
+    size = max(values, 4 * rows.X.shape[1]) // rows.row_size + (256 if with_products else 1)
     return reduce(Columns.merge, ordered_map(summary, cut(rows.picks, size), n_jobs))
 
 
 @jit
-def _add_up(piece: Piece, origin: np.ndarray, totals: np.ndarray) -> tuple[float, float]:
-    """The weights' sum and maximum. Updates sums and squares about `origin`, lows and highs."""
-    X, y, weights, picks = piece
-    sums, squares, low, high = totals[0], totals[1], totals[2], totals[3]
-    p, weight, heaviest = X.shape[1], 0.0, 0.0
-    for i in picks:
-        w = weights[i] if len(weights) else 1.0
-        weight += w
-        heaviest = max(heaviest, w)
-        for j in range(0, p, LANES):
-            prefetch(X, i * p + j + _AHEAD)
-        for j in range(p + 1):
-            x = X[i, j] if j < p else y[i]
-            sums[j] += w * (x - origin[j])
-            squares[j] += w * (x - origin[j]) ** 2
-            low[j], high[j] = min(low[j], x), max(high[j], x)
+def _add_up_targets(piece: Piece, totals: np.ndarray) -> tuple[float, float]:
+    """The weights' sum and maximum. Writes y's `totals`, as `_add_up_dense` does a column's."""
+    weight, heaviest, sums, squares = 0.0, 0.0, 0.0, 0.0
+    origin = low = high = piece.y[piece.picks[0]]
+    for row in piece.picks:
+        w, y = weight_of(piece, row), piece.y[row]
+        weight, heaviest = weight + w, max(heaviest, w)
+        sums, squares = sums + w * (y - origin), squares + w * (y - origin) ** 2
+        low, high = min(low, y), max(high, y)
+    for line, value in enumerate((origin, sums, squares, low, high)):
+        totals[line, -1] = value
     return weight, heaviest
 
 
+@jit
+def _add_up_dense(piece: Piece, totals: np.ndarray) -> None:
+    """The lines of `totals` are an origin, the sums and squares about it, lows and highs."""
+    piece, totals = borrowed((piece, totals))
+    X, picks, p, line = piece.X, piece.picks, piece.X.shape[1], totals.shape[1]
+    for first in range(0, len(picks), _TILE):
+        for j in range(0, p, LANES):
+            origin, sums = load(totals, j), load(totals, line + j)
+            squares = load(totals, 2 * line + j)
+            low, high = load(totals, 3 * line + j), load(totals, 4 * line + j)
+            for i in range(np.uintp(first), np.uintp(min(first + _TILE, len(picks)))):
+                at = np.intp(picks[i]) * p + j
+                prefetch(X, at + min(_TILE * p, 2048))
+                x = load(X, at) if j + LANES <= p else load_first(X, at, p - j)
+                weighted = splat(weight_of(piece, picks[i])) * (x - origin)
+                sums, squares = sums + weighted, fma(weighted, x - origin, squares)
+                low, high = lesser(low, x), greater(high, x)
+            store(totals, line + j, sums)
+            store(totals, 2 * line + j, squares)
+            store(totals, 3 * line + j, low)
+            store(totals, 4 * line + j, high)
+
+
+@jit
+def _add_up_sparse(piece: Piece, totals: np.ndarray) -> None:
+    """The same for the stored entries, as (columns, 7): also their count and their weight."""
+    X = piece.X
+    for row in piece.picks:
+        (start, stop), w = entries_of(X, row), weight_of(piece, row)
+        for entry in range(start, stop):
+            j, x = X.indices[entry], np.float64(X.data[entry])
+            gap = x - totals[j, 0]
+            totals[j, 1] += w * gap
+            totals[j, 2] += w * gap * gap
+            totals[j, 3], totals[j, 4] = min(totals[j, 3], x), max(totals[j, 4], x)
+            totals[j, 5] += 1
+            totals[j, 6] += w
+
+
+def _of_totals(piece: Piece, totals: np.ndarray, stored: np.ndarray) -> Columns:
+    weight, heaviest = _add_up_targets(piece, totals)
+    origin, sums, squares, low, high = totals
+    step = sums / weight
+    squares = np.maximum(squares - sums * step, 0)
+    rows = len(piece.picks)
+    return Columns(rows, weight, heaviest, origin + step, squares, low, high, stored, None)
+
+
 def _of_dense(piece: Piece, with_products: bool) -> Columns:
-    X, y, weights, picks = piece
-    origin = np.append(X[picks[0]], y[picks[0]])
-    totals = np.zeros((4, len(origin)))
-    totals[2:] = origin
-    weight, heaviest = _add_up(piece, origin, totals)
-    sums, squares, low, high = totals
-    mean, products = origin + sums / weight, None
-    if with_products:
-        deviations = X[picks] - mean[:-1]
-        if len(weights):
-            deviations *= np.sqrt(weights[picks, None])
-        products = deviations.T @ deviations
-    squares = np.maximum(squares - sums * (sums / weight), 0)
-    stored = np.full(len(mean), len(picks))
-    return Columns(len(picks), weight, heaviest, mean, squares, low, high, stored, products)
+    (X, _, weights, picks), p = piece, piece.X.shape[1]
+    totals = np.zeros((5, p + LANES))
+    totals[0, :p] = totals[3:, :p] = X[picks[0]]
+    _add_up_dense(piece, totals)
+    columns = _of_totals(piece, totals[:, : p + 1].copy(), np.full(p + 1, len(picks)))
+    if not with_products:
+        return columns
+    deviations = X.take(picks, axis=0) - columns.mean[:-1]
+    if len(weights):
+        deviations *= np.sqrt(weights[picks, None])
+    return columns._replace(products=deviations.T @ deviations)
 
 
 def _of_sparse(rows: Rows, picks: np.ndarray, with_products: bool) -> Columns:
+    piece, table = rows.piece(picks), np.zeros((rows.columns + 1, 7))
+    first = slice(*rows.X.indptr[picks[0] : picks[0] + 2])
+    table[rows.X.indices[first], 0], table[:, 3:5] = rows.X.data[first], (np.inf, -np.inf)
+    _add_up_sparse(piece, table)
+    table[-1, 5] = len(picks)
+    totals, stored = table[:, :5].T.copy(), table[:, 5].astype(np.intp)
+    origin, sums, squares, low, high = totals
+    weights = np.ones(len(picks)) if rows.weights is None else rows.weights[picks]
+    gappy = stored < len(picks)
+    zeros = (weights.sum() - table[:, 6]) * gappy  # their weight
+    sums -= zeros * origin
+    squares += zeros * origin * origin
+    np.minimum(low, 0, out=low, where=gappy)
+    np.maximum(high, 0, out=high, where=gappy)
+    columns = _of_totals(piece, totals, stored)
+    if not with_products:
+        return columns
     X: Any = rows.X[picks].astype(np.float64, copy=False)
-    n, p = X.shape
-    w = np.ones(n) if rows.weights is None else rows.weights[picks]
-    stored = np.bincount(X.indices, minlength=p)
-    low, high = np.where(stored == n, np.inf, 0), np.where(stored == n, -np.inf, 0)
-    np.minimum.at(low, X.indices, X.data)
-    np.maximum.at(high, X.indices, X.data)
-    origin = np.where(stored == n, low, 0)  # a full column can be shifted, and stay as sparse
-    X.data -= origin[X.indices]
-    sums, products = w @ X, None
-    if with_products:
-        products = (X.T @ diags_array(w) @ X).toarray() - np.outer(sums, sums / w.sum())
-    squares = np.maximum(w @ X.power(2) - sums * (sums / w.sum()), 0)
-    y = rows.y[picks]
-    y_mean = y[0] + np.average(y - y[0], weights=w)
-    of_x = (origin + sums / w.sum(), squares, low, high, stored)
-    of_y = (y_mean, w @ (y - y_mean) ** 2, y.min(), y.max(), n)
-    mean, squares, low, high, stored = map(np.append, of_x, of_y)
-    return Columns(n, w.sum(), float(w.max()), mean, squares, low, high, stored, products)
+    X.data -= np.where(gappy, 0, origin)[X.indices]  # a full column stays as sparse
+    sums = weights @ X
+    products = (X.T @ diags_array(weights) @ X).toarray() - np.outer(sums, sums / columns.weight)
+    return columns._replace(products=products)

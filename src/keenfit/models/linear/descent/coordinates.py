@@ -142,17 +142,21 @@ def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> Bowl |
 
 
 def whitener(
-    columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float
+    columns: Columns, coordinates: Coordinates, penalty: Penalty, doubt: float, leeway: float
 ) -> tuple[np.ndarray, bool]:
     """(bowl + doubt) ** -1/2. Dependent directions get 0, so that weights stay small.
 
-    Also whether faint directions fade into those, which may then be real too.
+    Also whether faint directions fade into those, which may then be real too. There is no
+    whitener if the bowl's spreads differ by a factor of less than `leeway`.
     """
     if (found := bowl(columns, coordinates, penalty)) is None:
         return NO_WHITENER, False
     size, width = len(found.offset), len(coordinates.scaling.scale)
     spreads, directions = Bowl(found.scatter + doubt * np.eye(size), found.offset).axes()
+    left_out = len(spreads) < np.count_nonzero(coordinates.scaling.scale)
+    low, high = sorted(spreads[[0, -1]].tolist())
+    if high < leeway * low and not left_out:
+        return NO_WHITENER, False
     result, halves = aligned_zeros((width, width)), directions / np.sqrt(spreads)
     result[:size, :size] = halves @ halves.T
-    left_out = len(spreads) < np.count_nonzero(coordinates.scaling.scale)
-    return result, bool(left_out and spreads.min() < _BLURRED * spreads.max())
+    return result, bool(left_out and low < _BLURRED * high)

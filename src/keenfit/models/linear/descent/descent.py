@@ -31,6 +31,7 @@ from keenfit.optimize.updates import PLAIN
 _WIDEST_WHITENED, _WIDEST_ONLINE = 1024, 128  # columns
 _CHEAP = 2**26  # multiplications an epoch
 _HEADROOM = 64  # cross-entropy flattens as a classifier grows sure, and then allows higher rates
+_MANY, _ROUND_ENOUGH = 10_000, 3.0  # single rows are stepped far faster if not decorrelated
 _TRIAL = 12  # epochs
 _WIDE = 1024  # columns, beyond which a step on sparse rows need not touch them all
 
@@ -77,7 +78,7 @@ class Descent:
             columns.weight / columns.rows,
             settings.n_jobs,
         )
-        state = self._state(penalty, touches)
+        state = self._state(penalty, touches, len(rows))
         whitened = bool(len(state.whitener))
         self.schedule = chosen_schedule(settings, columns, coordinates, objective, batch, whitened)
         self.exact = not (self.stochastic or aim.rough) and settings.rule.kind == PLAIN
@@ -97,17 +98,20 @@ class Descent:
 
     def _touches(self, rows: Rows | PartRows, batch: int) -> np.ndarray | None:
         """Each column's chance to be in a batch, if batches touch only a few of many columns."""
-        if not self.stochastic or rows.columns <= max(_WIDE, 8 * batch * rows.row_size):
+        if not self.stochastic or rows.columns <= 8 * batch * rows.row_size:
+            return None
+        if rows.columns <= _WIDE and not (self.settings.simple and self.columns.products is None):
             return None
         return 1 - (1 - np.maximum(self.columns.stored[:-1], 1) / self.columns.rows) ** batch
 
-    def _state(self, penalty: Penalty, touches: np.ndarray | None) -> State:
+    def _state(self, penalty: Penalty, touches: np.ndarray | None, rows: int) -> State:
         settings, p = self.settings, self.coordinates.scaling.columns
         white, self.blurred = NO_WHITENER, False
         if settings.standardize and not settings.l1:
             # The first few rows of a stream say little about correlations.
             doubt = min(1.0, p / self.columns.rows) ** 2 if settings.online else 0.0
-            white, self.blurred = whitener(self.columns, self.coordinates, penalty, doubt)
+            leeway = _ROUND_ENOUGH if settings.simple and rows >= _MANY else 1.0
+            white, self.blurred = whitener(self.columns, self.coordinates, penalty, doubt, leeway)
         if touches is not None:
             chances = np.ones((self.objective.outputs, len(self.coordinates.scaling.scale)))
             chances[:, :p] = touches

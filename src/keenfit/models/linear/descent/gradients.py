@@ -8,7 +8,7 @@ from numba.extending import overload
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.jit import jit, jit_leaf, jit_part
 from keenfit.compute.vector import (
     LANES,
     Vector,
@@ -20,7 +20,7 @@ from keenfit.compute.vector import (
     store,
     total,
 )
-from keenfit.models.linear.descent.rows import Piece
+from keenfit.models.linear.descent.rows import Piece, entries_of, weight_of
 from keenfit.optimize.losses import Loss, differentiate
 
 _TILE = 16  # rows standardised at a time, and then used four at a time
@@ -55,6 +55,11 @@ def standardised(X: np.ndarray, row: np.intp, j: int, scaling: Scaling) -> Vecto
     p = X.shape[1]
     x = load(X, row * p + j) if j + LANES <= p else load_first(X, row * p + j, p - j)
     return (x - load(scaling.centre, j)) * load(scaling.scale, j)
+
+
+@jit_leaf
+def target_of(piece: Piece, row: np.intp, scaling: Scaling) -> float:
+    return (piece.y[row] - scaling.y_centre) * scaling.y_scale
 
 
 @jit_leaf
@@ -113,17 +118,32 @@ def _dense_gradient(
 
 
 @jit_leaf
+def _fetch_entries(piece: Piece, place: int) -> None:
+    """Start to bring into cache where one later row starts, and the entries of a nearer one."""
+    X, last = piece.X, len(piece.picks) - 1
+    far = np.intp(piece.picks[min(place + _AHEAD, last)])
+    prefetch(X.indptr, far)
+    prefetch(piece.y, far)
+    start, stop = entries_of(X, np.intp(piece.picks[min(place + _AHEAD // 4, last)]))
+    for entry in range(np.intp(start), min(np.intp(stop), np.intp(start) + 256) + 7, 8):
+        prefetch(X.data, entry)
+        prefetch(X.indices, entry)
+
+
+@jit_leaf
 def _sparse_scores(
     piece: Piece, first: int, count: int, scaling: Scaling, w: np.ndarray, scratch: Scratch
 ) -> None:
     X, (centre, scale, p, _, _) = piece.X, scaling
     for i in range(count):
-        row = np.intp(piece.picks[first + i])
+        _fetch_entries(piece, first + i)
+        start, stop = entries_of(X, np.intp(piece.picks[first + i]))
         for k in range(scratch.scores.shape[1]):
+            line = np.uintp(k * len(scale))
             score = scale[p] * w[k * len(scale) + p]
-            for entry in range(X.indptr[row], X.indptr[row + 1]):
+            for entry in range(start, stop):
                 j = X.indices[entry]
-                score += (X.data[entry] - centre[j]) * scale[j] * w[k * len(scale) + j]
+                score += (X.data[entry] - centre[j]) * scale[j] * w[line + j]
             scratch.scores[i, k] = score
 
 
@@ -133,13 +153,13 @@ def _sparse_gradient(
 ) -> None:
     X, (centre, scale, p, _, _) = piece.X, scaling
     for i in range(count):
-        row = np.intp(piece.picks[first + i])
+        start, stop = entries_of(X, np.intp(piece.picks[first + i]))
         for k in range(scratch.scores.shape[1]):
-            slope = scratch.scores[i, k]
+            line, slope = np.uintp(k * len(scale)), scratch.scores[i, k]
             gradient[k * len(scale) + p] += slope * scale[p]
-            for entry in range(X.indptr[row], X.indptr[row + 1]):
+            for entry in range(start, stop):
                 j = X.indices[entry]
-                gradient[k * len(scale) + j] += slope * (X.data[entry] - centre[j]) * scale[j]
+                gradient[line + j] += slope * (X.data[entry] - centre[j]) * scale[j]
 
 
 def _by_layout(dense: Any, sparse: Any) -> Any:
@@ -159,6 +179,26 @@ _scores = _by_layout(_dense_scores, _sparse_scores)
 _gradient = _by_layout(_dense_gradient, _sparse_gradient)
 
 
+@jit_part
+def find_slopes(
+    piece: Piece,
+    first: int,
+    count: int,
+    share: float,
+    scaling: Scaling,
+    loss: Loss,
+    w: np.ndarray,
+    scratch: Scratch,
+) -> float:
+    """`share` times the weighted loss of a tile of rows. Leaves its slopes in `scratch.scores`."""
+    _scores(piece, first, count, scaling, w, scratch)
+    for i in range(count):
+        row = np.intp(piece.picks[first + i])
+        scratch.targets[i, 0] = target_of(piece, row, scaling)
+        scratch.weights[i] = share * weight_of(piece, row)
+    return differentiate(loss, scratch.scores[:count], scratch.targets, scratch.weights)
+
+
 @jit
 def add_gradient(
     piece: Piece,
@@ -176,11 +216,6 @@ def add_gradient(
     value = 0.0
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)
-        _scores(piece, first, count, scaling, w, scratch)
-        for i in range(count):
-            row = piece.picks[first + i]
-            scratch.targets[i, 0] = (piece.y[row] - scaling.y_centre) * scaling.y_scale
-            scratch.weights[i] = share * piece.weights[row] if len(piece.weights) else share
-        value += differentiate(loss, scratch.scores[:count], scratch.targets, scratch.weights)
+        value += find_slopes(piece, first, count, share, scaling, loss, w, scratch)
         _gradient(piece, first, count, scaling, gradient, scratch)
     return value

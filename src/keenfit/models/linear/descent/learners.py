@@ -9,8 +9,8 @@ from keenfit.compute.threads import ordered_map, thread_count
 from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
 from keenfit.models.linear.descent.single_rows import run_rows
-from keenfit.models.linear.descent.steps import Batching, State, run_batches, take_step
-from keenfit.models.linear.descent.touched import run_touched
+from keenfit.models.linear.descent.steps import Batching, State, Stretch, run_batches, take_step
+from keenfit.models.linear.descent.touched import run_entries, run_touched
 from keenfit.optimize.schedules import Schedule
 from keenfit.optimize.shuffle import shuffle
 from keenfit.optimize.training import Stint
@@ -18,7 +18,7 @@ from keenfit.optimize.updates import PLAIN
 
 _STINT = 2**24  # multiplications
 _MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
-_MOST_STEPS = 2**14  # in a stint
+_MOST_STEPS = 2**17  # in a stint
 
 
 class LinearLearner:
@@ -101,10 +101,12 @@ class BatchLearner(LinearLearner):
 
     def _small(self, objective: Objective, piece: Piece, rates: np.ndarray) -> float:
         state, batching, scratch = self.state, self.batching, objective.own_scratch
-        scaling, loss = objective.scaling, objective.loss
-        simple = state.rule.kind == PLAIN and not (len(state.whitener) or objective.rows.sparse)
-        if simple and batching.size == objective.outputs == 1 and not state.penalty.has_l1:
-            share, z = 1 / batching.mean_weight, scratch.z
-            return run_rows(piece, share, scaling, loss, state.penalty, state.w, z, rates)
-        run = run_touched if self.touched_only else run_batches
-        return run(piece, batching, scaling, loss, state, scratch, rates, self.steps)
+        stretch = Stretch(
+            piece, batching, objective.scaling, objective.loss, scratch, rates, self.steps
+        )
+        simple = batching.size == 1 and state.rule.kind == PLAIN and not state.penalty.has_l1
+        if self.touched_only:
+            return (run_entries if simple else run_touched)(stretch, state)
+        if simple and objective.outputs == 1 and not (len(state.whitener) or objective.rows.sparse):
+            return run_rows(stretch, state, objective.n_jobs if objective.rows.in_place else 1)
+        return run_batches(stretch, state)

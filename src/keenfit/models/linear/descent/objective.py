@@ -13,8 +13,6 @@ from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise
 
-_BLOCK = 2**22  # multiplications
-
 
 @dataclass(frozen=True)
 class Objective:
@@ -32,7 +30,7 @@ class Objective:
     @cached_property
     def block(self) -> int:
         """Rows in a block."""
-        values = _BLOCK // self.outputs if self.rows.sparse else 4 * PIECE
+        values = PIECE if self.rows.sparse else 4 * PIECE
         return max(values, 8 * len(self.scaling.scale)) // self.rows.row_size
 
     def scratch(self) -> Scratch:

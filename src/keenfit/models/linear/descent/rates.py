@@ -17,6 +17,7 @@ from keenfit.optimize.updates import MOMENTUM, PLAIN
 _SAMPLE = 512  # rows
 _ADAM_STEP = 0.2  # of the distance to the optimum
 _ONLINE_SPAN = 8  # the rate ends as this over the step number
+_TRUST = 100  # streamed rows for each one that was fitted, before the fit is only a start
 
 
 def chosen_schedule(
@@ -40,6 +41,17 @@ def chosen_schedule(
     if settings.schedule == "linear":
         return Schedule(rate, "linear", steps)
     return Schedule(rate, adaptive=settings.schedule == "adaptive")
+
+
+def after_a_fit(schedule: Schedule, settled: float, rows: float, flatness: float) -> None:
+    """Shorten an online schedule for a model whose fit had `settled` of its `rows`.
+
+    A rate of 1 / t, in units of the curvature, counts every row alike. A stream needs a higher one
+    to forget its poor start, but a fit is no poor start.
+    """
+    least, streamed = min(max(flatness, 1), _ONLINE_SPAN), rows - settled
+    span = least + (_ONLINE_SPAN - least) * streamed / (streamed + _TRUST * settled)
+    schedule.span *= span / _ONLINE_SPAN
 
 
 def _safe_rate(

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from keenfit.compute.blocks import Block, Mergeable
-from keenfit.compute.jit import frozen, jit
+from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.compute.vector import prefetch
 from keenfit.models.supply import Deck, Supply
@@ -23,8 +23,13 @@ _READABLE = (np.float64, np.float32, np.uint8)
 
 class Csr(NamedTuple):
     data: np.ndarray
-    indices: np.ndarray
+    indices: np.ndarray  # unsigned, which spares each look-up its test for a negative index
     indptr: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any) -> Csr:
+        indices = X.indices.view(f"u{X.indices.itemsize}")
+        return cls(frozen(X.data), frozen(indices), frozen(X.indptr))
 
 
 class Piece(NamedTuple):
@@ -34,6 +39,16 @@ class Piece(NamedTuple):
     y: np.ndarray
     weights: np.ndarray
     picks: np.ndarray
+
+
+@jit_leaf
+def weight_of(piece: Piece, row: np.intp) -> float:
+    return piece.weights[row] if len(piece.weights) else 1.0
+
+
+@jit_leaf
+def entries_of(X: Csr, row: np.intp) -> tuple[np.uintp, np.uintp]:
+    return np.uintp(X.indptr[row]), np.uintp(X.indptr[row + 1])
 
 
 @dataclass(frozen=True)
@@ -123,7 +138,7 @@ class Rows:
             X, y, weights = _take(X, picks), y[picks], None if weights is None else weights[picks]
             picks = np.arange(len(picks), dtype=picks.dtype)
         return Piece(
-            Csr(*map(frozen, (X.data, X.indices, X.indptr))) if self.sparse else frozen(X),
+            Csr.of(X) if self.sparse else frozen(X),
             frozen(y),
             frozen(np.empty(0) if weights is None else weights),
             picks,

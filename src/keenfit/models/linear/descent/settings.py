@@ -33,6 +33,11 @@ class Settings:
     online: bool  # one epoch on the latest rows, with more to come
 
     @property
+    def simple(self) -> bool:
+        """Are the steps plain ones on single rows, which have kernels of their own?"""
+        return self.batch_size == 1 and self.rule.kind == PLAIN and not self.l1
+
+    @property
     def searches(self) -> bool:
         """May full-batch steps find their own length?"""
         left_to_us = self.rate is None and self.schedule == "auto"

@@ -1,74 +1,126 @@
 """Stochastic descent at its fastest: plain steps on single dense rows, with one score.
 
-Each step must wait for the one before, and that wait is most of the time. So rows are read in
-pairs. The first one's step adds a multiple of z1 to w, which adds the same multiple of z1 . z2 to
-the second one's score: the steps are the same as if they were taken one by one.
+Fetching a shuffled row takes longer than its step. So threads run a relay: each standardises a
+*leg* of rows into its own cache, and steps through them when its turn comes.
+
+Each step must wait for the one before, so rows are read in pairs. The first one's step adds a
+multiple of z1 to w, which adds the same multiple of z1 . z2 to the second one's score: the steps
+are the same as if they were taken one by one, on any number of threads.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
+from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.threads import run_all, thread_count
+from keenfit.compute.turns import finish, new_tally, next_leg, wins_turn
 from keenfit.compute.vector import LANES, fma, load, prefetch, splat, store, total
-from keenfit.models.linear.descent.gradients import Scaling, standardised, upcoming
-from keenfit.models.linear.descent.rows import Piece
+from keenfit.models.linear.descent.gradients import standardised, target_of, upcoming
+from keenfit.models.linear.descent.rows import weight_of
+from keenfit.models.linear.descent.steps import State, Stretch
 from keenfit.optimize.losses import Loss, value_and_slope
 from keenfit.optimize.penalties import Penalty
 
+_LEG = 2**14  # values
+_MOST_ROWS = 512  # in a leg
+_LEAST_LEGS = 32  # for each thread
+_MOST_THREADS = 4  # more would only wait for their turns
 
-@jit_leaf
-def _of_row(
-    piece: Piece, row: np.intp, score: float, share: float, scaling: Scaling, loss: Loss
-) -> tuple[float, float]:
-    """A row's weighted loss and slope."""
-    weight = share * piece.weights[row] if len(piece.weights) else share
-    value, slope = value_and_slope(loss, score, (piece.y[row] - scaling.y_centre) * scaling.y_scale)
-    return weight * value, weight * slope
+
+class _Leg(NamedTuple):
+    """An even number of rows. A last row alone is followed by one with no weight and no rate."""
+
+    z: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    rates: np.ndarray
+
+
+def run_rows(stretch: Stretch, state: State, n_jobs: int | None) -> float:
+    """As `steps.run_batches`, with no L1 penalty."""
+    steps, width = len(stretch.rates), len(state.w)
+    rows = 2 * max(min(_LEG // width, _MOST_ROWS, steps + 1) // 2, 1)
+    threads = max(min(thread_count(n_jobs), _MOST_THREADS, steps // rows // _LEAST_LEGS), 1)
+    tally, cost = new_tally(2), np.zeros(1)
+
+    def run(_: int) -> None:
+        leg = _Leg(aligned_zeros((rows, width)), *np.empty((3, rows)))
+        _relay(stretch, state.penalty, state.w, leg, tally, cost)
+
+    run_all(run, range(threads), threads)
+    return float(cost[0])
 
 
 @jit
-def run_rows(
-    piece: Piece,
-    share: float,
-    scaling: Scaling,
-    loss: Loss,
+def _relay(
+    stretch: Stretch,
     penalty: Penalty,
     w: np.ndarray,
-    z: np.ndarray,
-    rates: np.ndarray,
-) -> float:
-    """As `run_batches`, with no L1 penalty. `share` is 1 / mean weight; `z` holds two rows."""
-    piece, scaling, penalty, w, z = borrowed((piece, scaling, penalty, w, z))
-    width, cost, squares = len(w), 0.0, splat(0.0)
-    for step in range(0, len(rates), 2):
-        later_1, later_2 = upcoming(piece, step), upcoming(piece, step + 1)
-        paired = step + 1 < len(rates)  # a last row alone is followed by a step of nothing
-        row_1, row_2 = np.intp(piece.picks[step]), np.intp(piece.picks[step + paired])
-        rate_1, rate_2 = rates[step], rates[step + paired] * paired
+    leg: _Leg,
+    tally: np.ndarray,
+    cost: np.ndarray,
+) -> None:
+    stretch, penalty, w, leg, tally, cost = borrowed((stretch, penalty, w, leg, tally, cost))
+    while True:
+        number = next_leg(tally)
+        first = number * len(leg.z)
+        count = min(len(leg.z), len(stretch.rates) - first)
+        if count <= 0:
+            return
+        _fetch(stretch, first, count, leg)
+        if wins_turn(tally, number):
+            cost[0] += _step_through(leg, count, stretch.loss, penalty, w)
+            finish(tally)
+
+
+@jit_leaf
+def _fetch(stretch: Stretch, first: int, count: int, leg: _Leg) -> None:
+    piece, scaling, width = stretch.piece, stretch.scaling, leg.z.shape[1]
+    share = 1 / stretch.batching.mean_weight
+    for i in range(count):
+        row, later = np.intp(piece.picks[first + i]), upcoming(piece, first + i)
+        for j in range(0, width, LANES):
+            prefetch(piece.X, later + j)
+            store(leg.z, i * width + j, standardised(piece.X, row, j, scaling))
+        leg.targets[i], leg.weights[i] = (
+            target_of(piece, row, scaling),
+            share * weight_of(piece, row),
+        )
+        leg.rates[i] = stretch.rates[first + i]
+    if count % 2:
+        leg.targets[count] = leg.weights[count] = leg.rates[count] = 0.0
+        for j in range(0, width, LANES):
+            store(leg.z, count * width + j, splat(0.0))
+
+
+@jit_leaf
+def _step_through(leg: _Leg, count: int, loss: Loss, penalty: Penalty, w: np.ndarray) -> float:
+    """Changes `w`, and sums the rows' costs."""
+    z, width, cost, squares = leg.z, len(w), 0.0, splat(0.0)
+    for i in range(0, count, 2):
+        at_1, at_2, rate_1, rate_2 = i * width, (i + 1) * width, leg.rates[i], leg.rates[i + 1]
         score_1 = score_2 = overlap = splat(0.0)
         for j in range(0, width, LANES):
-            prefetch(piece.X, later_1 + j)
-            z_1 = standardised(piece.X, row_1, j, scaling)
-            z_2 = standardised(piece.X, row_2, j, scaling)
-            store(z, j, z_1)
-            store(z, width + j, z_2)
-            weights = load(w, j)
+            z_1, z_2, weights = load(z, at_1 + j), load(z, at_2 + j), load(w, j)
             score_1 = fma(z_1, weights, score_1)
             if penalty.has_l2:
                 pull = load(penalty.l2, j) * weights
                 squares, weights = fma(pull, weights, squares), weights - splat(rate_1) * pull
                 store(w, j, weights)
             score_2, overlap = fma(z_2, weights, score_2), fma(z_1, z_2, overlap)
-        value_1, slope_1 = _of_row(piece, row_1, total(score_1), share, scaling, loss)
-        score = total(score_2) - slope_1 * (rate_1 * total(overlap))
-        value_2, slope_2 = _of_row(piece, row_2, score, share * paired, scaling, loss)
-        cost += value_1 + value_2
-        move_1, move_2 = splat(-rate_1 * slope_1), splat(-rate_2 * slope_2)
+        value_1, slope_1 = value_and_slope(loss, total(score_1), leg.targets[i])
+        step_1 = slope_1 * (-rate_1 * leg.weights[i])
+        score = fma(step_1, total(overlap), total(score_2))
+        value_2, slope_2 = value_and_slope(loss, score, leg.targets[i + 1])
+        cost += leg.weights[i] * value_1 + leg.weights[i + 1] * value_2
+        move_1, move_2 = splat(step_1), splat(slope_2 * (-rate_2 * leg.weights[i + 1]))
         for j in range(0, width, LANES):
-            prefetch(piece.X, later_2 + j)
-            weights = fma(move_1, load(z, j), load(w, j))
-            if penalty.has_l2 and paired:
+            weights = fma(move_1, load(z, at_1 + j), load(w, j))
+            if penalty.has_l2 and i + 1 < count:
                 pull = load(penalty.l2, j) * weights
                 squares, weights = fma(pull, weights, squares), weights - splat(rate_2) * pull
-            store(w, j, fma(move_2, load(z, width + j), weights))
+            store(w, j, fma(move_2, load(z, at_2 + j), weights))
     return cost + total(squares) / 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from keenfit.errors import InputError
 from keenfit.models.linear.descent.descent import Descent
+from keenfit.models.linear.descent.rates import after_a_fit
 from keenfit.models.linear.descent.rows import Rows
 from keenfit.models.stepwise import hold_out
 
@@ -54,6 +55,8 @@ def carry_on(descent: Descent, model: Any, progress: Any) -> None:
     learner.steps = progress.steps
     if descent.settings.schedule == "auto":  # the rate falls with the rows seen, however they were
         descent.schedule.head_start = earlier.rows / descent.batch - progress.steps
+        if descent.settings.rate is None:
+            after_a_fit(descent.schedule, progress.settled, descent.columns.rows, progress.flatness)
     if progress.memory is not None and progress.rule == learner.state.rule.kind:
         learner.memory[:] = progress.memory
 

@@ -1,17 +1,13 @@
-"""Kernels that take steps. `run_batches` takes one for each rate, and sums rows x cost."""
+"""Kernels that take steps, by any rule and on batches of any size."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.jit import jit, jit_leaf, jit_part
 from keenfit.compute.vector import LANES, fma, load, splat, store
-from keenfit.models.linear.descent.gradients import (
-    Scaling,
-    Scratch,
-    add_gradient,
-)
+from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
 from keenfit.models.linear.descent.rows import Piece
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise, shrink
@@ -34,6 +30,18 @@ class Batching(NamedTuple):
     size: int
     mean_weight: float
     even: bool  # a short last batch takes a step as short, rather than a full and noisy one
+
+
+class Stretch(NamedTuple):
+    """Steps to take: one for each of the `rates`, on the piece's batches in turn."""
+
+    piece: Piece
+    batching: Batching
+    scaling: Scaling
+    loss: Loss
+    scratch: Scratch
+    rates: np.ndarray
+    taken: int  # before these
 
 
 @jit_leaf
@@ -66,26 +74,24 @@ def take_step(state: State, rate: float, step: int) -> float:
     return value
 
 
+@jit_part
+def add_batch(stretch: Stretch, step: int, state: State) -> tuple[int, int, float]:
+    """Add a batch's gradient to the state's. Give its start, its stop and its summed loss."""
+    piece, batching, scaling, loss, scratch, _, _ = stretch
+    start = step * batching.size
+    stop = min(start + batching.size, len(piece.picks))
+    divisor = batching.size if batching.even else stop - start
+    share = 1 / (batching.mean_weight * divisor)
+    mean = add_gradient(piece, start, stop, share, scaling, loss, state.w, state.gradient, scratch)
+    return start, stop, divisor * mean
+
+
 @jit
-def run_batches(
-    piece: Piece,
-    batching: Batching,
-    scaling: Scaling,
-    loss: Loss,
-    state: State,
-    scratch: Scratch,
-    rates: np.ndarray,
-    taken: int,
-) -> float:
-    piece, scaling, state, scratch = borrowed((piece, scaling, state, scratch))
+def run_batches(stretch: Stretch, state: State) -> float:
+    """Take the steps. Give the sum over the batches of their rows times their cost."""
+    stretch, state = borrowed((stretch, state))
     cost = 0.0
-    for step in range(len(rates)):
-        start = step * batching.size
-        stop = min(start + batching.size, len(piece.picks))
-        divisor = batching.size if batching.even else stop - start
-        share = 1 / (batching.mean_weight * divisor)
-        cost += divisor * add_gradient(
-            piece, start, stop, share, scaling, loss, state.w, state.gradient, scratch
-        )
-        cost += (stop - start) * take_step(state, rates[step], taken + step + 1)
+    for step, rate in enumerate(stretch.rates):
+        start, stop, loss = add_batch(stretch, step, state)
+        cost += loss + (stop - start) * take_step(state, rate, stretch.taken + step + 1)
     return cost

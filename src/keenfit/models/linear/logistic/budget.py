@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 from keenfit.models.linear.logistic.hessians import ask_by_class, ask_whole
-from keenfit.models.linear.logistic.objective import Objective
+from keenfit.models.linear.logistic.objective import MOST_KEPT, Objective
 from keenfit.models.linear.logistic.rows import Question, Spread, answer, answers
 from keenfit.optimize.curvature import Curvature, Diagonal, Factored
 
@@ -97,7 +97,10 @@ class Budgeted:
             if sample >= count:  # Newton's own steps do better undamped
                 return ask_whole(objective, x, count, 0.0)
             ample = count if parts else int(16 * passes**2 * max(x.size, 50))
-            return ask_whole(objective, x, min(sample, ample), self._steepness)
+            # With one score a block for each class is the whole, and it may be in float32.
+            large = scores == 1 and x.size > MOST_KEPT and self.l1 is None and not parts
+            ask = ask_by_class if large else ask_whole
+            return ask(objective, x, min(sample, ample), self._steepness)
         sample = int((budget / scores - size**3 / 12) / (size * (size / 4 + _COPY)))
         if scores > 1 and scores * size**2 <= 2 * largest and sample >= min(count, 1.5 * size):
             return ask_by_class(objective, x, sample, self._steepness)

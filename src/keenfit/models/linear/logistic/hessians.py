@@ -5,12 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 
-from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.blocks import Block
 from keenfit.compute.jit import jit
-from keenfit.compute.threads import checkpoint, ordered_map
+from keenfit.compute.threads import ordered_map
+from keenfit.models.linear.logistic.grams import gram_of
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective
 from keenfit.models.linear.logistic.rows import (
     Pieces,
@@ -24,9 +23,6 @@ from keenfit.models.linear.logistic.rows import (
 from keenfit.models.linear.logistic.slopes import as_odds, bend_of_rows, bends_of
 from keenfit.optimize.curvature import Curvature, Factor, Factored, Unfactored, factorise
 
-_CHUNK = 1 << 16  # elements multiplied at a time
-
-Drawn = tuple[Any, np.ndarray, np.ndarray]  # a block's X, row numbers in it, and their roots
 Gram = Callable[[Any], np.ndarray]  # a fresh one, in the precision asked for
 Soften = Callable[[np.ndarray], np.ndarray]
 
@@ -39,10 +35,12 @@ def loss_hessian(
 
 
 def _ask_hessian(objective: Objective, x: np.ndarray, sample: int, soften: Soften) -> Question:
-    share = sample / objective.rows.count
+    rows = objective.rows
+    share = sample / rows.count
     summarise = partial(_whole_gram, objective.coefficients(x), objective.frame, share, soften)
-    read = partial(_as_hessian, *objective.shape)
-    return Question(summarise, read, int(min(x.size / share, 4096)))
+    read = partial(as_hessian, *objective.shape)
+    least = 16 * x.size**2 * rows.count // max(rows.entries, 1) if rows.sparse else 0
+    return Question(summarise, read, int(max(min(x.size / share, 4096), least)))
 
 
 def _whole_gram(
@@ -56,19 +54,25 @@ def _whole_gram(
         odds, weights = odds[picked], weights[picked] * factors
     else:
         picked = np.arange(len(odds))
-    binary = theta.shape[1] == 1
-    roots = np.sqrt(weights[:, None] * odds) if binary else np.sqrt(weights)[:, None] * odds
-    return Sums(0, _gram([(as_scipy(block.X), picked, roots)], frame, theta.size, np.float64))
+    drawn = as_scipy(block.X), picked, roots_of(odds, weights)
+    return Sums(0, gram_of([drawn], frame, theta.size, np.float64))
 
 
-def _as_hessian(size: int, scores: int, sums: Sums) -> np.ndarray:
-    gram = np.require(sums.array, requirements="W")  # it may have come from a worker
+def roots_of(odds: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's factors, for the Gram matrix that `as_hessian` takes."""
+    binary = odds.shape[1] == 1
+    return np.sqrt(weights[:, None] * odds) if binary else np.sqrt(weights)[:, None] * odds
+
+
+def as_hessian(size: int, scores: int, sums: Sums) -> np.ndarray:
+    gram = sums.array if sums.array.flags.writeable else sums.array.copy()  # as from a worker
     if scores == 1:
         return gram
     # diag(p) - p p' has rows that sum to 0, and its diagonal keeps its digits when found so.
-    hessian, own = -gram.reshape(size, scores, size, scores), np.arange(scores)
-    hessian[:, own, :, own] = 0
-    hessian[:, own, :, own] = -hessian.sum(axis=3).transpose(1, 0, 2)
+    hessian = -gram.reshape(size, scores, size, scores)
+    own = np.einsum("ikjk->ikj", hessian)
+    own[:] = 0
+    own -= hessian.sum(axis=3)
     return hessian.reshape(gram.shape)
 
 
@@ -83,19 +87,20 @@ def ask_whole(objective: Objective, x: np.ndarray, sample: int, damping: float) 
 def whole_model(
     objective: Objective, hessian: np.ndarray, sample: int, damping: float
 ) -> Curvature:
-    size, scores = objective.shape
+    (size, scores), hessian = objective.shape, np.ascontiguousarray(hessian)
     objective.last_hessian = hessian.copy() if len(hessian) <= MOST_KEPT else None
     if sample < objective.rows.count:
         _raise_rare(hessian, sample)
-    hessian.flat[:: len(hessian) + 1] += np.repeat(objective.l2, scores) + damping
+    diagonal = hessian.reshape(-1)[:: len(hessian) + 1].reshape(size, scores)
+    diagonal += objective.l2[:, None] + damping
     if scores > 1:
         # Adding one number to every class's coefficient changes no probability. No step need
         # do so unless an L1 penalty gains by it, so those directions are made stiff.
-        free = (
-            np.arange(size) if objective.l1 is None else np.flatnonzero(objective.l1[::scores] == 0)
-        )
-        stiffness = hessian.diagonal().reshape(size, scores).min(axis=1)[free] / scores
-        hessian.reshape(size, scores, size, scores)[free, :, free, :] += stiffness[:, None, None]
+        stiffness = diagonal.min(axis=1) / scores
+        if objective.l1 is not None:
+            stiffness *= objective.l1[::scores] == 0
+        by_column = np.einsum("ikil->ikl", hessian.reshape(size, scores, size, scores))
+        by_column += stiffness[:, None, None]
     slack = (1 if sample >= objective.rows.count else 4) * _hidden_by(damping, objective)
     if objective.l1 is None:
         return Factored([factorise(hessian)], slack)
@@ -109,8 +114,9 @@ def ask_by_class(objective: Objective, x: np.ndarray, sample: int, damping: floa
 
     def model(grams: Sequence[Gram]) -> Curvature:
         if objective.l1 is None:
-            slack = 10 * _hidden_by(damping, objective)
-            return Factored(list(ordered_map(factor_of, grams, rows.n_jobs)), slack, balanced=True)
+            slack = (10 if rows.scores > 1 else 4) * _hidden_by(damping, objective)
+            factors = list(ordered_map(factor_of, grams, rows.n_jobs))
+            return Factored(factors, slack, balanced=rows.scores > 1)
         return Unfactored(np.stack(list(ordered_map(block_of, grams, rows.n_jobs))), 10)
 
     def block_of(gram_in: Gram, dtype: type = np.float64) -> np.ndarray:
@@ -128,7 +134,7 @@ def ask_by_class(objective: Objective, x: np.ndarray, sample: int, damping: floa
 
     def from_rows(drawn: Pieces) -> Curvature:
         by_class = zip(*drawn.pieces, strict=True)
-        return model([partial(_gram, own, frame, len(frame.unit)) for own in by_class])
+        return model([partial(gram_of, own, frame, len(frame.unit)) for own in by_class])
 
     if rows.parts:  # their rows cannot be kept, so each part is multiplied where it is
         return Question(partial(_class_grams, draw, frame), from_sums, 1 << 16)
@@ -149,7 +155,7 @@ def _class_grams(draw: Callable[[Block], Pieces], frame: Frame, block: Block) ->
     (by_class,), size = draw(block).pieces, len(frame.unit)
     grams = np.empty((len(by_class), size, size))
     for gram, drawn in zip(grams, by_class, strict=True):
-        gram[:] = _gram([drawn], frame, size, np.float64)
+        gram[:] = gram_of([drawn], frame, size, np.float64)
     return Sums(0, grams)
 
 
@@ -183,51 +189,3 @@ def _draw(bends: np.ndarray, lengths: np.ndarray, share: float) -> tuple[np.ndar
             picked[count], factors[count] = i, 1 / chance
             count, owed = count + 1, owed - 1
     return picked[:count].copy(), factors[:count].copy()
-
-
-def _gram(parts: Sequence[Drawn], frame: Frame, size: int, dtype: type) -> np.ndarray:
-    """A'A, where a row of A is a drawn row in the frame, times each of its roots in turn."""
-    step, held = min(max(_CHUNK // size, 1024), sum(len(part[1]) for part in parts) + 1), 0
-    gram: Any = 0
-    room: np.ndarray = np.empty((step, size), dtype)
-    for X, places, roots in parts:
-        done = 0
-        while done < len(places):
-            checkpoint()
-            span = slice(done, done + step - held)
-            rows, picked = X, places[span]
-            if issparse(X):
-                rows, picked = X[picked].toarray(), np.arange(len(picked))
-            elif X.dtype not in (np.float64, np.float32, np.uint8):
-                rows, picked = X[picked], np.arange(len(picked))
-            _place(strided(rows), picked, *frame, roots[span], room[held:])
-            done, held = done + len(picked), held + len(picked)
-            if held == step:
-                gram, held = _plus_gram(gram, room), 0
-    return _plus_gram(gram, room[:held])
-
-
-def _plus_gram(earlier: Any, rows: np.ndarray) -> np.ndarray:
-    gram = rows.T @ rows
-    gram += earlier
-    return gram
-
-
-@jit
-def _place(
-    X: Strided,
-    picked: np.ndarray,
-    origin: np.ndarray,
-    unit: np.ndarray,
-    roots: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Write the first rows of `out`, (rows, (columns + 1) * roots), as `_gram` describes."""
-    count, across = np.uintp(roots.shape[1]), np.uintp(X.across)
-    for i in range(len(picked)):
-        row, line = X.flat[picked[i] * X.down :], out[i]
-        for k in range(count):
-            root = roots[i, k]
-            for j in range(np.uintp(X.columns)):
-                line[j * count + k] = (row[j * across] - origin[j]) * unit[j] * root
-            line[np.uintp(X.columns) * count + k] = unit[-1] * root

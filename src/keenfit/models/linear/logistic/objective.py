@@ -111,20 +111,22 @@ class Objective:
 
     def ask_value(self, x: np.ndarray) -> Question:
         """For the smooth part and its gradient."""
-        theta, (origin, unit) = self.coefficients(x), self.frame
+        theta = self.coefficients(x)
+        summarise = partial(_loss_and_gradient, theta, self.frame.origin)
+        return Question(summarise, partial(self.value_from, x, theta))
 
-        def read(sums: Sums) -> tuple[float, np.ndarray]:
-            loss, gradient = sums
-            gradient = np.require(gradient, requirements="W")  # it may have come from a worker
-            if self.rows.sparse:
-                gradient[:-1] -= np.multiply(origin[:, None], gradient[-1], out=theta[:-1])
-            gradient *= unit[:, None]
-            shrinkage = np.multiply(x.reshape(self.shape), self.l2[:, None], out=theta)
-            gradient += shrinkage
-            self.last_pass = x, loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
-            return self.last_pass[1:]
-
-        return Question(partial(_loss_and_gradient, theta, origin), read)
+    def value_from(self, x: np.ndarray, theta: np.ndarray, sums: Sums) -> tuple[float, np.ndarray]:
+        """The same, from the loss and its gradient by `theta`. It overwrites both arrays."""
+        (loss, gradient), (origin, unit) = sums, self.frame
+        if not gradient.flags.writeable:  # it has come from a worker
+            gradient = gradient.copy()
+        if self.rows.sparse:
+            gradient[:-1] -= np.multiply(origin[:, None], gradient[-1], out=theta[:-1])
+        gradient *= unit[:, None]
+        shrinkage = np.multiply(x.reshape(self.shape), self.l2[:, None], out=theta)
+        gradient += shrinkage
+        self.last_pass = x, loss + float(x @ shrinkage.ravel()) / 2, gradient.ravel()
+        return self.last_pass[1:]
 
     def spread(self, x: np.ndarray, weigh: Weigh, share: float = 1.0) -> Spread:
         """Of the columns in a `share` of the rows, each weighted also by `weigh(its curvature)`."""

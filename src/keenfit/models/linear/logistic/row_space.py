@@ -12,9 +12,9 @@ from scipy.linalg.lapack import dpstrf
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.threads import ordered_map, spans
-from keenfit.models.linear.logistic.budget import Budgeted
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rows import Pieces, Rows, Spread, spread_of, weights_of
+from keenfit.models.linear.logistic.small import problem_of
 from keenfit.optimize.quasi_newton import minimise
 
 _MOST_ROWS = 2500  # past this, Z Z' costs more than the passes that it saves
@@ -61,7 +61,7 @@ class RowSpace:
         size = len(self._triangle)
         terms = Terms(np.zeros(size), np.full(size, strength), self._intercept)
         objective = Objective(self._rows, terms, Frame.of(self._spread, terms))
-        found = minimise(Budgeted(objective), objective.variables(self._last), tol, max_steps)
+        found = minimise(problem_of(objective), objective.variables(self._last), tol, max_steps)
         self._last = objective.plane(found.x)
         shares = np.zeros((len(self._order), self._rows.scores))
         if self._triangle.diagonal().all():

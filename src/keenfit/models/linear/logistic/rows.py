@@ -1,7 +1,7 @@
 """The rows of a fit, dense or sparse, and the passes that need no model of curvature."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -25,6 +25,7 @@ class Rows:
     scores: int  # for each row: 1 if the model is binary, else one for each class
     n_jobs: int | None
     parts: int = 0  # if the rows are not in memory: then a pass is dear, and no row may be kept
+    _held: dict[bytes, Block] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, whole: Block, scores: int, n_jobs: int | None) -> Self:
@@ -48,6 +49,21 @@ class Rows:
         blocks = max(int(self.count / rows), 1)
         blocks += blocks % 2 if blocks > 1 else 0  # cores come in pairs
         return self.blocks.map_merge(summarise, -(-self.count // blocks))
+
+    def held(self, origin: np.ndarray) -> Block:
+        """The dense rows that have weight, with X as (columns + 1, rows): less `origin`, then 1."""
+        if (key := origin.tobytes()) not in self._held:
+            assert isinstance(self.blocks, ArrayBlocks)
+            whole = self.blocks.whole
+            weights = weights_of(whole)
+            kept = slice(None) if weights.all() else np.flatnonzero(weights)
+            labels = frozen(whole.y[kept])
+            columns = np.empty((self.columns + 1, len(labels)))
+            columns[:-1], columns[-1] = whole.X[kept].T, 1
+            columns[:-1] -= origin[:, None]
+            self._held.clear()
+            self._held[key] = Block(columns, labels, frozen(weights[kept]))
+        return self._held[key]
 
     def part(self, every: int = 1, columns: np.ndarray | None = None) -> Rows:
         """A copy of one row in `every`, in the `columns` given."""

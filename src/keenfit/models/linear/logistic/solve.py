@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.models.linear.logistic.budget import GLANCE, Budgeted
+from keenfit.models.linear.logistic.budget import GLANCE
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rotation import rotation
 from keenfit.models.linear.logistic.rows import Rows, Spread, spread_of
 from keenfit.models.linear.logistic.separation import separation
+from keenfit.models.linear.logistic.small import problem_of
 from keenfit.models.linear.logistic.working_sets import minimise_by_working_sets
 from keenfit.optimize.quasi_newton import Minimum, minimise
 
@@ -123,7 +124,7 @@ def _rehearsed(objective: Objective, x: np.ndarray) -> np.ndarray:
     )
     lighter = Terms(terms.l1 / _REHEARSAL, terms.l2 / _REHEARSAL + ridge / 4, terms.intercept)
     sample = Objective(rows.part(every=_REHEARSAL), lighter, frame)
-    return minimise(Budgeted(sample), x, 1e-3, 12).x
+    return minimise(problem_of(sample), x, 1e-3, 12).x
 
 
 def _minimum(
@@ -134,5 +135,5 @@ def _minimum(
     wide = rows.sparse or rows.count < 10 * rows.columns
     if objective.l1 is not None and rows.columns > 100 and wide and not rows.parts:
         return minimise_by_working_sets(objective, x, *limits), False, None
-    problem = Budgeted(objective)
+    problem = problem_of(objective)
     return minimise(problem, x, *limits, enough), problem.singular, problem.doubtful

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from keenfit.models.linear.logistic.budget import Budgeted
 from keenfit.models.linear.logistic.objective import Frame, Objective, Terms
+from keenfit.models.linear.logistic.small import problem_of
 from keenfit.optimize.quasi_newton import Minimum, minimise
 
 
@@ -24,7 +24,7 @@ def minimise_by_working_sets(
         room = max(count + 2 * min(wanting, count) + count // 4, 50)
         chosen[:] = False
         chosen[_greatest(np.where(used, np.inf, pull), room)] = True
-        problem, kept = Budgeted(_narrowed(objective, chosen), passes), np.append(chosen, True)
+        problem, kept = problem_of(_narrowed(objective, chosen), passes), np.append(chosen, True)
         found = minimise(problem, table[kept].ravel(), asked, max_steps - steps)
         table[kept] = found.x.reshape(-1, table.shape[1])
         steps, passes = steps + max(found.steps, 1), problem.passes

@@ -1,0 +1,53 @@
+"""Newton's method on a few dense rows, where passes in blocks would be mostly overhead."""
+
+import numpy as np
+
+from keenfit.compute.blocks import ArrayBlocks
+from keenfit.models.linear.logistic.budget import Budgeted
+from keenfit.models.linear.logistic.hessians import as_hessian, roots_of, whole_model
+from keenfit.models.linear.logistic.objective import Objective
+from keenfit.models.linear.logistic.rows import Sums
+from keenfit.models.linear.logistic.slopes import as_odds, to_slopes
+from keenfit.optimize.curvature import Curvature
+
+_MOST_WORK = 3e7  # multiplications for a Hessian
+_CHUNK = 1 << 15  # elements multiplied at a time
+
+
+def problem_of(objective: Objective, passes: int = 0) -> Budgeted:
+    """The objective as `quasi_newton.minimise` takes it."""
+    rows, size = objective.rows, (objective.rows.columns + 1) * objective.rows.scores
+    work = size * (rows.count * (size / 2 + 100) + size**2 / 6)
+    small = work <= _MOST_WORK and isinstance(rows.blocks, ArrayBlocks) and not rows.sparse
+    return (_Small if small else Budgeted)(objective, passes)
+
+
+class _Small(Budgeted):
+    """Its budget always pays for the exact Hessian."""
+
+    def __init__(self, objective: Objective, passes: int) -> None:
+        super().__init__(objective, passes)
+        self._held = objective.rows.held(objective.frame.origin)
+        unit = np.repeat(objective.frame.unit, objective.rows.scores)
+        self._units, self._last = unit * unit[:, None], None
+
+    def evaluate(self, x: np.ndarray) -> tuple[float, np.ndarray]:
+        self.passes += 1
+        (columns, labels, weights), theta = self._held, self.objective.coefficients(x)
+        slopes = columns.T @ theta
+        self._last, self._scores = x, slopes.copy()
+        loss = to_slopes(slopes, labels, weights, np.zeros(theta.shape[1]))
+        return self.objective.value_from(x, theta, Sums(loss, columns @ slopes))
+
+    def curvature(self, x: np.ndarray, gradient: np.ndarray, fast: bool) -> Curvature:
+        objective, (columns, _, weights) = self.objective, self._held
+        scores = self._scores if x is self._last else columns.T @ objective.coefficients(x)
+        roots, self._last = roots_of(as_odds(scores), weights).T, None
+        gram, step = 0, max(_CHUNK // x.size, 256)
+        for first in range(0, len(weights), step):
+            span = slice(first, first + step)
+            part = (columns[:, None, span] * roots[:, span]).reshape(x.size, -1)
+            gram = gram + part @ part.T
+        hessian = as_hessian(*objective.shape, Sums(0, gram * self._units))
+        self._model = whole_model(objective, hessian, objective.rows.count, 0.0)
+        return self._model
