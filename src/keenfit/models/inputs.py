@@ -123,6 +123,8 @@ def _column_as_given(given: Any, X: np.ndarray, column: int) -> np.ndarray:
     elif not (isinstance(given, np.ndarray) or hasattr(given, "columns")):
         given = X
     values = np.asarray(getattr(given, "iloc", given)[:, column]).ravel()
+    if values.dtype.kind in "mM":  # Polars gives times as their counts
+        return values.view(np.int64)
     return np.array(values.tolist()) if values.dtype == object else values
 
 
@@ -225,7 +227,13 @@ def as_targets(y: Any, rows: int, *, several: bool = True) -> np.ndarray:
     if not np.isfinite(targets).all():
         row = np.isfinite(targets).argmin() // (targets.size // rows)
         raise InputError(f"y contains NaN or infinity in row {row}. Drop or fill that row.")
-    return targets if several or targets.ndim == 1 else column_or_1d(targets, warn=True)
+    if several or targets.ndim == 1:
+        return targets
+    if targets.shape[1] > 1:
+        raise InputError(
+            f"y should be a 1d array, but has the shape {targets.shape}. Fit each column alone."
+        )
+    return column_or_1d(targets, warn=True)
 
 
 def as_labels(y: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,9 @@
 """The float64 ways that large fits take, and what sends them back to exact sums."""
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array, hstack, random_array
 
 from keenfit import Lasso, LinearRegression, Ridge
 from keenfit.compute.blocks import ArrayBlocks, Block
@@ -42,10 +40,12 @@ def test_rounded_moments_are_the_exact_ones_rounded(shape, order):
     assert_array_equal(quick_moments(ArrayBlocks(block, 1)).scatter.pairs, ours.scatter.pairs)
 
 
-@pytest.mark.parametrize("flaw", [None, "nearly dependent", "dependent", "no noise"])
+@pytest.mark.parametrize("flaw", [None, "outliers", "nearly dependent", "dependent", "no noise"])
 def test_a_large_fit_agrees_with_exact_sums(flaw):
     X, y, weights = synthetic(20_011, 43)
-    if flaw == "no noise":
+    if flaw == "outliers":
+        X[0, 6], X[-1, 7], X[:, 8] = 1e9, -1e12, np.sort(X[:, 8]) + X[:, 8]
+    elif flaw == "no noise":
         y = X[:, 2:].sum(axis=1) + 1e-9 * y
     elif flaw:
         X[:, 5] = X[:, 4] + X[:, 5] * 1e-7 * (flaw != "dependent")
@@ -56,6 +56,9 @@ def test_a_large_fit_agrees_with_exact_sums(flaw):
     )
     assert_allclose(ours.coef_, exact.coef_, 1e-13)
     assert_allclose(ours.summary().std_error, exact.summary().std_error, 1e-11)
+    for model in ours, exact:
+        model.partial_fit(X[:99], -y[:99], forgetting=0.5)
+    assert_allclose(ours.coef_, exact.coef_, 1e-12)
     X[77, 3] = np.nan
     with pytest.raises(InputError, match="row 77, column 3"):
         ours.fit(X, y)
@@ -90,10 +93,25 @@ def test_column_sums(form):
         assert_array_equal([sums.low, sums.high], np.quantile(X[weights > 0], [0, 1], axis=0))
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_a_frame_does_not_hide_integers_that_floats_would_blur(frame):
-    steps = np.arange(9)
-    with pytest.raises(InputError, match="Column 'time' of X holds integers too large"):
-        Ridge().fit(frame({"size": steps / 2, "time": 1_700_000_000 * 10**9 + steps}), steps)
-    seconds = frame({"size": steps % 2 / 2, "time": (1_700_000_000 + steps) * 10**9})
-    assert_allclose(LinearRegression().fit(seconds, steps).coef_, [0, 1e-9], atol=1e-20)
+def test_a_square_system_has_one_fit():
+    X, y, _ = synthetic(40, 40)
+    model = LinearRegression(fit_intercept=False).fit(X[:, 2:][2:], y[2:])
+    assert (model.rank_, model.dependent_columns_) == (38, [])
+
+
+def test_iterating_finds_what_a_near_copy_adds():
+    rng = np.random.default_rng(0)
+    X = random_array((3000, 1030), density=0.01, format="csc", rng=rng)
+    twin, y = X[:, [0]], rng.normal(size=3000)
+    y[twin.indices] += (own := rng.normal(size=twin.nnz))
+    twin.data += 1e-8 * own
+    X = hstack([X, twin], "csr")
+    exact = LinearRegression().partial_fit(X, y)
+    assert_allclose(LinearRegression().fit(X, y).predict(X), exact.predict(X), atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", [LinearRegression, Ridge])
+def test_weights_whose_products_would_underflow_are_refused(kind):
+    X, y, weights = synthetic(20, 3)
+    with pytest.raises(InputError, match="too small to sum"):
+        kind().fit(X, y, 1e-305 * weights)

@@ -1,5 +1,6 @@
 """One pass for where each column lies and how widely, in any layout."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.jit import frozen, jit, jit_part
-from keenfit.compute.threads import run_all, spans
+from keenfit.compute.threads import ordered_map, run_all, spans
 from keenfit.compute.vector import (
     LANES,
     Vector,
@@ -20,7 +21,7 @@ from keenfit.compute.vector import (
     total,
     where_less,
 )
-from keenfit.models.linear.sparse_lines import compressed
+from keenfit.models.linear.sparse_lines import compressed, shared_out
 
 _TASK = 2**20  # values
 _OFFSETS, _SQUARES, _LOW, _HIGH = range(4)
@@ -40,17 +41,15 @@ def column_sums(X: Any, weights: np.ndarray | None, n_jobs: int | None = 1) -> C
     """X is an array, or CSR or CSC. A NaN or an infinity in any row shows in the offsets."""
     heaviest, p = 0 if weights is None else int(weights.argmax()), X.shape[1]
     given = frozen(np.empty(0) if weights is None else np.ascontiguousarray(weights))
-    sums = np.zeros((4, p))
     if issparse(X):
-        origin, stored = np.zeros(p), (*compressed(X), X.format == "csr")
-        counts = _add_entries(*stored, given, origin, sums)
+        offsets, squares, counts = _sum_entries(X, given, origin := np.zeros(p), n_jobs)
         # Only a column with no zeros can be far from zero, and shifting it fills in nothing.
         full = counts == (X.shape[0] if weights is None else np.count_nonzero(weights))
         if full.any():
-            origin, sums = X[[heaviest]].toarray()[0] * full.astype(float), np.zeros((4, p))
-            _add_entries(*stored, given, origin, sums)
-        return ColumnSums(origin, *sums)
-    origin, source = X[heaviest].astype(np.float64), strided(X)
+            origin = X[[heaviest]].toarray()[0] * full.astype(float)
+            offsets, squares, _ = _sum_entries(X, given, origin, n_jobs)
+        return ColumnSums(origin, offsets, squares, *np.zeros((2, p)))
+    origin, source, sums = X[heaviest].astype(np.float64), strided(X), np.zeros((4, p))
     sums[_LOW], sums[_HIGH] = np.inf, -np.inf
 
     def add(columns: slice) -> None:
@@ -60,27 +59,38 @@ def column_sums(X: Any, weights: np.ndarray | None, n_jobs: int | None = 1) -> C
     return ColumnSums(origin, *sums)
 
 
+def _sum_entries(X: Any, weights: np.ndarray, origin: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """The offsets, the squares, and the count of each column's entries that have weight."""
+    stored = *compressed(X), X.format == "csr"
+
+    def add(lines: slice) -> np.ndarray:
+        sums = np.zeros((len(origin), 3))
+        _add_entries(*stored, lines.start, lines.stop, weights, origin, sums)
+        return sums
+
+    return reduce(np.add, ordered_map(add, shared_out(X), n_jobs)).T
+
+
 @jit
 def _add_entries(
     values: np.ndarray,
     places: np.ndarray,
     starts: np.ndarray,
     by_rows: bool,
+    first: int,
+    stop: int,
     weights: np.ndarray,
     origin: np.ndarray,
     sums: np.ndarray,
-) -> np.ndarray:
-    """Gives the count of each column's entries that have weight."""
-    counts = np.zeros(len(origin), np.int64)
-    for line in range(len(starts) - 1):
+) -> None:
+    for line in range(first, stop):
         for at in range(np.uint64(starts[line]), np.uint64(starts[line + 1])):
             own, other = np.uint64(line), np.uint64(places[at])
             i, j = (own, other) if by_rows else (other, own)
             weight, offset = weights[i] if len(weights) else 1.0, values[at] - origin[j]
-            sums[_OFFSETS, j] += weight * offset
-            sums[_SQUARES, j] += weight * offset * offset
-            counts[j] += weight > 0
-    return counts
+            sums[j, 0] += weight * offset
+            sums[j, 1] += weight * offset * offset
+            sums[j, 2] += 1.0 if weight > 0 else 0.0
 
 
 @jit_part

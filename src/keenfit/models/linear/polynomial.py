@@ -28,7 +28,7 @@ from keenfit.models.linear.least_squares.normal_equations import (
     NormalEquations,
 )
 from keenfit.models.linear.least_squares.rows import Rows, training_rows
-from keenfit.models.linear.least_squares.updates import joined
+from keenfit.models.linear.least_squares.updates import joined, require_enough_weight
 from keenfit.models.linear.monomials.basis import Monomials, count_terms
 from keenfit.models.linear.monomials.degree import (
     Contest,
@@ -129,6 +129,7 @@ class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):
         return extent
 
     def _solve(self, moments: Moments, flat: bool) -> None:
+        require_enough_weight(moments)
         equations = equations_of(self.basis_, moments, self.extent_.rounding)
         self.normal_equations_ = equations
         elimination = equations.eliminate(self.n_jobs)

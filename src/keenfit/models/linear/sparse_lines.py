@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
+from keenfit.compute.threads import spans
+
+_FEW = 6  # vectors
+_TASK, _WORTH_THREADS = 2**20, 2**18  # stored values
 
 
 def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -13,11 +17,24 @@ def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return frozen(X.data.astype(np.float64, copy=False)), frozen(places), frozen(X.indptr)
 
 
-def product(X: Any, vector: np.ndarray, transposed: bool) -> np.ndarray:
-    """X @ vector or X.T @ vector. SciPy takes longer to set up than a small one takes."""
-    result, vector = np.zeros(X.shape[transposed]), frozen(np.ascontiguousarray(vector))
-    _multiply(*compressed(X), vector, (X.format == "csr") == transposed, result)
-    return result
+def shared_out(X: Any) -> list[slice]:
+    """Spans of lines, for tasks that each make a vector as long as a line."""
+    lines, most = len(X.indptr) - 1, max(_TASK, 8 * max(X.shape))
+    tasks = 1 if X.nnz < _WORTH_THREADS else 2 * -(-X.nnz // (2 * most))
+    return list(spans(lines, -(-lines // tasks)))
+
+
+def product(X: Any, vectors: np.ndarray, transposed: bool) -> np.ndarray:
+    """X v or X'v, for a vector v or each row v. SciPy is quicker only for many rows."""
+    if vectors.ndim == 2 and len(vectors) > _FEW:
+        return vectors @ (X if transposed else X.T)
+    results, stored = np.zeros((*vectors.shape[:-1], X.shape[transposed])), compressed(X)
+    given = frozen(np.ascontiguousarray(vectors))
+    for vector, result in (
+        zip(given, results, strict=True) if given.ndim == 2 else [(given, results)]
+    ):
+        _multiply(*stored, vector, (X.format == "csr") == transposed, result)
+    return results
 
 
 @jit_leaf

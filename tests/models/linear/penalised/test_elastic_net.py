@@ -22,7 +22,7 @@ from keenfit import (
     RidgeCV,
     lasso_path,
 )
-from keenfit.models.linear.penalised import working_sets
+from keenfit.models.linear.penalised import elastic_net, working_sets
 
 TIGHT = {"tol": 1e-14, "max_iter": 100_000}
 shapes = pytest.mark.parametrize("shape", [(60, 8), (30, 300), (300, 70)], ids=str)
@@ -132,6 +132,19 @@ def test_descent_on_the_columns_agrees_with_descent_on_their_products(monkeypatc
     monkeypatch.setattr(working_sets, "gram_path", None)
     monkeypatch.setattr(working_sets, "_suits_gram", lambda *_: False)
     assert_allclose(model.fit(form(X), y, weights).coef_, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("positive", [False, True])
+def test_a_sparse_path_that_comes_to_need_most_columns(monkeypatch, positive):
+    X, y, weights = problem((300, 70))
+    X = np.c_[X * (np.quantile(X, 0.8, axis=0) < X), np.zeros(300)]
+    options = {"alphas": 20, "fit_intercept": True, "sample_weight": weights, "positive": positive}
+    expected = lasso_path(X, y, **options)[1]
+    monkeypatch.setattr(elastic_net, "is_tall", lambda *_, **__: False)
+    for name in ("_ROOM", "_SMALL_GRAM"):
+        monkeypatch.setattr(working_sets, name, 5)
+    monkeypatch.setattr(working_sets, "_suits_gram", lambda *_: False)
+    assert_allclose(lasso_path(sparse.csr_array(X), y, **options)[1], expected, atol=1e-6)
 
 
 def test_the_automatic_grid_reaches_columns_in_small_units():

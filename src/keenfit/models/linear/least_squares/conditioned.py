@@ -3,7 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg.lapack import dlange, dpocon, dpotrf, dpotrs
+from scipy.linalg.lapack import dlange, dpocon, dpotrf, dpotrs, dtrtri
 
 from keenfit.compute.threads import checkpoint
 
@@ -31,6 +31,10 @@ class Cholesky(NamedTuple):
         lower, failed = dpotrf(scaled.T, lower=True, overwrite_a=True)
         inverse = 0.0 if failed else dpocon(lower, norm, uplo="L")[0]
         return cls(lower, unit, 1 / inverse) if inverse * most_condition > 1 else None
+
+    def inverse_root(self) -> np.ndarray:
+        """T, such that T A T' is the identity."""
+        return dtrtri(self.lower, lower=True)[0] * self.unit
 
     def solve(self, sides: np.ndarray) -> np.ndarray:
         """x with x A = side, for each row of `sides`."""

@@ -16,6 +16,7 @@ from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradie
 
 _TOLERANCE = 1e-13
 _QUICK_STEPS = 150
+_AMPLIFIED = 100  # a solution this many times as long as its side shows ill conditioning
 _CONVERGED = (0, 1, 2, 4, 5)  # LSMR's reasons to stop that certify a solution
 _RANGE = 32.0  # see `_column_scale`
 
@@ -24,7 +25,7 @@ def solve_iteratively(rows: Block, centred: bool, n_jobs: int | None) -> tuple[S
     """The fit, and whether it was certified. X is a CSR matrix, and is centred only implicitly."""
     X, Y, weights = rows
     shares = np.full(len(Y), 1 / len(Y)) if weights is None else weights / weights.sum()
-    centre = statistics(X, shares)
+    centre = statistics(X, shares, n_jobs)
     varying = centre.deviations > rounding_of(X.dtype) * np.abs(centre.means)
     if not centred:
         zeros, lengths = np.zeros(X.shape[1]), np.hypot(centre.deviations, centre.means)
@@ -45,7 +46,7 @@ def solve_iteratively(rows: Block, centred: bool, n_jobs: int | None) -> tuple[S
 def _solve(Z: Columns, target: np.ndarray) -> tuple[np.ndarray, bool]:
     side = Z.against(target)
     start, converged = conjugate_gradients(Z, np.zeros(len(side)), side, _TOLERANCE, _QUICK_STEPS)
-    if converged:
+    if converged and start @ start <= _AMPLIFIED**2 * (side @ side):
         return start, True
     operator = LinearOperator(Z.X.shape, Z.times, Z.against, dtype=np.float64)
     limits = {"atol": _TOLERANCE, "btol": _TOLERANCE, "maxiter": 4 * min(Z.X.shape) + 50}

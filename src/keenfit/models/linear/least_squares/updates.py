@@ -5,8 +5,11 @@ from typing import Any, Self
 from keenfit.compute.exact.moments import Moments
 from keenfit.errors import InputError
 from keenfit.models.base import undone_on_error
+from keenfit.models.checked_parts import require_weight
 from keenfit.models.linear.least_squares.rows import Rows
 from keenfit.models.parameters import check_forgetting
+
+_LEAST_WEIGHT = 1e-230  # in all: below it, the low digits of the products could underflow
 
 
 class Updatable:
@@ -54,9 +57,14 @@ def joined(model: Any, earlier: Moments, later: Moments, rows: Rows) -> Moments:
 
 def sound(model: Any, moments: Moments, rows: Rows) -> Moments:
     """These moments of the rows, unless a value or the weights have spoiled them."""
-    if not moments.rows:
-        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
+    require_enough_weight(moments)
     if not moments.is_finite:
         rows.name_not_finite(model)
         raise InputError("The sample weights are too large to sum. Divide them by the largest.")
     return moments
+
+
+def require_enough_weight(moments: Moments) -> None:
+    require_weight(moments.weight.real)
+    if moments.weight.real < _LEAST_WEIGHT:
+        raise InputError("The sample weights are too small to sum. Divide them by the largest.")

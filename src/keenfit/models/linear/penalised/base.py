@@ -69,7 +69,9 @@ class Penalised(Updatable, LinearRegressor):
                 yield rows, setting
         except NotFinite:
             rows.name_not_finite(self)
-            raise InputError("X or y has values beyond 1e150. Divide that column down.") from None
+            raise InputError(
+                "X, y or sample_weight has values beyond 1e150. Divide that column down."
+            ) from None
         if hasattr(self, "intercept_") and (not rows.flat if fitting else was_column):
             self.intercept_ = np.atleast_1d(self.intercept_)  # shaped as in scikit-learn
 

@@ -1,7 +1,8 @@
 """The elastic net's path from the columns themselves, where their Gram matrix would be too large.
 
-A round is a few sweeps of coordinate descent on the residual, and if those crawl, a Newton step by
-conjugate gradients. Rounds end when the duality gap is within the level's tolerance.
+A round is a few sweeps of coordinate descent on the residual, and then Anderson's leap to where
+they are heading. If rounds crawl even so, conjugate gradients add a Newton step to each.
+Rounds end when the duality gap is within the tolerance.
 """
 
 import numpy as np
@@ -12,11 +13,11 @@ from keenfit.compute.threads import checkpoint
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 from keenfit.models.linear.penalised.optimality import Limits, Path, best_coordinate, certify
-from keenfit.models.linear.sparse_lines import compressed, line_product
+from keenfit.models.linear.sparse_lines import add_line, compressed, line_product
 
-_SWEEPS = 5
+_SWEEPS = 8  # in a round, at most
+_PATIENCE = 8  # rounds, after which each begins with a Newton step
 _GRADIENT_STEPS = 40
-_PACE = 0.15  # of the gap: if a round's sweeps leave more, they need Newton's help
 
 
 def column_path(
@@ -26,28 +27,93 @@ def column_path(
     levels: np.ndarray,
     start: np.ndarray,
     limits: Limits,
-    tolerances: np.ndarray,
 ) -> Path:
-    """Solve for each row (l1, l2) of `levels` in turn. No column of Z may be constant."""
-    X, coefs, path = csc_array(Z.X), start.copy(), Path.blank(len(levels), len(start))
-    stored = *compressed(X), *map(frozen, (Z.roots**2, Z.means, Z.scales))
-    for level, (l1, l2) in enumerate((a * factors, b * factors**2) for a, b in levels):
-        own, before, crawling = limits._replace(tol=float(tolerances[level])), np.inf, False
+    """Solve for each row (l1, l2) of `levels` in turn."""
+    descent, path = _Descent(Z, target, start, limits.positive), Path.blank(len(levels), len(start))
+    for level, (l1, l2) in enumerate(levels):
+        descent.l1, descent.l2 = l1 * factors, l2 * factors**2
+        if level > 1 and (last := levels[level - 1, 0] - levels[level - 2, 0]):
+            slope = (path.coefs[level - 1] - path.coefs[level - 2]) / last  # of the lasso's path
+            descent.try_step(slope * (l1 - levels[level - 1, 0]))
         while True:
-            residual = target - Z.times(coefs)
-            gap, done = certify(coefs, Z.against(residual), residual @ residual, l1, l2, own)
+            gap, done = descent.certify(limits)
             if done or path.rounds[level] == limits.max_iter:
                 break
-            crawling, before = crawling or gap > _PACE * before, gap
-            weighted = residual * Z.roots
-            for _ in range(_SWEEPS):
-                checkpoint()
-                _sweep(stored, l1, l2, limits.positive, coefs, weighted)
-            if crawling and len(kept := np.flatnonzero(coefs)):
-                coefs[kept] = _newton(Z.take(kept), target, l1[kept], l2[kept], coefs[kept])
             path.rounds[level] += 1
-        path.coefs[level], path.gaps[level], path.converged[level] = coefs, gap, done
+            if path.rounds[level] >= _PATIENCE:
+                descent.newton()
+            descent.round(limits.tol * descent.objective() / gap)
+        path.coefs[level], path.gaps[level], path.converged[level] = descent.coefs, gap, done
     return path
+
+
+class _Descent:
+    """The coefficients and their residual, under the penalties `l1` and `l2`."""
+
+    l1: np.ndarray
+    l2: np.ndarray
+
+    def __init__(self, Z: Columns, target: np.ndarray, start: np.ndarray, positive: bool) -> None:
+        self.Z, self.coefs, self.positive = Z, start.copy(), positive
+        self.residual = target - Z.times(start)
+        (values, rows, starts), scales = compressed(csc_array(Z.X)), Z.scales * Z.roots[0]
+        if (Z.roots != Z.roots[0]).any():
+            values, scales = frozen(values * Z.roots[rows]), Z.scales
+        self._stored = values, rows, starts, frozen(scales), frozen(Z.means * Z.scales)
+
+    def certify(self, limits: Limits) -> tuple[float, bool]:
+        slopes, squares = self.Z.against(self.residual), self.residual @ self.residual
+        return certify(self.coefs, slopes, squares, self.l1, self.l2, limits)
+
+    def objective(self) -> float:
+        squares = self.residual @ self.residual + self.l2 @ self.coefs**2
+        return squares / 2 + self.l1 @ np.abs(self.coefs)
+
+    def round(self, enough: float) -> None:
+        """It ends early once the steps have shrunk to `enough` of the first."""
+        steps, state = np.empty((_SWEEPS, len(self.coefs))), (self.coefs, self.residual)
+        lengths, lean = [], self.Z.roots @ self.residual
+        total = lean
+        for step in steps:
+            checkpoint()
+            total = _sweep(self._stored, self.l1, self.l2, self.positive, *state, total, step)
+            lengths.append(step @ step)
+            if lengths[-1] <= enough * enough * lengths[0]:
+                break
+        self.residual += (lean - total) * self.Z.roots
+        if len(lengths) == _SWEEPS and lengths[-1] > 0:
+            self.try_step(_leap(steps))
+
+    def newton(self) -> None:
+        """Towards the least objective with these signs."""
+        kept, v, step = np.flatnonzero(self.coefs), self.coefs, np.zeros(len(self.coefs))
+        pulls = self.Z.against(self.residual) - self.l2 * v - self.l1 * np.sign(v)
+        system = self.Z.take(kept), self.l2[kept], pulls[kept]
+        step[kept] = conjugate_gradients(*system, 1e-4, _GRADIENT_STEPS)[0]
+        for share in 0.25 ** np.arange(5):
+            if self.try_step(share * step):
+                return
+
+    def try_step(self, step: np.ndarray) -> bool:
+        """Take it, stopping each coefficient at zero, if that lowers the objective."""
+        v = self.coefs
+        moved = np.where((v + step) * v > 0, v + step, 0.0)
+        step = moved - v
+        image = self.Z.times(step)
+        # The change itself: near the end it is far below the rounding of the objective.
+        rise = self.l1 * np.sign(v) + self.l2 * (v + step / 2)
+        change = image @ (image / 2 - self.residual) + step @ rise
+        if change < 0:
+            self.coefs, self.residual = moved, self.residual - image
+        return bool(change < 0)
+
+
+def _leap(steps: np.ndarray) -> np.ndarray:
+    """From the last sweep's result to the mixture of all their results whose step is shortest."""
+    products = steps @ steps.T
+    products += np.diag(1e-12 * products.diagonal() + 1e-300)
+    shares = np.linalg.solve(products, np.ones(len(steps)))
+    return -(shares.cumsum()[:-1] / shares.sum()) @ steps[1:]
 
 
 @jit
@@ -57,41 +123,21 @@ def _sweep(
     l2: np.ndarray,
     positive: bool,
     coefs: np.ndarray,
-    weighted: np.ndarray,
-) -> None:
-    """Update `coefs`, and `weighted`: the residual times the roots of the rows' `shares`.
+    residual: np.ndarray,
+    total: float,
+    steps: np.ndarray,
+) -> float:
+    """Update `coefs` and `residual`, note the `steps`, and give the new `total`: roots'residual.
 
-    Centring would touch every row at each step, so it is left out of `weighted`. That adds a
-    constant to the residual, to which a centred column is blind.
+    Centring would touch every row at each step, so it is left out of `residual`. That adds a
+    multiple of the roots, to which a centred column is blind.
     """
-    values, rows, starts, shares, means, scales = stored
-    total = weighted.sum()
+    values, rows, starts, scales, means = stored
     for j in range(len(coefs)):
-        product = line_product(values, rows, starts, j, weighted) - means[j] * total
-        old = coefs[j]
-        coefs[j] = best_coordinate(product * scales[j] + old, 1 + l2[j], l1[j], positive)
-        step = (coefs[j] - old) * scales[j]
-        if step != 0:
-            total -= step * means[j]
-            for k in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
-                weighted[rows[k]] -= step * values[k] * shares[rows[k]]
-
-
-def _newton(
-    Z: Columns, target: np.ndarray, l1: np.ndarray, l2: np.ndarray, coefs: np.ndarray
-) -> np.ndarray:
-    """Better coefficients with the same signs or zeros, if a step finds any."""
-
-    def objective(v: np.ndarray) -> float:
-        residual = target - Z.times(v)
-        return residual @ residual / 2 + l1 @ np.abs(v) + l2 @ v**2 / 2
-
-    pulls = Z.against(target - Z.times(coefs)) - l2 * coefs - l1 * np.sign(coefs)
-    step = conjugate_gradients(Z, l2, pulls, 1e-4, _GRADIENT_STEPS)[0]
-    before = objective(coefs)
-    for share in 0.25 ** np.arange(5):
-        moved = coefs + share * step
-        moved[moved * coefs < 0] = 0
-        if objective(moved) <= before:
-            return moved
-    return coefs
+        slope = line_product(values, rows, starts, j, residual) * scales[j] - means[j] * total
+        best = best_coordinate(slope + coefs[j], 1 + l2[j], l1[j], positive)
+        steps[j], coefs[j] = best - coefs[j], best
+        if steps[j] != 0:
+            total -= steps[j] * means[j]
+            add_line(values, rows, starts, j, -steps[j] * scales[j], residual)
+    return total

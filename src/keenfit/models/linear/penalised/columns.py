@@ -93,22 +93,24 @@ class Columns(NamedTuple):
     def times(self, coefs: np.ndarray) -> np.ndarray:
         """Z v, for a vector v or each row v."""
         raw = coefs * self.scales
-        if issparse(self.X) and raw.ndim == 1:
-            return (product(self.X, raw, transposed=False) - raw @ self.means) * self.roots
-        return (raw @ self.X.T - (raw @ self.means)[..., None]) * self.roots
+        sums = product(self.X, raw, transposed=False) if issparse(self.X) else raw @ self.X.T
+        return (sums - (raw @ self.means)[..., None]) * self.roots
 
     def against(self, residuals: np.ndarray) -> np.ndarray:
         """Z'r, for a vector r or each row r."""
         weighted = residuals * self.roots
         totals = weighted.sum(axis=-1, keepdims=True)
         if issparse(self.X):
-            sums = product(self.X, weighted, True) if weighted.ndim == 1 else weighted @ self.X
-            return (sums - totals * self.means) * self.scales
+            return (product(self.X, weighted, transposed=True) - totals * self.means) * self.scales
         if self.X.size > _TASK and weighted.ndim == 2 and 1 < len(weighted) <= ROWS:
             products = thin_product(weighted, self.X, self.n_jobs)
             if self.means.any():
                 products -= totals * self.means
             return np.multiply(products, self.scales, out=products)
+        if self.X.size > _TASK and self.X.flags.c_contiguous and len(self.roots) > len(self.means):
+            bands = spans(len(self.roots), max(_TASK // len(self.means), 64))
+            parts = ordered_map(lambda rows: weighted[..., rows] @ self.X[rows], bands, self.n_jobs)
+            return (reduce(operator.iadd, parts) - totals * self.means) * self.scales
         products = np.empty((*residuals.shape[:-1], len(self.means)))
 
         def multiply(span: slice) -> None:

@@ -1,16 +1,15 @@
 """(Z'Z + diag(l2)) v = side, by conjugate gradients. A step reads a CSR matrix once."""
 
+import operator
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
 from keenfit.compute.jit import jit
-from keenfit.compute.threads import checkpoint, ordered_map, spans
+from keenfit.compute.threads import checkpoint, ordered_map
 from keenfit.models.linear.penalised.columns import Columns
-from keenfit.models.linear.sparse_lines import add_line, compressed, line_product
-
-_TASK = 2**20  # stored values, at most
-_WORTH_THREADS = 2**18
+from keenfit.models.linear.sparse_lines import add_line, compressed, line_product, shared_out
 
 
 def conjugate_gradients(
@@ -45,8 +44,7 @@ def _gram_product(Z: Columns) -> Callable[[np.ndarray], np.ndarray]:
     if getattr(Z.X, "format", None) != "csr":
         return lambda v: Z.against(Z.times(v))
     (values, columns, starts), shares = compressed(Z.X), np.square(Z.roots)
-    tasks = 1 if len(values) < _WORTH_THREADS else 2 * -(-len(values) // (2 * _TASK))
-    parts = list(spans(len(shares), -(-len(shares) // tasks)))
+    parts = shared_out(Z.X)
 
     def multiply(v: np.ndarray) -> np.ndarray:
         raw = v * Z.scales
@@ -57,7 +55,7 @@ def _gram_product(Z: Columns) -> Callable[[np.ndarray], np.ndarray]:
             _add_rows(values, columns, starts[rows.start :], shares[rows], raw, level, sums)
             return sums
 
-        sums = sum(ordered_map(of_rows, parts, Z.n_jobs), np.zeros(()))
+        sums = reduce(operator.iadd, ordered_map(of_rows, parts, Z.n_jobs))
         return (sums[:-1] - sums[-1] * Z.means) * Z.scales
 
     return multiply

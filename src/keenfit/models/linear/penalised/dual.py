@@ -16,6 +16,8 @@ from keenfit.compute.threads import ordered_map
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.penalised.systems import System, solutions_of
 
+_FEW = 4  # penalties: an eigendecomposition costs about six inverses
+
 
 class Dual(NamedTuple):
     system: System
@@ -41,7 +43,7 @@ class Dual(NamedTuple):
             corner = np.zeros((len(targets),) * 2)
             return Extended(np.block([[total.pairs, targets.T], [targets, corner]]))
 
-        return cls(System(kernel, targets, np.ones(len(kernel)), exact, {}), E, factors)
+        return cls(System(kernel, targets, np.ones(len(kernel)), exact, {}, _FEW), E, factors)
 
     def coefs(self, l2s: np.ndarray) -> np.ndarray:
         """Shape (penalties, outputs, features)."""

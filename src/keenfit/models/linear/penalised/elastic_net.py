@@ -1,27 +1,29 @@
 """The elastic net and the lasso, at a given alpha or along a path."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy.sparse import csr_array
+from sklearn.utils.metadata_routing import UNUSED
 
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import input_names
-from keenfit.models.linear.least_squares.rows import Rows
+from keenfit.models.linear.least_squares.rows import ArrayRows, Rows
 from keenfit.models.linear.penalised.base import FixedPenalty, Penalised
 from keenfit.models.linear.penalised.forms import Problem, has_costly_gram, is_tall, make_problem
 from keenfit.models.linear.penalised.optimality import Path
 from keenfit.models.linear.penalised.paths import (
     alpha_grid,
     check_limits,
+    levels_of,
     report_unfinished,
     solve_path,
 )
 from keenfit.models.linear.penalised.ridge import ridge_coefs
 from keenfit.models.linear.penalised.scaling import Setting
+from keenfit.models.linear.penalised.wide import Wide
 from keenfit.models.parameters import check_number
-
-_FEW_PULLING = 1 / 8  # of the columns
 
 
 class Selects(Penalised):
@@ -66,6 +68,8 @@ class ElasticNet(Selects, FixedPenalty):
     array([1.5, 0. ])
     """
 
+    __metadata_request__fit: ClassVar = {"check_input": UNUSED}
+
     def __init__(
         self,
         alpha: float = 1.0,
@@ -89,20 +93,31 @@ class ElasticNet(Selects, FixedPenalty):
         self.precompute, self.copy_X, self.warm_start = precompute, copy_X, warm_start
         self.random_state, self.selection = random_state, selection
 
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, check_input: bool = True
+    ) -> Self:
+        """The input is checked, whatever `check_input` says."""
+        return super().fit(X, y, sample_weight)
+
+    @property
+    def sparse_coef_(self) -> csr_array:
+        """`coef_`, with a row for each output."""
+        require_fitted(self)
+        return csr_array(np.atleast_2d(self.coef_))
+
     def _problem(self, rows: Rows, setting: Setting) -> Problem:
-        """Two passes can show that few columns matter, and so save a large Gram matrix."""
-        if has_costly_gram(rows) and is_tall(rows, all_columns=False):
-            problem = make_problem(rows, setting, tall=False)
-            scaling = problem.scaling
-            l1 = check_number("alpha", self.alpha) * check_number("l1_ratio", self.l1_ratio, 0, 1)
-            pulls = np.abs(problem.slopes(np.zeros(rows.n_columns))) * scaling.y_lengths[:, None]
-            if (pulls > l1 * scaling.factors).mean() <= _FEW_PULLING:
+        """A few passes can show that few columns matter, and so save a large Gram matrix."""
+        if isinstance(rows, ArrayRows) and has_costly_gram(rows):
+            problem, (alpha, l1_ratio) = Wide(rows.whole, setting), self._penalty()
+            if problem.needs_few_columns(levels_of(problem, np.array([alpha]), l1_ratio)[0]):
                 return problem
         return super()._problem(rows, setting)
 
     def _solve(self, problem: Problem) -> None:
-        alpha = check_number("alpha", self.alpha)
-        self._solve_at(problem, alpha, check_number("l1_ratio", self.l1_ratio, 0, 1))
+        self._solve_at(problem, *self._penalty())
+
+    def _penalty(self) -> tuple[float, float]:
+        return check_number("alpha", self.alpha), check_number("l1_ratio", self.l1_ratio, 0, 1)
 
 
 class Lasso(ElasticNet):
@@ -139,9 +154,6 @@ class Lasso(ElasticNet):
         self.random_state, self.selection = random_state, selection
 
 
-_NO_EFFECT = {"precompute", "Xy", "copy_X", "coef_init", "verbose", "random_state", "selection"}
-
-
 def lasso_path(
     X: Any,
     y: Any = None,
@@ -157,19 +169,25 @@ def lasso_path(
     tol: float = 1e-10,
     return_n_iter: bool = False,
     n_jobs: int | None = None,
-    **hints: Any,
+    precompute: Any = "auto",
+    Xy: Any = None,
+    copy_X: bool = True,
+    coef_init: Any = None,
+    verbose: Any = False,
+    check_input: bool = True,
+    random_state: Any = None,
+    selection: str = "cyclic",
 ) -> tuple[Any, ...]:
     """The lasso at falling alphas: those alphas, the coefficients (features, alphas), the gaps.
 
-    `alphas` is a list or a count. As in scikit-learn there is no intercept by default.
+    `alphas` is a list or a count. As in scikit-learn there is no intercept by default. The
+    arguments from `precompute` on change nothing.
 
     >>> alphas, coefs, gaps = lasso_path([[1, 0], [0, 1]], [4, 1], alphas=[2, 1, 0.25])
     >>> coefs.round(6)
     array([[0. , 2. , 3.5],
            [0. , 0. , 0.5]])
     """
-    if unknown := hints.keys() - _NO_EFFECT:
-        raise TypeError(f"lasso_path() got an unexpected keyword argument {min(unknown)!r}")
     limits = check_limits(positive, max_iter, tol)
     model = Lasso(fit_intercept=fit_intercept, standardize=standardize, n_jobs=n_jobs)
     with model._fitting(X, y, sample_weight) as (rows, setting):
@@ -179,5 +197,6 @@ def lasso_path(
         grid = alpha_grid(problem, n_alphas if alphas is None else alphas, eps, 1.0, limits)
         path = solve_path(problem, grid, 1.0, limits)
     report_unfinished(path.gaps[~path.converged], limits)
-    result = grid, problem.scaling.to_user(path.coefs[:, None])[:, 0].T, path.gaps
+    coefs = problem.scaling.to_user(path.coefs[:, None]).transpose(1, 2, 0)
+    result = grid, coefs[0] if rows.flat else coefs, path.gaps
     return (*result, path.rounds.tolist()) if return_n_iter else result

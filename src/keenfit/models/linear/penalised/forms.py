@@ -8,12 +8,12 @@ from scipy.sparse import csc_array, csr_array, issparse
 
 from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.moments import Moments
-from keenfit.models.checked_parts import require_weight
 from keenfit.models.linear.base import shifted_product
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.passes import moments_of
 from keenfit.models.linear.least_squares.quick_moments import is_rounded, quick_moments
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
+from keenfit.models.linear.least_squares.updates import require_enough_weight
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
 from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import NotFinite, Wide
@@ -33,9 +33,9 @@ def is_tall(rows: Rows, all_columns: bool) -> bool:
     return n > p + 1 and (p <= _FEW_COLUMNS or worth)
 
 
-def has_costly_gram(rows: Rows) -> bool:
+def has_costly_gram(rows: ArrayRows) -> bool:
     """Whether the moments cost far more than a few passes over X as it stands, for one output."""
-    if isinstance(rows, PartRows) or issparse(rows.whole.X):
+    if issparse(rows.whole.X) or not is_tall(rows, all_columns=False):
         return False
     X, Y, _ = rows.whole
     large = X.shape[1] > _COSTLY_COLUMNS and X.size * X.shape[1] > _COSTLY_PRODUCTS
@@ -59,7 +59,7 @@ def tall_problem(moments: Moments, rows: ArrayBlocks | PartRows, setting: Settin
     """Parts are summed exactly from the first: that costs less than to read them again."""
     if not moments.is_finite:
         raise NotFinite
-    require_weight(moments.weight.real)
+    require_enough_weight(moments)
     again = rows if isinstance(rows, ArrayBlocks) and is_rounded(rows) else None
     return Tall(moments, rows.n_columns, setting, again)
 

@@ -40,7 +40,7 @@ def left_out_residuals(
 def left_out_squares(problem: Tall, rows: Rows, l2s: np.ndarray) -> np.ndarray:
     """The weighted sums of the squares of those residuals: (penalties, outputs)."""
     leverages = _Leverages(problem, l2s)
-    return rows.by_rows().map_merge(leverages.squares, 8 * leverages.step).total
+    return rows.by_rows().map_merge(leverages.squares, 4 * leverages.step).total
 
 
 class _Sum(NamedTuple):
@@ -64,7 +64,7 @@ class _Leverages:
         self.basis = basis.T / scaling.x_lengths[:, None]
         self.coef = scaling.to_user(solutions_of(spectra)).reshape(-1, p).T
         self.far = (np.abs(scaling.centre[:p]) > 64 * scaling.x_lengths).any()
-        self.step = max(2**15 // (p + len(l2s) * m), 192)
+        self.step = max(2**15 // (p + len(l2s) * m), 384)
 
     def squares(self, block: Block) -> _Sum:
         total = np.zeros(self.coef.shape[1])

@@ -21,12 +21,17 @@ def check_limits(positive: Any, max_iter: Any, tol: Any) -> Limits:
     )
 
 
+def levels_of(problem: Problem, alphas: np.ndarray, l1_ratio: float, output: int = 0) -> np.ndarray:
+    """The solvers' penalties: a row (l1, l2) for each alpha."""
+    return np.outer(alphas, [l1_ratio / problem.scaling.y_lengths[output], 1 - l1_ratio])
+
+
 def solve_path(
     problem: Problem, alphas: np.ndarray, l1_ratio: float, limits: Limits, output: int = 0
 ) -> Path:
     """At falling alphas. The gaps are in the user's units, and the coefficients are not."""
     length = problem.scaling.y_lengths[output]
-    path = problem.path(output, np.outer(alphas, [l1_ratio / length, 1 - l1_ratio]), limits)
+    path = problem.path(output, levels_of(problem, alphas, l1_ratio, output), limits)
     with np.errstate(over="ignore"):
         return path._replace(gaps=path.gaps * length * length)
 

@@ -18,8 +18,8 @@ class Ridge(FixedPenalty):
     """Minimises sum((y - X w - b)^2) + alpha |w|^2, with one alpha or one for each output.
 
     With `standardize`, the penalty is on the coefficients of columns of unit variance; `coef_` is
-    in the user's units either way. The fit is always as accurate as it can be: `solver`, `tol`,
-    `max_iter`, `copy_X` and `random_state` change nothing.
+    in the user's units either way. The fit has about nine correct digits or more, whatever
+    `solver` and `tol` say; `max_iter`, `copy_X` and `random_state` change nothing either.
 
     >>> Ridge(alpha=5).fit([[0], [1], [2], [3]], [1, 3, 5, 7]).equation()
     'y = 2.5 + x'
@@ -51,7 +51,7 @@ class Ridge(FixedPenalty):
         alphas, outputs = as_alphas("alpha", self.alpha), len(problem.scaling.y_lengths)
         if len(alphas) not in (1, outputs):
             raise InputError(f"Give one alpha or {outputs}, one an output, not {len(alphas)}.")
-        alphas = np.broadcast_to(alphas, outputs)
+        alphas = alphas.repeat(outputs // len(alphas))
         positive = check_flag("positive", self.positive)
         self._keep(problem.scaling, (_positive if positive else ridge_coefs)(problem, alphas))
         self.n_iter_ = np.ones(outputs, int)

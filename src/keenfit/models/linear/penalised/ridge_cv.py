@@ -103,7 +103,7 @@ class RidgeCV(Penalised):
         else:
             self.cv_scores_, self.best_score_ = scores[:, 0], scores[best].item()
         if kept is not None:
-            self.cv_results_ = kept.transpose(0, 2, 1)[:, output]
+            self.cv_results_ = kept[..., 0] if rows.flat else kept.transpose(0, 2, 1)
         return self
 
     def _solve(self, problem: Problem) -> None:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
@@ -40,6 +39,7 @@ class System(NamedTuple):
     factors: np.ndarray  # the diagonal of F
     exact: Callable[[], Extended]  # A, bordered by b below and to the right
     known: dict[bytes, list[Spectrum]]  # by penalties: the scores and the path both ask for them
+    few: int = 0  # up to this many penalties get a factorisation each, in place of a spectrum
 
     def cholesky(self, l2: float) -> Cholesky | None:
         """Of A + l2 F^2, if float64 can be trusted."""
@@ -48,7 +48,7 @@ class System(NamedTuple):
 
     def is_conditioned(self, l2s: np.ndarray) -> bool:
         """Whether float64 can be trusted at all these penalties."""
-        return bool(self._own_spectrum(l2s) or self.cholesky(l2s.min()))
+        return bool(self._short_ways(l2s) or self.cholesky(l2s.min()))
 
     def solve(self, l2: float) -> np.ndarray | Extended:
         """x, a row for each output, in as many digits as it took."""
@@ -58,22 +58,36 @@ class System(NamedTuple):
         return found.solve(self.sides)
 
     def spectra(self, l2s: np.ndarray) -> list[Spectrum]:
-        if not self._own_spectrum(l2s) and (key := l2s.tobytes()) not in self.known:
+        if not self._short_ways(l2s) and (key := l2s.tobytes()) not in self.known:
             self.known[key] = list(self._spectra(l2s))
-        return self._own_spectrum(l2s) or self.known[l2s.tobytes()]
+        return self._short_ways(l2s) or self.known[l2s.tobytes()]
+
+    def _short_ways(self, l2s: np.ndarray) -> list[Spectrum]:
+        """Empty unless float64 proves enough."""
+        if (key := b"short" + l2s.tobytes()) not in self.known:
+            way = self._one_by_one if len(l2s) <= self.few else self._own_spectrum
+            self.known[key] = way(l2s)
+        return self.known[key]
+
+    def _one_by_one(self, l2s: np.ndarray) -> list[Spectrum]:
+        spectra, gains = [], np.ones((1, len(self.factors)))
+        for place, l2 in enumerate(l2s):
+            if (found := self.cholesky(l2)) is None:
+                return []
+            solutions = found.solve(self.sides)[None]
+            spectra.append(Spectrum(np.array([place]), found.inverse_root(), gains, solutions))
+        return spectra
 
     def _own_spectrum(self, l2s: np.ndarray) -> list[Spectrum]:
         """A's own eigenvalues serve if F is the identity, and they prove to be of like size."""
         if not (self.factors == 1).all():
             return []
-        if (key := b"own" + l2s.tobytes()) not in self.known:
-            values, vectors = np.linalg.eigh(self.matrix)
-            self.known[key] = []
-            if (values[0] + l2s.min()) * _CONDITION > values[-1]:
-                gains = 1 / (values + l2s[:, None])
-                solutions = (gains[:, None] * (self.sides @ vectors)) @ vectors.T
-                self.known[key] = [Spectrum(np.arange(len(l2s)), vectors.T, gains, solutions)]
-        return self.known[key]
+        values, vectors = np.linalg.eigh(self.matrix)
+        if (values[0] + l2s.min()) * _CONDITION <= values[-1]:
+            return []
+        gains = 1 / (values + l2s[:, None])
+        solutions = (gains[:, None] * (self.sides @ vectors)) @ vectors.T
+        return [Spectrum(np.arange(len(l2s)), vectors.T, gains, solutions)]
 
     def _spectra(self, l2s: np.ndarray) -> Iterator[Spectrum]:
         """The inverses for many penalties from one factorisation, or a few if they range widely.
@@ -95,7 +109,7 @@ class System(NamedTuple):
     def _whitened(self, central: float, least: float) -> tuple[np.ndarray, np.ndarray]:
         """T, and b T'."""
         if self.cholesky(least) and (found := self.cholesky(central)):
-            root = dtrtri(found.lower, lower=True)[0] * found.unit
+            root = found.inverse_root()
             return root, self.sides @ root.T
         size, elimination = len(self.factors), self._eliminated(central)
         pivots = elimination.remainders.rounded[:size]

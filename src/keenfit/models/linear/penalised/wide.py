@@ -1,5 +1,7 @@
 """The problem from its columns, for data whose Gram matrix would be too large."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import issparse
 
@@ -11,7 +13,7 @@ from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradie
 from keenfit.models.linear.penalised.dual import Dual
 from keenfit.models.linear.penalised.optimality import Limits, Path
 from keenfit.models.linear.penalised.scaling import Scaling, Setting
-from keenfit.models.linear.penalised.working_sets import working_set_path
+from keenfit.models.linear.penalised.working_sets import needs_few_columns, working_set_path
 from keenfit.models.linear.regression import LinearRegression
 
 _RANGE = 1e8
@@ -49,11 +51,22 @@ class Wide:
         return model.set_params(n_jobs=self.setting.n_jobs).fit(*self.data).coef_
 
     def slopes(self, coefs: np.ndarray) -> np.ndarray:
-        return self.Z.against(self.targets - self.Z.times(coefs) if coefs.any() else self.targets)
+        return self.Z.against(self.targets - self.Z.times(coefs)) if coefs.any() else self._sides
+
+    @cached_property
+    def _sides(self) -> np.ndarray:
+        return self.Z.against(self.targets)
+
+    def needs_few_columns(self, level: np.ndarray) -> bool:
+        """Whether the first output seems to, at these penalties (l1, l2)."""
+        return needs_few_columns(
+            self.Z, self.targets[0], self._sides[0], self.scaling.factors, level
+        )
 
     def path(self, output: int, levels: np.ndarray, limits: Limits) -> Path:
+        problem = self.targets[output], self._sides[output], self.scaling.factors
         self.Z = self.Z.by_columns()
-        return working_set_path(self.Z, self.targets[output], self.scaling.factors, levels, limits)
+        return working_set_path(self.Z, *problem, levels, limits)
 
     def dual(self, l2s: np.ndarray) -> Dual:
         """The dual for these penalties. It is kept, as it seldom depends on them."""
@@ -76,7 +89,7 @@ class Wide:
     def _iterated(self, l2: float) -> list[np.ndarray]:
         penalties, steps = l2 * self.scaling.factors**2, 20_000
         Z = self.Z._replace(X=self.Z.X.tocsr()) if issparse(self.Z.X) else self.Z
-        sides, sizes = Z.against(self.targets), None
+        sides, sizes = self._sides, None
         if len(penalties) > len(Z.roots) and l2:
             # In the units that share one penalty, the steps stay in the span of the few rows.
             # Scaling would lead them out of it, so only columns far above the usual are scaled.
