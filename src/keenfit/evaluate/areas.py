@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.threads import ordered_map, spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import (
+    BLOCK_ROWS,
     as_column,
     as_numbers,
     as_weights,
@@ -100,12 +102,24 @@ def auc(x: Any, y: Any) -> float:
     >>> auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
-    x, y = as_numbers(as_column(x, "x"), "x"), as_numbers(as_column(y, "y"), "y")
+    x, y = (as_numbers(as_column(v, name), name, finite=False) for name, v in (("x", x), ("y", y)))
     check_rows(len(x), y, "y")
-    steps = np.diff(x)
-    if len(x) < 2 or steps.min() < 0 < steps.max():
-        raise InputError("x must hold two points or more, in order. Sort the points by x.")
-    return float((np.abs(steps) * (y[1:] + y[:-1])).sum() / 2)
+    sign = 1 if x[-1] >= x[0] else -1
+
+    def doubled_area(span: slice) -> float:
+        after = slice(span.start + 1, span.stop + 1)
+        with np.errstate(invalid="ignore"):
+            steps = x[after] - x[span] if sign > 0 else x[span] - x[after]
+            if not steps.min() >= 0:
+                return np.nan
+            return np.einsum("i,i", steps, y[after]) + np.einsum("i,i", steps, y[span])
+
+    area = sum(map(float, ordered_map(doubled_area, spans(len(x) - 1, BLOCK_ROWS)))) / 2
+    if len(x) < 2 or not np.isfinite(area):
+        as_numbers(y, "y")
+        if len(as_numbers(x, "x")) < 2 or (sign * np.diff(x)).min() < 0:
+            raise InputError("x must hold two points or more, in order. Sort the points by x.")
+    return area
 
 
 def _roc_area(ranking: Ranking, max_fpr: float | None) -> float:

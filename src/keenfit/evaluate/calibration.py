@@ -9,6 +9,7 @@ import numpy as np
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_column, as_weights, check_option, check_rows, check_whole
 from keenfit.evaluate.probability import as_probabilities
+from keenfit.evaluate.ranking import Ranking, SortedScores
 from keenfit.evaluate.results import Table, Unpacks
 from keenfit.evaluate.thresholds import one_against_rest
 
@@ -69,18 +70,35 @@ def calibration_curve(
 
     edges = np.linspace(0, 1, n_bins + 1)[1:-1]
     if strategy == "quantile" and weights is None:
-        edges = np.percentile(chances, 100 * edges)
+        edges = _percentiles(np.sort(chances), 100 * edges)
     elif strategy == "quantile":
         edges = np.percentile(chances, 100 * edges, weights=weights, method="inverted_cdf")
-    bins = edges.searchsorted(chances)
-    counts = np.bincount(bins, weights)
-    filled = counts > 0
+    sides = [_binned(side, edges) for side in Ranking.of(positive, chances, weights)]
+    (hits, _), (counts, sums) = sides[0], map(np.add, *sides)
+    hits, counts, sums = (each[counts > 0] for each in (hits, counts, sums))
+    return CalibrationCurve(hits / counts, sums / counts, counts)
 
-    def means(values: np.ndarray) -> np.ndarray:
-        sums = np.bincount(bins, values if weights is None else values * weights)
-        return sums[filled] / counts[filled]
 
-    return CalibrationCurve(means(positive), means(chances), counts[filled])
+def _percentiles(ascending: np.ndarray, percents: np.ndarray) -> np.ndarray:
+    """As NumPy's, which is slow for many at once."""
+    shares, places = np.modf((len(ascending) - 1) * (percents / 100))
+    low, high = (ascending.take(places.astype(np.intp) + step, mode="clip") for step in (0, 1))
+    return np.maximum(low, high - (high - low) * (1 - shares))
+
+
+def _binned(side: SortedScores, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One class's weight in each bin, and the weighted sum of its scores there."""
+    bounds = np.r_[0, side.scores.searchsorted(edges, "right"), len(side.scores)]
+    sizes = np.diff(bounds)
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(sizes))
+        found[sizes > 0] = np.add.reduceat(values, bounds[:-1][sizes > 0])
+        return found
+
+    if side.weights is None:
+        return sizes, sums(side.scores)
+    return sums(side.weights), sums(side.scores * side.weights)
 
 
 def _bin_count(n_bins: int | str, rows: int) -> int:

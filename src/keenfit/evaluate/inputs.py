@@ -13,6 +13,7 @@ from keenfit.compute.dask import computed
 from keenfit.errors import InputError, KeenfitWarning
 
 BLOCK_ROWS = 1 << 17  # a block and its temporaries stay in the cache
+_FEWEST_ROWS = 64  # in a block of wide rows
 
 
 def warn(message: str) -> None:
@@ -58,8 +59,11 @@ def as_column(values: Any, name: str) -> np.ndarray:
     return array.reshape(-1)
 
 
-def as_numbers(values: Any, name: str) -> np.ndarray:
-    """Finite float64 numbers, in the shape given."""
+def as_numbers(values: Any, name: str, *, finite: bool = True) -> np.ndarray:
+    """Finite float64 numbers, in the shape given.
+
+    With `finite=False` the caller must notice a NaN or infinity, and then call again to name it.
+    """
     array = as_array(values, name)
     if array.dtype.kind not in "biufO":
         raise InputError(f"{name} must hold real numbers, not values like {array.flat[0]!s}.")
@@ -67,9 +71,8 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
         array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold real numbers, with none missing: {error}.") from error
-    finite = np.isfinite(array)
-    if not finite.all():
-        row = np.argwhere(~finite)[0, 0]
+    if finite and not (known := np.isfinite(array)).all():
+        row = np.argwhere(~known)[0, 0]
         raise InputError(f"{name} is missing or infinite in row {row}. Drop or fill that row.")
     return array
 
@@ -105,7 +108,8 @@ def label_block(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
 
 def summarise[Summary: Mergeable](summary_of: Callable[[Block], Summary], whole: Block) -> Summary:
     """The merged summaries of the blocks of `whole`."""
+    rows = max(_FEWEST_ROWS, BLOCK_ROWS // whole.X[:1].size)
     try:
-        return ArrayBlocks(whole).map_merge(summary_of, BLOCK_ROWS)
+        return ArrayBlocks(whole).map_merge(summary_of, rows)
     except InputError:
         return summary_of(whole)  # fails again, and counts the bad row from the very first

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import (
     as_array,
@@ -15,7 +16,7 @@ from keenfit.evaluate.inputs import (
     warn,
 )
 from keenfit.evaluate.labels import as_labels, encode, find, positive_index
-from keenfit.evaluate.sums import Total
+from keenfit.evaluate.sums import Total, total
 
 
 def log_loss(
@@ -59,16 +60,21 @@ def brier_score_loss(
     check_option("scale_by_half", scale_by_half, ("auto", True, False))
     chances = as_probabilities(y_proba, "y_proba")
     if chances.size == len(chances):
-        columns = is_positive(y_true, pos_label)
-        chances = np.column_stack([1 - chances, chances])
+        chances, width, true = chances.reshape(-1), 2, is_positive(y_true, pos_label)
     else:
-        columns = class_columns(y_true, labels, chances.shape[1])[1]
-    check_rows(len(columns), chances, "y_proba")
-    losses = np.square(chances - (columns[:, None] == np.arange(chances.shape[1]))).sum(axis=1)
-    halved = chances.shape[1] == 2 if scale_by_half == "auto" else scale_by_half
-    return float(
-        Total.of(losses, as_weights(sample_weight, len(losses))).mean / (2 if halved else 1)
-    )
+        width, true = chances.shape[1], class_columns(y_true, labels, chances.shape[1])[1]
+    check_rows(len(true), chances, "y_proba")
+    block = Block(chances, true, as_weights(sample_weight, len(true)))
+    halved = width == 2 if scale_by_half == "auto" else scale_by_half
+    return float(total(_brier_losses, block).mean / (2 if halved else 1))
+
+
+def _brier_losses(block: Block) -> np.ndarray:
+    if block.X.ndim == 1:
+        return 2 * np.square(block.X - block.y)
+    misses = block.X.copy()
+    misses[np.arange(len(misses)), block.y] -= 1
+    return np.einsum("ij,ij->i", misses, misses)
 
 
 def log_losses(y_true: Any, y_proba: Any, labels: Any = None) -> np.ndarray:
@@ -113,8 +119,9 @@ def class_columns(y_true: Any, labels: Any, n_columns: int) -> tuple[np.ndarray,
 
 
 def as_probabilities(values: Any, name: str) -> np.ndarray:
-    chances = as_numbers(values, name)
-    if chances.min() < 0 or chances.max() > 1:
+    chances = as_numbers(values, name, finite=False)
+    if not 0 <= chances.min() <= chances.max() <= 1:
+        as_numbers(chances, name)
         row = np.argwhere((chances < 0) | (chances > 1))[0, 0]
         raise InputError(f"Row {row} of {name} is outside 0 to 1. Pass probabilities.")
     return chances

@@ -52,6 +52,10 @@ class SortedScores(NamedTuple):
             places = self.scores.searchsorted(thresholds, side)
         else:
             places = merge_places(self.scores, thresholds, side)
+        return self.weight_from(places)
+
+    def weight_from(self, places: np.ndarray) -> np.ndarray:
+        """The weight of the scores from each of these places on."""
         return len(self.scores) - places if self.above is None else self.above.take(places)
 
 
@@ -101,9 +105,12 @@ class Ranking(NamedTuple):
     def counts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each different score, descending, and the true and false positives at or above it."""
         scores = np.concatenate([side.scores for side in self])
-        scores.sort(kind="stable")  # which merges the two sorted runs
-        different = np.append(True, scores[1:] != scores[:-1])
-        thresholds = scores if different.all() else scores[different]
-        n_jobs = 1 if len(thresholds) < 4 * _MANY_ROWS else None
-        true, false = ordered_map(lambda side: side.weight_above(thresholds, "left"), self, n_jobs)
-        return thresholds[::-1], true[::-1], false[::-1]
+        order = scores.argsort(kind="stable")  # which merges the two sorted runs
+        scores, is_positive = scores.take(order), order < len(self.positives.scores)
+        below = np.zeros(len(scores), np.intp)  # the positives before each place
+        np.cumsum(is_positive[:-1], out=below[1:])
+        firsts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
+        if len(firsts) < len(scores):
+            scores, below = scores.take(firsts), below.take(firsts)
+        true, false = self.positives.weight_from(below), self.negatives.weight_from(firsts - below)
+        return scores[::-1], true[::-1], false[::-1]

@@ -1,6 +1,7 @@
 """Metrics for predicted numbers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from keenfit.compute.blocks import Block
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, as_weights, check_option, summarise, warn
-from keenfit.evaluate.sums import Spread, Total, total
+from keenfit.evaluate.sums import Spread, Total, gaps
 
 
 def mean_squared_error(
@@ -31,8 +32,11 @@ def root_mean_squared_error(
     >>> root_mean_squared_error([0, 0], [1, 7])
     5.0
     """
-    block, unit = in_safe_units(_pair(y_true, y_pred, sample_weight))
-    return _over_outputs(np.sqrt(_total(squared_errors, block).mean) * unit, multioutput)
+    block, unit = _pair(y_true, y_pred, sample_weight), 1.0
+    if not _are_ordinary(squares := _total(squared_errors, block).mean):
+        block, unit = in_safe_units(block)
+        squares = _total(squared_errors, block).mean
+    return _over_outputs(np.sqrt(squares) * unit, multioutput)
 
 
 def mean_absolute_error(
@@ -63,8 +67,12 @@ def r2_score(
     >>> r2_score([1, 2, 3], [1, 2, 4])
     0.5
     """
-    block, _ = in_safe_units(_pair(y_true, y_pred, sample_weight))
-    errors, spread, rows = summarise(Squares.of, block)
+    block = _pair(y_true, y_pred, sample_weight)
+    with np.errstate(over="ignore", invalid="ignore"):
+        errors, spread, rows = summarise(Squares.of, block)
+        is_done = _are_ordinary(np.append(errors.mean, spread.squares / spread.weight))
+    if not is_done:
+        errors, spread, rows = summarise(Squares.of, in_safe_units(block)[0])
     return r2_of(errors.sum, spread.squares, rows, multioutput, force_finite)
 
 
@@ -77,8 +85,9 @@ class Squares(NamedTuple):
 
     @classmethod
     def of(cls, block: Block) -> Squares:
-        block = _checked(block)
-        return cls(Total.of(squared_errors(block), block.weights), Spread.of(block), len(block.y))
+        block = _pair(block.y, block.X, None)._replace(weights=block.weights)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return cls(_checked_total(squared_errors, block), Spread.of(block), len(block.y))
 
     def merge(self, later: Squares) -> Squares:
         errors, spread = self.errors.merge(later.errors), self.spread.merge(later.spread)
@@ -120,7 +129,7 @@ def number_block(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
 
 
 def _pair(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
-    """As `number_block`, but arrays of floats are left to be `_checked` in the cache."""
+    """As `number_block`, but arrays of floats are left as they are, for `_checked_total`."""
     true, predicted = as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
     are_floats = true.dtype.kind == predicted.dtype.kind == "f"
     if not (are_floats and true.shape == predicted.shape and true.ndim <= 2):
@@ -131,20 +140,31 @@ def _pair(y_true: Any, y_pred: Any, sample_weight: Any) -> Block:
     )
 
 
-def _checked(block: Block) -> Block:
-    return number_block(block.y, block.X, None)._replace(weights=block.weights)
+def _checked_total(errors: Callable[[Block], np.ndarray], block: Block) -> Total:
+    with np.errstate(over="ignore", invalid="ignore"):
+        summed = Total.of(errors(block), block.weights)
+    if not np.isfinite(summed.sum).all():
+        number_block(block.y, block.X, None)  # names the row that is not finite, if one is not
+    return summed
 
 
 def _total(errors: Callable[[Block], np.ndarray], whole: Block) -> Total:
-    return total(lambda block: errors(_checked(block)), whole)
+    return summarise(partial(_checked_total, errors), whole)
 
 
 def squared_errors(block: Block) -> np.ndarray:
-    return np.square(block.y - block.X)
+    errors = gaps(block.y, block.X)
+    return np.square(errors, out=errors)
 
 
 def absolute_errors(block: Block) -> np.ndarray:
-    return np.abs(block.y - block.X)
+    errors = gaps(block.y, block.X)
+    return np.abs(errors, out=errors)
+
+
+def _are_ordinary(mean_squares: np.ndarray) -> bool:
+    """Whether nothing that matters to them can have overflowed or vanished."""
+    return bool(1e-100 < mean_squares.min() <= mean_squares.max() < 1e100)
 
 
 def in_safe_units(block: Block) -> tuple[Block, float]:

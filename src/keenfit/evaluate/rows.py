@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.dask import computed
+from keenfit.compute.threads import run_all, spans
 from keenfit.errors import InputError
+
+_MANY, _PIECE = 1 << 20, 1 << 19  # cells: that are worth threads, and that one task copies
 
 
 def as_rows(data: Any) -> Any:
@@ -40,10 +43,34 @@ def take(data: Any, rows: np.ndarray) -> Any:
         return None
     if isinstance(data, list | tuple):
         return [data[row] for row in rows.tolist()]
-    if type(data) is np.ndarray and data.flags.c_contiguous and rows.dtype.kind == "i":
-        return data.take(rows, axis=0)  # which copies each row whole
+    if type(data) is np.ndarray and data.flags.forc and rows.dtype.kind == "i":
+        return _gathered(data, rows)
+    if _is_large_matrix(data):
+        values, index = _gathered(data.to_numpy(), rows), data.index.take(rows)
+        return type(data)(values, index, data.columns, copy=False).__finalize__(data)
     by_position = hasattr(data, "iloc") or type(data).__module__.startswith("pyarrow")
     return data.take(rows) if by_position else data[rows]
+
+
+def _is_large_matrix(data: Any) -> bool:
+    """Whether it is a pandas frame of one type of number, which pandas would copy on one core."""
+    if type(data).__module__.partition(".")[0] != "pandas" or data.ndim < 2 or data.size < _MANY:
+        return False
+    first, *others = set(data.dtypes)
+    return not others and isinstance(first, np.dtype) and first.kind in "biuf"
+
+
+def _gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, on threads. NumPy's `take` is quick, but only from contiguous memory."""
+    if len(rows) * array[:1].size < _MANY or array.dtype.kind not in "biuf" or array.ndim > 2:
+        return array.take(rows, axis=0) if array.flags.c_contiguous else array[rows]
+    out = np.empty_like(array, shape=(len(rows), *array.shape[1:]))
+    if array.flags.c_contiguous:
+        tasks = [(array, rows[s], 0, out[s]) for s in spans(len(rows), _PIECE // array[:1].size)]
+    else:
+        tasks = [(array.T[s], rows, 1, out.T[s]) for s in spans(len(out.T), _PIECE // len(rows))]
+    run_all(lambda task: np.take(*task, mode="wrap"), tasks)  # "raise" would copy twice
+    return out
 
 
 def exact_share(share: float) -> Fraction:

@@ -40,7 +40,7 @@ def split(
     rows = count_rows(**{f"array {i + 1}": data for i, data in enumerate(arrays)})
     y = arrays[1] if len(arrays) > 1 else None
     if isinstance(stratify, str) and stratify == "auto":
-        stratify = y if shuffle and groups is None and time is None and _holds_classes(y) else None
+        stratify = _class_codes(y) if shuffle and groups is None and time is None else None
     elif isinstance(stratify, bool):
         if stratify and y is None:
             raise InputError("stratify=True needs labels: call split(X, y), or pass stratify=y.")
@@ -81,16 +81,15 @@ def split_rows(
     if time is not None:
         _check_sortable(values)
         return np.split(codes.argsort(kind="stable"), counts.cumsum()[:-1])
-    codes = codes[order]
+    codes = codes.astype(np.min_scalar_type(len(values)))[order]  # narrow ones sort by radix
     if groups is not None:
         part_of = deal_groups(np.bincount(codes), counts, rng)[codes]
     else:
         table = deal_classes(np.bincount(codes), counts, rng)
         part_of = np.empty(rows, np.int8)
-        parts_in_turn = np.tile(np.arange(len(counts)), len(table))
-        codes = codes.astype(np.min_scalar_type(len(table)))  # narrow ones are sorted by radix
+        parts_in_turn = np.tile(np.arange(len(counts), dtype=np.int8), len(table))
         part_of[codes.argsort(kind="stable")] = parts_in_turn.repeat(table.ravel())
-    return [order[part_of == part] for part in range(len(counts))]
+    return [order.compress(part_of == part) for part in range(len(counts))]
 
 
 def part_sizes(rows: int, sizes: Sequence[float]) -> np.ndarray:
@@ -126,13 +125,14 @@ def _check_sortable(times: np.ndarray) -> None:
             )
 
 
-def _holds_classes(y: Any) -> bool:
+def _class_codes(y: Any) -> np.ndarray | None:
+    """Each row's class, if y holds classes."""
     if y is None or np.size(y) != len(y):
-        return False
+        return None
     try:
         column = as_column(y, "y")
         encode(column[:100], "y")  # a target of fractions shows at once, and is spared the sort
-        classes = encode(column, "y")[0]
+        classes, codes = encode(column, "y")
     except InputError:  # fractions, and missing or mixed values, get a plain split
-        return False
-    return 2 * len(classes) <= len(y)
+        return None
+    return codes if 2 * len(classes) <= len(y) else None

@@ -8,6 +8,14 @@ import numpy as np
 from keenfit.compute.blocks import Block
 from keenfit.evaluate.inputs import summarise
 
+_NARROW = 32  # columns
+
+
+def gaps(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """`some - others` in float64, stored by column if those are few: short rows sum slowly."""
+    order: Any = "F" if some[:1].size < _NARROW else "K"
+    return np.subtract(some, others, dtype=np.float64, order=order)
+
 
 class Total(NamedTuple):
     """The weighted sum of each column, and the sum of the weights."""
@@ -47,8 +55,8 @@ class Spread(NamedTuple):
 
     @classmethod
     def of(cls, block: Block) -> Spread:
-        origin = block.y[0 if block.weights is None else block.weights.argmax()]
-        shifted = block.y - origin
+        origin = block.y[0 if block.weights is None else block.weights.argmax()].astype(np.float64)
+        shifted = gaps(block.y, origin)
         first = Total.of(shifted, block.weights)
         if first.weight == 0:
             return cls(0.0, 0.0, origin, 0.0)

@@ -84,7 +84,7 @@ def roc_curve(
     """
     thresholds, true, false = _counts(y_true, y_score, pos_label, sample_weight)
     if drop_intermediate and len(true) > 2:
-        kept = _with_ends((np.diff(true, 2) != 0) | (np.diff(false, 2) != 0))
+        kept = _with_ends(_bends(true) | _bends(false))
         thresholds, true, false = thresholds[kept], true[kept], false[kept]
     fpr = _shares(np.append(0, false), "The false positive rate", "negative")
     tpr = _shares(np.append(0, true), "The true positive rate", "positive")
@@ -130,6 +130,11 @@ def _counts(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any) -> tu
     scores = as_scores(as_column(y_score, "y_score"))
     check_rows(len(positive), scores, "y_score")
     return Ranking.of(positive, scores, as_weights(sample_weight, len(scores))).counts()
+
+
+def _bends(running: np.ndarray) -> np.ndarray:
+    steps = np.diff(running)
+    return steps[1:] != steps[:-1]
 
 
 def _with_ends(inner: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.threads import run_all, spans
 from keenfit.prepare.calendar import date_features
 from keenfit.prepare.column import Column
 from keenfit.prepare.levels import Levels
@@ -15,6 +16,7 @@ from keenfit.prepare.standardizer import Standardizer
 from keenfit.prepare.statistics import Statistics
 
 _MEDIAN_ROWS = 2_000  # enough for a column with no gap, whose fill only new rows will need
+_AT_ONCE, _FEWEST_AT_ONCE = 2**19, 1024  # cells of features, and rows, that one task writes
 
 
 class CodeEncoder(BaseEstimator):
@@ -79,20 +81,26 @@ class CodeEncoder(BaseEstimator):
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """The features. They are X itself if there is nothing to change."""
-        numbers = self._numbers(X)
-        filled = self._filled(numbers)
-        blocks = [filled if self.scaler_ is None else self.scaler_.transform(filled)]
         if not (self.calendar_ or self.levels_ or len(self.gaps_)):
-            return blocks[0]
-        blocks += [date_features(filled[:, j], names) for j, names in self.calendar_.items()]
-        blocks.append(np.isnan(numbers[:, self.gaps_]))
+            return self._scaled(self._filled(self._numbers(X)))
+        width = len(self.numeric_) + sum(map(len, self.calendar_.values())) + len(self.gaps_)
+        features = np.zeros((len(X), width + sum(each.width for each in self.levels_.values())))
+        pieces = spans(len(X), max(_FEWEST_AT_ONCE, _AT_ONCE // max(1, features.shape[1])))
+        run_all(lambda rows: self._write(X[rows], features[rows]), pieces)
+        return features
+
+    def _write(self, X: np.ndarray, features: np.ndarray) -> None:
+        filled = self._filled(numbers := self._numbers(X))
+        dates = [date_features(filled[:, j], names) for j, names in self.calendar_.items()]
+        blocks = [self._scaled(filled), *dates, np.isnan(numbers[:, self.gaps_])]
         start = sum(block.shape[1] for block in blocks)
-        features = np.zeros((len(X), start + sum(each.width for each in self.levels_.values())))
         np.concatenate(blocks, axis=1, out=features[:, :start])
         for j, levels in self.levels_.items():
             levels.mark(X[:, j], features, start)
             start += levels.width
-        return features
+
+    def _scaled(self, numbers: np.ndarray) -> np.ndarray:
+        return numbers if self.scaler_ is None else self.scaler_.transform(numbers)
 
     def fit_transform(self, X: np.ndarray, y: Any = None) -> np.ndarray:
         return self.fit(X).transform(X)

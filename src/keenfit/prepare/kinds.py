@@ -48,13 +48,23 @@ def find_columns(
     [('id', 'an id', ()), ('category', None, ('Oslo', 'Rome')), ('number', 'constant', ())]
     """
     given = given_kinds(kinds, table.frame.columns, table.source)
+    known = censuses or {}
+    return with_some_used([find_column_kind(table, n, given.get(n), known.get(n)) for n in names])
 
-    def find(name: str) -> Column:
-        kind = given.get(name)
-        census = censuses[name] if censuses else take_census(table, name, kind == CATEGORY)
-        return _judged(table, name, census) if kind is None else _given(table, name, kind, census)
 
-    return with_some_used(list(map(find, names)))
+def find_column_kind(
+    table: Table, name: str, kind: str | None, census: Census | None = None
+) -> Column:
+    """What one column is, unless its `kind` is given."""
+    census = census or take_census(table, name, kind == CATEGORY)
+    return _judged(table, name, census) if kind is None else _given(table, name, kind, census)
+
+
+def is_measure(name: str, low: float, high: float, rows: int) -> bool:
+    """Whether its name and range show that a column of numbers is no id, date or constant."""
+    is_telling = ID_NAME.search(name) or _INDEX_NAME.fullmatch(name) or _DATE_NAME.search(name)
+    is_made_up = name in ("column_1", "column_2")
+    return low < high and high - low != rows - 1 and not (is_telling or is_made_up)
 
 
 def take_census(table: Table, name: str, as_labels: bool, is_part: bool = False) -> Census:

@@ -1,24 +1,26 @@
 """`TableEncoder`: any table as the numbers that a model takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
-from keenfit.compute.dask import computed
-from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.prepare.census import Census
 from keenfit.prepare.code_encoder import CodeEncoder
-from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import Column, reasons
-from keenfit.prepare.kinds import find_columns, given_kinds, number_column, with_some_used
+from keenfit.prepare.inputs import Inputs
+from keenfit.prepare.kinds import (
+    find_column_kind,
+    given_kinds,
+    is_measure,
+    number_column,
+    with_some_used,
+)
 from keenfit.prepare.schema import listed, match_names
-lazy from keenfit.data.frames import frame_table
 lazy from keenfit.data.table import Table
 
 
@@ -69,8 +71,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """The features as a new float64 array. A frame's columns are found by name."""
         check_is_fitted(self)
-        data = _opened(X, label_names(self.columns_))
-        return self.encoder_.transform(_codes(data, self.columns_, self._located(data)))
+        data = Inputs(X)
+        return self.encoder_.transform(data.codes(self.columns_, self._located(data)))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -88,36 +90,23 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             is_default = value is None and name == "min_frequency"
             if not is_default and not (isinstance(value, Integral) and int(value) >= least):
                 raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
-        data = _opened(X)
-        names = _names(data)
-        if isinstance(data, np.ndarray):
-            given = given_kinds(self.kinds, names, "X")
-            varies = np.fmin.reduce(data) < np.fmax.reduce(data)
-            columns = with_some_used(
-                [
-                    Column(n)
-                    if plain and n not in given
-                    else number_column(n, Census.of_numbers(x), given.get(n))
-                    for n, x, plain in zip(names, data.T, varies.tolist(), strict=True)
-                ]
-            )
-        else:
-            columns = find_columns(data, names, self.kinds)
+        data = Inputs(X)
+        columns, table = _described(data, given_kinds(self.kinds, data.names, "X"))
         if not (used := tuple(column for column in columns if column.used)):
             raise InputError(f"No column of X can be used: {reasons(columns)}. Give their kinds.")
-        codes = _codes(data, columns, [column.name for column in used])
+        codes = data.codes(columns, [column.name for column in used], table)
         settings = self.scale, self.drop_commonest, self.min_frequency, self.max_categories
         self.encoder_ = CodeEncoder(used, *settings).fit(codes)
         self.columns_, self.n_features_in_ = columns, len(columns)
         self.__dict__.pop("feature_names_in_", None)
-        if _is_named(data):
-            self.feature_names_in_ = np.array(names, object)
+        if data.is_named:
+            self.feature_names_in_ = np.array(data.names, object)
         return codes
 
-    def _located(self, data: np.ndarray | Table) -> list[str]:
+    def _located(self, data: Inputs) -> list[str]:
         """The used columns' names in `data`."""
-        names, used = _names(data), [column.name for column in self.encoder_.columns]
-        if _is_named(data) and hasattr(self, "feature_names_in_"):
+        names, used = data.names, [column.name for column in self.encoder_.columns]
+        if data.is_named and hasattr(self, "feature_names_in_"):
             found = match_names(used, names)
             if missing := [name for name in used if name not in found]:
                 raise InputError(f"X lacks {listed(missing)}. Its columns are {listed(names)}.")
@@ -135,45 +124,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return [name for name, column in zip(names, self.columns_, strict=True) if column.used]
 
 
-def _opened(X: Any, text: tuple[str, ...] = ()) -> np.ndarray | Table:
-    """An array of numbers stays one, so that it needs no Polars, which is unsafe after a fork."""
-    X = computed(X, "X")
-    if issparse(X):
-        raise InputError("TableEncoder takes no sparse matrix. Pass it straight to the model.")
-    if not (hasattr(X, "columns") or isinstance(X, Mapping)):
-        if np.ma.isMaskedArray(X):
-            X = np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
-        if isinstance(X, list) and np.asarray(X).dtype.kind == "U":
-            X = np.array(X, object)
-        try:
-            X = check_array(X, dtype=None, ensure_all_finite=False)
-        except ValueError as error:
-            raise InputError(str(error)) from None
-        if X.dtype.kind in "biuf":
-            if np.isinf(X).any():
-                row, column = np.argwhere(np.isinf(X))[0]
-                raise InputError(f"X contains infinity in row {row}, column {column}. Correct it.")
-            return X.astype(np.float64, copy=False)
-    return frame_table(X, ReadOptions(text=text), unnamed="x{index}")
+def _described(data: Inputs, given: dict[str, str]) -> tuple[tuple[Column, ...], Table | None]:
+    """Each column's kind, and the table of those that needed a closer look."""
+    low, high, rows = data.low.tolist(), data.high.tolist(), len(data.numbers)
+    measures = {name for name, j in data.places.items() if is_measure(name, low[j], high[j], rows)}
+    doubtful = (set(data.names) - measures) | given.keys()
+    table = None if data.is_array else data.table(doubtful)
 
+    def described(name: str) -> Column:
+        if name not in doubtful:
+            return Column(name)
+        if table is None:
+            census = Census.of_numbers(data.numbers[:, data.places[name]])
+            return number_column(name, census, given.get(name))
+        return find_column_kind(table, name, given.get(name))
 
-def _names(data: np.ndarray | Table) -> list[str]:
-    if isinstance(data, np.ndarray):
-        return [f"x{j}" for j in range(data.shape[1])]
-    return data.frame.columns
-
-
-def _is_named(data: np.ndarray | Table) -> bool:
-    return not isinstance(data, np.ndarray) and data.has_header
-
-
-def _codes(data: np.ndarray | Table, columns: Sequence[Column], names: list[str]) -> np.ndarray:
-    used = [column for column in columns if column.used]
-    if isinstance(data, np.ndarray):
-        if not any(column.levels for column in used):
-            return data.take([j for j, column in enumerate(columns) if column.used], axis=1)
-        data = frame_table(data, unnamed="x{index}")
-    codes, strays = code_table(data, used, names)
-    for found in strays:
-        found.warn()
-    return codes
+    return with_some_used(list(map(described, data.names))), table

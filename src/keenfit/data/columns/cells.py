@@ -1,6 +1,7 @@
 """How people spell a number, and a missing value, in a cell."""
 
 import re
+from functools import cache
 
 MARKS = ".,"  # the two decimal marks. Each groups thousands when the other is in use.
 GROUPERS = " \u00a0\u2009\u202f'’"  # these only ever group thousands
@@ -28,7 +29,9 @@ def number_pattern(mark: str) -> str:
     return f"^[-+−]?(?:{digits}(?:[eE][-+−]?[0-9]+)?|(?i:inf|infinity))$"
 
 
-_NUMBER = {mark: re.compile(number_pattern(mark)) for mark in MARKS}
+@cache
+def _number(marks: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(number_pattern, marks)))
 
 
 def is_number(cell: str, marks: str = MARKS) -> bool:
@@ -37,7 +40,7 @@ def is_number(cell: str, marks: str = MARKS) -> bool:
     >>> is_number("1.234,5"), is_number("1.234,5", "."), is_number("1.2.3")
     (True, False, False)
     """
-    return any(_NUMBER[mark].match(cell) for mark in marks)
+    return _number(marks).match(cell) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -89,10 +89,11 @@ class Glance(NamedTuple):
             return cls(pl.String)
         if not (count := cells.text.count()):
             return cls(pl.Null)
-        if cells.plain(pl.Int64).count() == count:
-            return cls._of_plain(cells.plain(pl.Int64))
-        if usual == "." and cells.plain(pl.Float64).is_not_nan().sum() == count:
-            return cls._of_plain(cells.plain(pl.Float64))
+        if not _starts_with_word(cells.text):
+            if cells.plain(pl.Int64).count() == count:
+                return cls._of_plain(cells.plain(pl.Int64))
+            if usual == "." and cells.plain(pl.Float64).is_not_nan().sum() == count:
+                return cls._of_plain(cells.plain(pl.Float64))
         # A sample settles most columns of words at little cost.
         filled = cells.text.drop_nulls()
         first, sample = tuple(filled.head(FIRST_CELLS)), filled.gather(_spread(count))
@@ -126,6 +127,12 @@ class Glance(NamedTuple):
 def _spread(count: int) -> np.ndarray:
     """Up to 100 rows of so many. Even steps could fall on just the cells that recur in a period."""
     return np.arange(count) if count <= len(_SHARES) else (_SHARES * count).astype(int)
+
+
+def _starts_with_word(text: pl.Series) -> bool:
+    """Which spares casting every cell. Of numbers, only infinity starts with a letter."""
+    letter = (text[0] or "")[:1]
+    return letter.isalpha() and letter not in "iI"
 
 
 @cache

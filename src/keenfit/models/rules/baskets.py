@@ -1,6 +1,7 @@
 """Baskets in any of their usual forms, as the list of baskets that hold each item."""
 
 import os
+from array import array
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import reduce
@@ -83,7 +84,7 @@ def as_baskets(data: Any) -> Baskets:
 
 def _names(items: list[Any]) -> pl.Series:
     for kind, convert in (str, str), (Integral, int), (Real, float):
-        if all(isinstance(item, kind) for item in items):
+        if all(issubclass(each, kind) for each in set(map(type, items))):
             return pl.Series([convert(item) for item in items], dtype=None if items else pl.String)
     kinds = " and ".join(sorted({type(item).__name__ for item in items}))
     raise InputError(f"Items must be all text or all numbers, not {kinds}. Convert them with str.")
@@ -103,7 +104,7 @@ def _from_lists(rows: list[Any]) -> Baskets:
     if (numbers := _small_numbers(rows)) is not None:
         used = np.bincount(numbers) > 0
         rank = (used.cumsum() - 1).astype(np.int32)
-        return _from_contents(pl.Series(np.flatnonzero(used)), lengths, rank[numbers])
+        return _from_contents(pl.Series(np.flatnonzero(used)), lengths, rank.take(numbers))
     seen = _Numbering()
     try:
         codes = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
@@ -117,7 +118,7 @@ def _from_lists(rows: list[Any]) -> Baskets:
     order = names.arg_sort()
     rank = np.full(len(seen), len(present), np.int32)  # missing items share a last, nameless code
     rank[np.array([seen[item] for item in present], int)[order.to_numpy()]] = range(len(present))
-    return _from_contents(names.gather(order), lengths, rank[codes])
+    return _from_contents(names.gather(order), lengths, rank.take(codes))
 
 
 def _small_numbers(rows: list[Any]) -> np.ndarray | None:
@@ -125,11 +126,10 @@ def _small_numbers(rows: list[Any]) -> np.ndarray | None:
     if type(next(chain.from_iterable(rows), None)) is not int:
         return None
     try:
-        numbers = pl.Series(reduce(iadd, rows, list[int]()), dtype=pl.Int64).to_numpy()
+        numbers = np.frombuffer(array("I", reduce(iadd, rows, list[int]())), np.uintc)
     except TypeError, OverflowError:
         return None
-    # A missing item is NaN here, and fails the comparison.
-    return numbers if numbers.min() >= 0 and 1 < numbers.max() < 4 * len(numbers) else None
+    return numbers.astype(np.intp) if 1 < numbers.max() < 4 * len(numbers) else None
 
 
 class _Numbering(dict[Any, int]):

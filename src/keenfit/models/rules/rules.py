@@ -141,4 +141,4 @@ def _lists(itemsets: Itemsets, rows: np.ndarray, data: Baskets, n_jobs: int | No
         level[used[itemsets.rows[level.shape[1]] :][: len(level)]] for level in itemsets.levels()
     ]
     lists = named([level for level in levels if len(level)], data.names, n_jobs)
-    return lists.gather(used.cumsum()[rows] - 1)
+    return lists.rechunk().gather(used.cumsum()[rows] - 1)

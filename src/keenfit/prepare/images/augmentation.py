@@ -126,12 +126,27 @@ class Augmenter:
     def _fill(self, rows: np.ndarray, rng: np.random.Generator, out: np.ndarray) -> None:
         canvas, maps = self.canvas, np.tile(np.eye(2, 3), (len(rows), 1, 1))
         self.augmentation.move(maps, canvas, rng)
+        variance = self.augmentation.noise_variance()
+        if not (variance or self.augmentation.fields(canvas)) and _only_mirror(maps):
+            out[...] = _mirrored(self.images[rows].reshape(-1, *canvas.shape), maps)
+            return
         values = floats_for(out)
         warp(self.images[rows], canvas, maps, values, self.field, rng)
-        if variance := self.augmentation.noise_variance():
+        if variance:
             deviation = sqrt(variance) * (canvas.high - canvas.low)
             add_noise(values, random_bits(rng, *out.shape), deviation, canvas.low, canvas.high)
         round_into(out, values)
+
+
+def _only_mirror(maps: np.ndarray) -> bool:
+    return bool((abs(maps) == np.eye(2, 3)).all())
+
+
+def _mirrored(images: np.ndarray, maps: np.ndarray) -> np.ndarray:
+    """Flat rows of `images` (n, height, width, channels), which are changed in place."""
+    for axis, signs in ((2, maps[:, 0, 0]), (1, maps[:, 1, 1])):
+        images[signs < 0] = np.flip(images[signs < 0], axis)
+    return images.reshape(len(images), -1)
 
 
 def floats_for(out: np.ndarray) -> np.ndarray:

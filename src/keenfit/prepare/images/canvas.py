@@ -53,7 +53,11 @@ def full_shape(own: tuple[int, ...], shape: Any) -> tuple[int, int, int]:
 
 def some_of(images: np.ndarray) -> np.ndarray:
     """Evenly spaced images as float64: enough to show what they are like."""
-    return images[:: min(len(images), -(-images.size // _SURVEYED_VALUES))].astype(np.float64)
+    return _spaced(images).astype(np.float64)
+
+
+def _spaced(images: np.ndarray) -> np.ndarray:
+    return images[:: min(len(images), -(-images.size // _SURVEYED_VALUES))]
 
 
 def border_of(images: np.ndarray) -> np.ndarray:
@@ -81,7 +85,7 @@ class Canvas:
     def of(cls, images: np.ndarray, shape: Any = None) -> Self:
         sides = full_shape(images.shape[1:], shape)
         low, high = float(images.min()), float(images.max())
-        border = border_of(some_of(images).reshape(-1, *sides))
+        border = border_of(_spaced(images).reshape(-1, *sides)).astype(np.float64)
         ground = np.median(border, axis=0)
         plain = np.mean(abs(border - ground) <= 0.02 * (high - low)) >= 0.5
         return cls(sides, low, high, tuple(ground.tolist()), bool(plain))
