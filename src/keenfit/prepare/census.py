@@ -53,12 +53,12 @@ class Census:
 
     def counted(self, table: Table, name: str) -> Self:
         cells = table.column(name)
-        written = table.written.get(name, pl.repeat(None, len(cells), dtype=pl.String, eager=True))
         lines = np.arange(len(cells)) if table.lines is None else table.lines.astype(np.int64)
-        frame = pl.DataFrame({"cell": cells, "written": written, "line": lines})
-        keys = ["cell", "written"] if name in table.written else ["cell"]
-        others = [pl.first("written")] * (name not in table.written)
-        counts = frame.group_by(keys).agg(*others, pl.min("line"), rows=pl.len().cast(pl.Int64))
+        keys = {"cell": cells} | ({"written": table.written[name]} if name in table.written else {})
+        groups = pl.DataFrame(keys | {"line": lines}).group_by(list(keys))
+        counts = groups.agg(pl.min("line"), rows=pl.len().cast(pl.Int64))
+        if name not in table.written:
+            counts.insert_column(1, pl.Series("written", [None] * len(counts), pl.String))
         return replace(self, counts=counts)
 
     def merge(self, later: Self) -> Self:
@@ -82,11 +82,10 @@ class Census:
         """0 if they were not counted, and an estimate if they are too many."""
         if self.counts is None:
             return 0
-        present = self.counts.drop_nulls("cell")
-        found = present["cell"].n_unique()
+        found = self.counts["cell"].n_unique() - self.counts["cell"].has_nulls()
         if not self.has_too_many:
             return found
-        if present["rows"].sum() == found:
+        if self.counts.drop_nulls("cell")["rows"].sum() == found:
             return self.filled
         return min(self.filled - 1, found * _HASHES // self.bound)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy import polars as pl
 
 from keenfit.errors import InputError
 from keenfit.prepare.column import DATE, ID, UNSEEN, Column
@@ -66,8 +67,9 @@ def label_names(columns: Sequence[Column]) -> tuple[str, ...]:
 
 def _label_codes(table: Table, name: str, column: Column) -> np.ndarray:
     text, find = table.text(name), level_finder(column.levels)
-    labels = text.drop_nulls().unique()
-    if labels.is_empty():
-        return np.full(len(text), np.nan)
-    codes = [UNSEEN if index is None else float(index) for index in map(find, labels)]
-    return text.replace_strict(labels, codes, default=None).to_numpy()
+    labels = [label for label in text.unique().to_list() if label is not None]
+    codes = np.array([*(UNSEEN if index is None else index for index in map(find, labels)), np.nan])
+    places = text.cast(pl.Enum(labels)).to_physical()
+    if places.has_nulls():
+        places = places.cast(pl.UInt32).fill_null(len(labels))
+    return codes.take(places.to_numpy())

@@ -49,12 +49,19 @@ class Levels(NamedTuple):
 
     def mark(self, values: np.ndarray, features: np.ndarray, start: int) -> None:
         """Set each row's 1 in `features`, whose columns for this category begin at `start`."""
-        at = np.searchsorted(self.codes, values).clip(max=len(self.codes) - 1)
-        nearest = self.codes[at]
-        is_seen = (nearest == values) | (np.isnan(nearest) & np.isnan(values))
-        slots = np.where(is_seen, self.slots[at], self.other)
+        slots = self._slots_of(np.ascontiguousarray(values))
         rows = np.flatnonzero(slots != _NONE)
         features[rows, start + slots[rows]] = 1
+
+    def _slots_of(self, values: np.ndarray) -> np.ndarray:
+        count = len(self.codes)
+        if np.array_equal(self.codes, np.arange(count)):  # as a rule: each code is its own place
+            at = np.fmin(np.fmax(values, 0), count - 1).astype(np.intp)
+            return np.where(at == values, self.slots.take(at), self.other)
+        at = np.searchsorted(self.codes, values).clip(max=count - 1)
+        nearest = self.codes[at]
+        is_seen = (nearest == values) | (np.isnan(nearest) & np.isnan(values))
+        return np.where(is_seen, self.slots[at], self.other)
 
     def labels(self, column: Column) -> list[str]:
         """A name for each slot."""

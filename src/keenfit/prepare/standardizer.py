@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from keenfit.compute.threads import spans
+from keenfit.compute.threads import ordered_map, spans
 
 _AT_ONCE, _FEWEST_AT_ONCE = 2**17, 256  # cells, which stay in the cache between steps, and rows
 _LONG_ROW = 512  # cells
@@ -25,8 +25,11 @@ class Spread(NamedTuple):
     def of(cls, X: np.ndarray, moments: bool = True) -> Self:
         """X is float64. Without `moments`, the mean and deviation are left at 0."""
         step = max(_FEWEST_AT_ONCE, _AT_ONCE // max(1, X.shape[1]))
-        runs = (np.array(X[span].T, order="C") for span in spans(len(X), step))
-        return reduce(cls.merge, (cls._of_columns(run, moments) for run in runs))
+
+        def of_run(span: slice) -> Self:
+            return cls._of_columns(np.array(X[span].T, order="C"), moments)
+
+        return reduce(cls.merge, ordered_map(of_run, spans(len(X), step)))
 
     @classmethod
     def _of_columns(cls, columns: np.ndarray, moments: bool) -> Self:

@@ -15,6 +15,7 @@ from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 
 _MOMENT = pl.Datetime("us")
+_FEW_ROWS = 5000  # of text, which are not worth a thread
 
 
 class Evidence(NamedTuple):
@@ -169,8 +170,8 @@ def _date_orders(possible: dict[str, list[str | None]]) -> dict[str, str | None]
 
 
 def _each(work: Callable[[int], Any], columns: Sequence[Cells]) -> Iterable[Any]:
-    has_text = any(cells.raw.dtype == pl.String for cells in columns)  # else not worth a thread
-    return ordered_map(work, range(len(columns)), None if has_text else 1)
+    pays = any(len(cells.raw) > _FEW_ROWS and cells.raw.dtype == pl.String for cells in columns)
+    return ordered_map(work, range(len(columns)), None if pays else 1)
 
 
 def without(cells: pl.Series, markers: tuple[str, ...]) -> pl.Series:

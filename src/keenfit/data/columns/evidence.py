@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from keenfit.data.columns.cells import MARKS, number_pattern
+from keenfit.data.columns.cells import MARKS, is_missing, number_pattern
 from keenfit.data.columns.dates import FIRST_CELLS, are_days, date_forms, moments_by_order
 from keenfit.data.columns.numerals import (
     Notation,
@@ -26,6 +26,7 @@ from keenfit.data.columns.numerals import (
 
 _VARIED = 10  # more different numbers than this are no set of labels
 _REMARKS = 3  # so few different words among numbers are remarks, such as <0.5
+_LONG = 20_000  # cells: of more, the distinct ones are found sooner than all are searched
 _SHARES = np.arange(100) * (5**0.5 - 1) / 2 % 1
 
 
@@ -89,21 +90,25 @@ class Glance(NamedTuple):
             return cls(pl.String)
         if not (count := cells.text.count()):
             return cls(pl.Null)
-        if not _starts_with_word(cells.text):
+        if not _is_surely_a_word(cells.text[0]):  # which spares casting every cell
             if cells.plain(pl.Int64).count() == count:
                 return cls._of_plain(cells.plain(pl.Int64))
             if usual == "." and cells.plain(pl.Float64).is_not_nan().sum() == count:
                 return cls._of_plain(cells.plain(pl.Float64))
         # A sample settles most columns of words at little cost.
-        filled = cells.text.drop_nulls()
-        first, sample = tuple(filled.head(FIRST_CELLS)), filled.gather(_spread(count))
-        some = without_markers(sample)
-        notation = Signs.of(some).notation._replace(has_minus=True)
-        if 3 * best_mark(respelled(some, notation), MARKS)[1].sum() >= some.count():
-            return cls(None, first, Signs.of(cells.numerals))
-        estimate = round(count * some.count() / len(sample))
-        signs = Signs.of(filled)._replace(filled=estimate)
-        return cls(None, first, signs, estimate)
+        filled = cells.text if count == len(cells.text) else cells.text.drop_nulls()
+        first, sample = filled.head(FIRST_CELLS), filled.gather_every(count // 100 + 1)
+        some = [cell for cell in sample.to_list() if not is_missing(cell)]
+        if not (some and all(map(_is_surely_a_word, some))):
+            numerals = without_markers(sample)
+            notation = Signs.of(numerals).notation._replace(has_minus=True)
+            if 3 * best_mark(respelled(numerals, notation), MARKS)[1].sum() >= len(some):
+                return cls(None, tuple(first), Signs.of(cells.numerals))
+        estimate = round(count * len(some) / len(sample))
+        repeats = count > _LONG and 2 * len(set(some)) < len(some)
+        is_bare = repeats and not Signs.of(filled.unique()).is_dressed
+        signs = Signs() if is_bare else Signs.of(filled)
+        return cls(None, tuple(first.to_list()), signs._replace(filled=estimate), estimate)
 
     @classmethod
     def _of_plain(cls, cells: pl.Series) -> Glance:
@@ -129,10 +134,9 @@ def _spread(count: int) -> np.ndarray:
     return np.arange(count) if count <= len(_SHARES) else (_SHARES * count).astype(int)
 
 
-def _starts_with_word(text: pl.Series) -> bool:
-    """Which spares casting every cell. Of numbers, only infinity starts with a letter."""
-    letter = (text[0] or "")[:1]
-    return letter.isalpha() and letter not in "iI"
+def _is_surely_a_word(cell: str | None) -> bool:
+    """Of numbers, only infinity starts with a letter."""
+    return cell is not None and cell[:1].isalpha() and cell[0] not in "iIıİ"
 
 
 @cache

@@ -95,7 +95,8 @@ def respelled(cells: pl.Series, notation: Notation) -> pl.Series:
 
 
 def without_text_markers(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.is_in(MISSING_TEXT).fill_null(False), None)
+    marked = cells.is_in(MISSING_TEXT)
+    return cells.set(marked.fill_null(False), None) if marked.any() else cells
 
 
 def without_markers(cells: pl.Series) -> pl.Series:

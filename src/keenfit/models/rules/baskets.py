@@ -107,7 +107,7 @@ def _from_lists(rows: list[Any]) -> Baskets:
         return _from_contents(pl.Series(np.flatnonzero(used)), lengths, rank.take(numbers))
     seen = _Numbering()
     try:
-        codes = np.fromiter(map(seen.__getitem__, chain.from_iterable(rows)), np.int32)
+        codes = _as_array(list(map(seen.__getitem__, _flat(rows))))
     except TypeError as error:
         raise InputError(f"Items must be text or numbers ({error}). {_FORMS}") from None
     is_matrix = seen and seen.keys() <= {0, 1} and lengths.min() == lengths.max()
@@ -126,10 +126,19 @@ def _small_numbers(rows: list[Any]) -> np.ndarray | None:
     if type(next(chain.from_iterable(rows), None)) is not int:
         return None
     try:
-        numbers = np.frombuffer(array("I", reduce(iadd, rows, list[int]())), np.uintc)
+        numbers = _as_array(_flat(rows))
     except TypeError, OverflowError:
         return None
     return numbers.astype(np.intp) if 1 < numbers.max() < 4 * len(numbers) else None
+
+
+def _flat(rows: list[Any]) -> list[Any]:
+    return reduce(iadd, rows, list[Any]())
+
+
+def _as_array(numbers: list[int]) -> np.ndarray:
+    """Several times quicker than NumPy's or Polars' own conversions."""
+    return np.frombuffer(array("I", numbers), np.uintc)
 
 
 class _Numbering(dict[Any, int]):

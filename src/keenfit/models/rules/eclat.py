@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.jit import jit, jit_leaf
+from keenfit.models.rules.batches import HOLDER, ITEM, fill
 from keenfit.models.rules.bitsets import intersect, words_for
 from keenfit.models.rules.lists import Lists
 
@@ -33,7 +34,8 @@ class Goal(NamedTuple):
 class Database(NamedTuple):
     """Baskets whose items are numbered from the rarest up."""
 
-    holders: Lists  # each item's baskets
+    holders: Lists  # each item's baskets,
+    rows: np.ndarray  # and which of those lists is its own
     contents: Lists  # each basket's items
     codes: np.ndarray  # what the log calls each item
 
@@ -46,7 +48,8 @@ class Stack(NamedTuple):
     counts: np.ndarray  # of each column's baskets
     bits: np.ndarray  # of each column's baskets
     slots: np.ndarray  # by item: zero between uses
-    met: np.ndarray  # the items that share a basket with the root
+    met: np.ndarray  # the items that are frequent with the root
+    batch: np.ndarray
 
 
 @jit
@@ -143,8 +146,8 @@ def _join(goal: Goal, first: int, end: int, stack: Stack) -> bool:
 @jit_leaf
 def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
     """Make the first frame, with a bit for each basket that holds the root."""
-    starts, items, slots, met = data.contents.starts, data.contents.entries, stack.slots, stack.met
-    baskets = data.holders.entries[data.holders.starts[root] : data.holders.starts[root + 1]]
+    slots, met, row = stack.slots, stack.met, data.rows[root]
+    baskets = data.holders.entries[data.holders.starts[row] : data.holders.starts[row + 1]]
     least = root if goal.kind == ALL else 0
     columns = len(data.codes) - least
     if columns <= _FEW_ITEMS:
@@ -160,22 +163,15 @@ def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
     if not _has_room(stack, columns + 1):
         return NEEDS_ROOM
     _sort(met, columns)
-    for column in range(1, columns + 1):  # column 0 takes the bits of the infrequent items
+    for column in range(1, columns + 1):  # 0 stands for the infrequent items
         item = met[column - 1]
         slots[item], stack.codes[column] = column, data.codes[item]
     for word in range((columns + 1) * words):
         stack.bits[word] = 0
-    for bit in range(len(baskets)):
-        at = starts[baskets[bit] + 1] - 1
-        while at >= starts[baskets[bit]] and items[np.uint64(at)] >= least:
-            column = slots[np.uint32(items[np.uint64(at)])]
-            stack.bits[np.uint64(column * words + (bit >> 6))] |= 1 << (bit & 63)
-            at -= 1
-    stack.frames[0, FIRST], stack.frames[0, NEXT], stack.frames[0, END] = (
-        1,
-        slots[root],
-        columns + 1,
-    )
+    if columns > 1 or goal.kind != ALL:
+        _set_bits(data.contents, baskets, least, stack)
+    frame = stack.frames[0]
+    frame[FIRST], frame[NEXT], frame[END] = 1, slots[root], columns + 1
     stack.counts[slots[root]] = len(baskets)
     for i in range(columns):
         slots[met[i]] = 0
@@ -183,27 +179,48 @@ def _load(data: Database, goal: Goal, root: int, stack: Stack) -> int:
 
 
 @jit_leaf
+def _set_bits(contents: Lists, baskets: np.ndarray, least: int, stack: Stack) -> None:
+    batch, words, place = stack.batch, stack.state[WORDS], 0
+    while place < len(baskets):
+        place, size = fill(batch, contents, baskets, place, least)
+        kept = np.uintp(0)
+        for i in range(np.uintp(size)):
+            column = stack.slots[np.uint32(batch[ITEM, i])]
+            batch[ITEM, kept], batch[HOLDER, kept] = column, batch[HOLDER, i]
+            kept += np.uintp(column != 0)
+        for i in range(kept):
+            bit = batch[HOLDER, i]
+            stack.bits[np.uintp(batch[ITEM, i] * words + (bit >> 6))] |= 1 << (bit & 63)
+
+
+@jit_leaf
 def _frequent(
     contents: Lists, baskets: np.ndarray, least: int, min_count: int, stack: Stack
 ) -> tuple[int, int]:
     """List in `met` these baskets' frequent items from `least` up. Gives their number and total."""
-    starts, items, slots, met = contents.starts, contents.entries, stack.slots, stack.met
-    seen = 0
-    for basket in baskets:
-        at = starts[basket + 1] - 1
-        while at >= starts[basket] and items[np.uint64(at)] >= least:
-            item = met[np.uint64(seen)] = np.uint32(items[np.uint64(at)])
-            seen += slots[item] == 0
+    slots, met, batch = stack.slots, stack.met, stack.batch
+    place = columns = entries = visited = 0
+    while place < len(baskets):
+        place, size = fill(batch, contents, baskets, place, least)
+        for i in range(np.uintp(size)):
+            item = np.uint32(batch[ITEM, i])
             slots[item] += 1
-            at -= 1
-    columns = entries = 0
-    for i in range(seen):
-        item = met[i]
-        if slots[item] >= min_count:
-            met[columns] = item
-            columns, entries = columns + 1, entries + slots[item]
-        slots[item] = 0
-    stack.state[WORK] += 8 * seen
+            if slots[item] == min_count:
+                met[columns] = item
+                columns += 1
+        visited += size
+    for i in range(columns):
+        entries += slots[met[i]]
+    if len(slots) - least < 32 * visited:  # a vector of zeros is as quick as one
+        for item in range(np.uintp(least), np.uintp(len(slots))):
+            slots[item] = 0
+    else:
+        place = 0
+        while place < len(baskets):
+            place, size = fill(batch, contents, baskets, place, least)
+            for i in range(np.uintp(size)):
+                slots[np.uint32(batch[ITEM, i])] = 0
+    stack.state[WORK] += 4 * visited
     return columns, entries
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.threads import ordered_map, run_all, thread_count
+from keenfit.compute.threads import ordered_map, run_all, same_workers, thread_count
 from keenfit.models.parameters import check_option
 from keenfit.models.rules.baskets import as_baskets
 from keenfit.models.rules.eclat import ALL, CLOSED, MAXIMAL, Goal
@@ -46,7 +46,7 @@ class Itemsets(NamedTuple):
                 (SCRATCH_ROWS, (log[:, 0].max() // LANES + 3) * LANES), np.int32
             )
             scratch[:] = PAST_END
-            cursors = rows[:-1] + before[number], places[:-1] + before[number] * lengths
+            cursors = rows[:-1] + before[number], *(places[:-1] + before[number:][:2] * lengths)
             spell_out(log, narrow, scratch, *cursors, counts, items.view(np.int32))
 
         largest_first = np.argsort(-np.diff(before @ lengths)).tolist()
@@ -76,6 +76,7 @@ def named(levels: list[np.ndarray], names: pl.Series, n_jobs: int | None) -> pl.
     return pl.concat(list(ordered_map(lists, levels, threads)), rechunk=False)
 
 
+@same_workers()
 def frequent_itemsets(
     baskets: Any,
     min_support: float = 0.5,

@@ -34,14 +34,16 @@ def spell_out(
     scratch: np.ndarray,
     next_row: np.ndarray,
     next_item: np.ndarray,
+    ends: np.ndarray,
     counts: np.ndarray,
     items: np.ndarray,
 ) -> None:
     """Write each itemset's count and its items' labels, in order, at the cursors for its length.
 
-    The labels rise with the items' codes. `scratch` is `SCRATCH_ROWS` rows of `PAST_END`.
+    Those of each length fill `items` up to `ends`. The labels rise with the items' codes.
+    `scratch` is `SCRATCH_ROWS` rows of `PAST_END`.
     """
-    _spell_out(log, labels, scratch, next_row, next_item, counts, items)
+    _spell_out(log, labels, scratch, next_row, next_item, ends, counts, items)
 
 
 @jit_leaf  # it takes a view of a row at each step
@@ -51,6 +53,7 @@ def _spell_out(
     scratch: np.ndarray,
     next_row: np.ndarray,
     next_item: np.ndarray,
+    ends: np.ndarray,
     counts: np.ndarray,
     items: np.ndarray,
 ) -> None:
@@ -79,7 +82,7 @@ def _spell_out(
             length = fixed + taken
             if length:
                 counts[next_row[length]] = log[row, 2]
-                copy_to(itemsets[taken], length, items, next_item[length])
+                copy_to(itemsets[taken], length, items, next_item[length], ends[length])
                 next_row[length] += 1
                 next_item[length] += length
             while taken and (candidate == spare or taken == most):

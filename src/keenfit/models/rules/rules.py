@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from keenfit.compute.threads import thread_count
+from keenfit.compute.threads import same_workers, thread_count
 from keenfit.errors import InputError
 from keenfit.models.rules.baskets import Baskets, as_baskets
 from keenfit.models.rules.counting import count_in
@@ -33,6 +33,7 @@ class _Rules(NamedTuple):
     counts: Counts
 
 
+@same_workers()
 def association_rules(
     baskets: Any,
     min_support: float = 0.1,

@@ -11,6 +11,7 @@ from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import checkpoint, ordered_map
 from keenfit.models.rules import eclat
+from keenfit.models.rules.batches import new_batch
 from keenfit.models.rules.eclat import ALL, MAXIMAL, Database, Goal, Stack
 from keenfit.models.rules.limits import TooLargeError
 from keenfit.models.rules.lists import Lists
@@ -68,10 +69,11 @@ class _Search:
             found.append(self._counted(log, len(path)))
         if fixed >= goal.max_length or not frequent[tried:].any():
             return found
-        contents = holders.transposed(order[frequent])
-        data = Database(contents.transposed(), contents, codes[order[frequent]])
+        rows = order[frequent].astype(np.int64)
+        contents = holders.transposed(rows)
+        data = Database(holders, rows, contents, codes[rows])
         longest = len(path) + int(contents.lengths().max())
-        tasks = _tasks(data.holders, int(frequent[:tried].sum()))
+        tasks = _tasks(counts[frequent], int(frequent[:tried].sum()))
 
         def explore(roots: range) -> list[Finding]:
             findings = self._explore(data, roots, _stack(data, roots, path, longest))
@@ -98,7 +100,7 @@ class _Search:
 
     def _narrowed(self, data: Database, root: int, path: np.ndarray) -> list[Finding]:
         """Search the root's baskets as lists once more, since their bitsets would be near empty."""
-        holders = data.contents.transposed(data.holders.row(root))
+        holders = data.contents.transposed(data.holders.row(data.rows[root]))
         tried = 0 if self.goal.kind == ALL else root
         order = np.r_[:tried, root + 1 : len(data.codes)]
         return self.within(holders, data.codes, order, tried, np.append(path, data.codes[root]))
@@ -114,9 +116,9 @@ class _Search:
         return Finding(log, np.trim_zeros(by_length, "b").astype(np.int64))
 
 
-def _tasks(holders: Lists, first: int) -> list[range]:
+def _tasks(counts: np.ndarray, first: int) -> list[range]:
     """Ranges of roots with about as many baskets each, the commonest items first."""
-    starts = holders.starts
+    starts = np.append(0, counts.cumsum())
     parts = min(_TASKS, (starts[-1] - starts[first]) // _TASK_ENTRIES + 1)
     shares = starts[first] + (starts[-1] - starts[first]) * np.arange(parts + 1) // parts
     bounds = sorted(set(np.searchsorted(starts, shares).tolist()))
@@ -131,7 +133,7 @@ def _stack(data: Database, roots: range, path: np.ndarray, longest: int) -> Stac
     codes, counts = np.empty((2, 1024), np.int32)
     slots, met = np.zeros((2, len(data.codes) + 1), np.int32)
     bits = aligned_zeros((8192,), np.int64)
-    return Stack(state, frames, whole_path, codes, counts, bits, slots, met)
+    return Stack(state, frames, whole_path, codes, counts, bits, slots, met, new_batch(longest))
 
 
 def _enlarged(stack: Stack) -> Stack:

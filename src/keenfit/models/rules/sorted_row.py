@@ -72,20 +72,25 @@ def remove(_: Any, row: Any, length: Any, item: Any) -> Any:
 
 
 @intrinsic
-def copy_to(_: Any, row: Any, length: Any, out: Any, start: Any) -> Any:
-    """out[start : start + length] = row[:length]."""
+def copy_to(_: Any, row: Any, length: Any, out: Any, start: Any, end: Any) -> Any:
+    """out[start : start + length] = row[:length]. It may spoil what follows, as far as `end`."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: list[Value]) -> None:
         e = Emitter(context, builder)
         data, target = e.data(row, arguments[0]), e.address(e.data(out, arguments[2]), arguments[3])
 
         def step(at: Value) -> None:
-            left = e.splat(e.ir.trunc(e.ir.sub(arguments[1], at), I32), LANES)
-            mask = e.ir.icmp_signed("<", ir.VectorType(I32, LANES)(list(range(LANES))), left)
             items = e.load(data, at, LANES)
-            name = f"llvm.masked.store.v{LANES}i32.p0"
-            e.call(name, ir.VoidType(), items, e.address(target, at), I32(1), mask)
+            room = e.ir.sub(arguments[4], e.ir.add(arguments[3], at))
+            with e.ir.if_else(e.ir.icmp_signed(">=", room, I64(LANES)), True) as (whole, masked):
+                with whole:  # which on AMD's CPUs is several times quicker
+                    e.store(items, target, at)
+                with masked:
+                    left = e.splat(e.ir.trunc(room, I32), LANES)
+                    mask = e.ir.icmp_signed("<", left.type(list(range(LANES))), left)
+                    name = f"llvm.masked.store.v{LANES}i32.p0"
+                    e.call(name, ir.VoidType(), items, e.address(target, at), I32(1), mask)
 
         _each_vector(e, arguments[1], step)
 
-    return types.void(row, types.int64, out, types.int64), emit
+    return types.void(row, types.int64, out, types.int64, types.int64), emit
