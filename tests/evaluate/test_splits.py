@@ -109,3 +109,11 @@ def test_containers_keep_their_kind(convert):
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         split(np.arange(10), **options)
+
+
+@pytest.mark.parametrize("form", [np.ascontiguousarray, np.asfortranarray, pd.DataFrame])
+def test_a_large_matrix_is_copied_in_pieces(form):
+    X = np.arange(1_500_000).reshape(-1, 5)
+    train, _, rows, _ = split(form(X), np.arange(len(X)), sizes=(0.8, 0.2))
+    np.testing.assert_array_equal(train, X[rows])
+    np.testing.assert_array_equal(getattr(train, "index", rows), rows)

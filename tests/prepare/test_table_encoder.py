@@ -163,3 +163,23 @@ def test_a_flag_and_its_name_may_be_written_in_another_way(flags):
 def test_a_single_value_is_no_column(value):
     with pytest.raises(InputError, match="For one row, write"):
         TableEncoder().fit({"a": value})
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_frames_plain_numbers_are_judged_as_any_other_column(library):
+    rng = np.random.default_rng(0)
+    columns = {
+        "size": np.where(rng.random(40) < 0.2, np.nan, rng.normal(size=40)),
+        "rooms": rng.integers(5, size=40).astype(np.int8),
+        "line": np.arange(1, 41),
+        "town": rng.choice(["Ely", "Rye"], 40).tolist(),
+        "shop_id": rng.integers(3, size=40),
+        "date": 20240101 + rng.integers(28, size=40),
+        "same": np.ones(40),
+        "zone": rng.integers(4, size=40),
+    }
+    plain, framed = (TableEncoder(kinds={"8": "category"}) for _ in range(2))
+    expected, frame = plain.fit_transform(columns), library.DataFrame(columns)
+    np.testing.assert_array_equal(framed.fit_transform(frame), expected)
+    assert framed.columns_ == plain.columns_
+    np.testing.assert_array_equal(framed.transform(frame[list(columns)[::-1]]), expected)

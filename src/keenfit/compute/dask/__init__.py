@@ -51,8 +51,8 @@ def using(scheduler: Any, memory: int) -> Iterator[None]:
     """
     if find_spec("distributed") is None:
         raise InputError(
-            "--scheduler needs Dask, which is not installed. Install keenfit with its extra: "
-            'pip install "keenfit[dask]", or in a clone, pip install ".[dask]"'
+            "--scheduler needs Dask, which is not installed. In your clone of keenfit, install "
+            'the extra: pip install ".[dask]"'
         )
     with connected(scheduler, memory) as workers:
         token = _current.set(workers)

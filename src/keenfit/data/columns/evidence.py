@@ -97,7 +97,7 @@ class Glance(NamedTuple):
                 return cls._of_plain(cells.plain(pl.Float64))
         # A sample settles most columns of words at little cost.
         filled = cells.text if count == len(cells.text) else cells.text.drop_nulls()
-        first, sample = filled.head(FIRST_CELLS), filled.gather_every(count // 100 + 1)
+        first, sample = filled.head(FIRST_CELLS), filled.gather(_spread(count))
         some = [cell for cell in sample.to_list() if not is_missing(cell)]
         if not (some and all(map(_is_surely_a_word, some))):
             numerals = without_markers(sample)
