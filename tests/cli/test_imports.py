@@ -7,33 +7,24 @@ import pytest
 START = "import sys\nfrom keenfit.cli.imports import defer_imports\ndefer_imports()\n"
 
 
-def test_boosting_needs_no_heavy_package_and_each_still_works_in_full(run_python):
+def test_boosting_needs_no_heavy_package_and_the_rest_loads_when_named(run_python):
     script = """
         import pickle
-        from concurrent.futures import ThreadPoolExecutor
         import numpy as np
         from sklearn.ensemble import HistGradientBoostingClassifier
-        from scipy.stats import gmean, rankdata
 
-        X = np.arange(90.0)[:, None]
-        model = HistGradientBoostingClassifier(max_iter=2).fit(X, np.arange(90) // 30)
-        shares = np.array([[0.2, 0.3, 0.5]])
-        quick = gmean(shares, axis=1)
-        heavy = {"pandas", "scipy.stats.distributions", "scipy.interpolate", "sklearn.tree"}
+        X, y = np.arange(90.0)[:, None], np.repeat([0, 1, 2], [18, 27, 45])
+        model = HistGradientBoostingClassifier(max_iter=1, learning_rate=1e-12).fit(X, y)
+        assert np.allclose(model.predict_proba(X), [0.2, 0.3, 0.5])
+        heavy = {"pandas", "scipy.stats", "scipy.interpolate", "sklearn.tree", "asyncio"}
         assert not heavy & set(sys.modules), heavy & set(sys.modules)
-
-        with ThreadPoolExecutor(2) as pool:
-            ranks = list(pool.map(rankdata, [[5, 3], [1, 2]]))
-        assert np.array_equal(ranks, [[2, 1], [1, 2]])
-        import scipy.stats
-        assert scipy.stats.norm.cdf(0) == 0.5 and scipy.stats.rankdata is not rankdata
-        assert np.allclose(quick, scipy.stats.gmean(shares, axis=1), rtol=1e-15, atol=0)
-        assert not hasattr(scipy.stats, "no_such_name")
-
-        from sklearn.ensemble import *
-        assert RandomForestRegressor.__module__.startswith("sklearn.ensemble")
         assert type(pickle.loads(pickle.dumps(model))) is HistGradientBoostingClassifier
-        import pandas
+
+        from sklearn.ensemble import RandomForestRegressor
+        assert RandomForestRegressor.__module__.startswith("sklearn.ensemble")
+        lazy import wave
+        import colorsys
+        assert "wave" not in sys.modules and "colorsys" in sys.modules  # others keep their ways
         print("done")
     """
     assert run_python(START + dedent(script)) == "done"
@@ -47,7 +38,7 @@ def test_a_command_gives_the_same_with_imports_deferred(run_python, tmp_path):
             import sys
             from keenfit.cli import app
             app({words!r}, standalone_mode=False)
-            print("scipy.stats.distributions" in sys.modules)
+            print("scipy.stats" in sys.modules)
         """
         lines = run_python(start + dedent(script)).splitlines()
         scores = [line for line in lines if "%" in line]

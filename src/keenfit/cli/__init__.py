@@ -1,46 +1,11 @@
-"""The command line, one file a command: parse, call, print.
+"""The command line, one file a command: parse, call, print. `commands.py` gathers them.
 
-A command imports its job only when it runs, so that `--help` is quick.
+A command imports its job only when it runs, so that `--help` is quick. `process.py` and
+`stopping.py` run and end the process. `imports.py` and `rehearsal.py` make it start sooner.
 """
 
-from typing import Annotated
-
-import typer
-
-from keenfit import __version__
-from keenfit.cli import cluster, compress, evaluate, fit, inspect, predict, rules, update
 from keenfit.cli.process import run
-
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(fit.fit)
-app.command()(predict.predict)
-app.command()(evaluate.evaluate)
-app.command()(update.update)
-app.command()(cluster.cluster)
-app.command()(compress.compress)
-app.command()(inspect.inspect)
-app.command()(rules.rules)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"keenfit {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _keenfit(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Fit, test and use classical machine-learning models. Try: keenfit fit digits"""
+lazy from keenfit.cli.commands import app
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import ctypes
 import gc
-import json
 import os
 import signal
 import sys
@@ -12,8 +11,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+lazy import json
 
-import typer
+lazy import typer
 
 from keenfit.cli.imports import defer_imports
 from keenfit.cli.stopping import stop, stop_on_signals

@@ -6,15 +6,15 @@ locked while in use, so one that a killed process left is deleted by the next to
 
 import errno
 import os
-import secrets
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+lazy import secrets
 
-from platformdirs import user_cache_path
+lazy from platformdirs import user_cache_path
 
 from keenfit.compute.cleanup import finally_, unbroken
 from keenfit.compute.locks import holding

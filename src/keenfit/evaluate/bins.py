@@ -7,7 +7,7 @@ keep within the bound, so the bins are the same however the rows came in parts.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+lazy from scipy.special import logit
 
 from keenfit.evaluate.influence import influence
 from keenfit.evaluate.registry import METRICS, Metric

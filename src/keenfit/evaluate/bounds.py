@@ -1,7 +1,7 @@
 """Confidence bounds from an estimate and the pulls of its independent rows or groups."""
 
 import numpy as np
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
+lazy from scipy.special import bdtr, ndtri, stdtr, stdtrit
 
 
 def standard_error(pulls: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+lazy from scipy.special import ndtr
 
 from keenfit.compute.randomness import generator
 from keenfit.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
-from sklearn.metrics import get_scorer, get_scorer_names
+lazy from sklearn.metrics import get_scorer, get_scorer_names
 
 from keenfit.errors import InputError
 from keenfit.evaluate.registry import Metric, find_metric, get_metric

@@ -8,7 +8,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
+lazy from sklearn.pipeline import Pipeline
 
 from keenfit.evaluate.folds import Fold
 

@@ -9,10 +9,10 @@ from functools import lru_cache
 from time import perf_counter, thread_time
 from typing import Any
 
-from joblib import parallel_config
 from sklearn import config_context, get_config
-from sklearn.pipeline import Pipeline
 from threadpoolctl import ThreadpoolController
+lazy from joblib import parallel_config
+lazy from sklearn.pipeline import Pipeline
 
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import (

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
+lazy from scipy.special import expit, log_expit, log_softmax, softmax
 
 from keenfit.compute.threads import run_all, spans
 from keenfit.models.base import Classifier

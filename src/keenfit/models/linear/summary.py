@@ -6,8 +6,8 @@ from html import escape
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
 lazy import polars as pl
+lazy from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from keenfit.errors import InputError
 from keenfit.models.parameters import check_number

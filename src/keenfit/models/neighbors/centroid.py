@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
-from scipy.special import log_softmax, softmax
 from sklearn.utils.metaestimators import available_if
+lazy from scipy.special import log_softmax, softmax
 
 from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import ArrayBlocks, Block

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.model_selection import LeaveOneOut
+lazy from sklearn.model_selection import LeaveOneOut
 
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator

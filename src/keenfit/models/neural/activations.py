@@ -1,7 +1,7 @@
 """What a layer does to each of its values: an activation, and dropout."""
 
 import numpy as np
-from scipy.special import expit
+lazy from scipy.special import expit
 
 from keenfit.compute.jit import jit_part
 from keenfit.optimize.elementary import exp

@@ -1,7 +1,7 @@
 """Telling what was drawn from the paper, the light and the dirt."""
 
 import numpy as np
-from scipy import ndimage
+lazy from scipy import ndimage
 
 from keenfit.errors import InputError
 from keenfit.prepare.images.canvas import border_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import ndimage
+lazy from scipy import ndimage
 
 from keenfit.prepare.images.canvas import Canvas, border_of, some_of
 from keenfit.prepare.images.ink import box_of, find_ink

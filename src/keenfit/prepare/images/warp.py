@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+lazy from scipy.special import ndtri
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import serial_blas

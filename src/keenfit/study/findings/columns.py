@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import chdtrc, kolmogorov
+lazy from scipy.special import chdtrc, kolmogorov
 
 from keenfit.prepare.column import CATEGORY, NUMBER
 from keenfit.prepare.samples import Samples

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import fdtrc
+lazy from scipy.special import fdtrc
 
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import Moments

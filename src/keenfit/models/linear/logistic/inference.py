@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
+lazy from scipy.special import chdtrc
 
 from keenfit.models.inputs import input_names
 from keenfit.models.linear.logistic.hessians import loss_hessian
