@@ -102,7 +102,7 @@ def _forward(net: Network, method: Method, rows: Span, key: int, training: bool)
         values = _rows_of(net.values, level, rows)
         _multiply(
             values,
-            _rows_of(net.values, before, rows),
+            _matrix(net.values, before.values + rows.first * before.stride, before),  # whole tiles
             _matrix(net.parameters, level.weights, level),
             net.parameters[level.biases :],
             (rows.size, before.units, level.units),
