@@ -116,3 +116,12 @@ def test_using_an_altered_file_stays_in_bounds(name, tmp_path):
             except Exception as error:
                 assert not isinstance(error, MemoryError), change
                 assert str(error) != "index is out of bounds", change  # Numba's words
+
+
+def test_a_net_that_would_shift_its_classes_is_refused(tmp_path):
+    document, tensors = container.read(FILES["MLPClassifier"])
+    del document["checksum"]
+    tensors["model.progress_.targets.centre"] = np.array([-1e6]).view(np.uint8)
+    container.write(tmp_path / "model", document, tensors)
+    with pytest.raises(ModelFileError, match="targets"):
+        load(tmp_path / "model")

@@ -295,6 +295,7 @@ def tables(draw):
     return "\n".join(map(draw(st.sampled_from(";\t")).join, lines)), rows * len(lines[0])
 
 
+@pytest.mark.slow
 @tries(15)
 @given(tables(), st.sampled_from([{}, {}, {"decimal": ","}, {"dates": "mdy"}, {"missing": ["1"]}]))
 def test_columns_get_the_same_types_and_values_in_parts(file_of, table, options):

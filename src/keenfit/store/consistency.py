@@ -144,6 +144,10 @@ def _net(model: Any) -> None:
     for name, count in columns.items():
         for attribute in ("centre", "spread"):
             _array(_part(progress, name, "NetScaling"), attribute, (count,), np.float64)
+    if hasattr(model, "classes_"):  # the numbers of the classes are scaled, and then index scores
+        (centre,), (spread,), weight = progress.targets
+        is_plain = centre == 0 and abs(spread - 1) < 1e-9  # updates round it
+        _require(progress, "targets", is_plain and 0 <= weight < np.inf)
 
 
 def _logistic(model: Any) -> None:
