@@ -180,6 +180,7 @@ class FitResult:
             name: getattr(estimator, f"{name}_")
             for name, value in estimator.get_params().items()
             if isinstance(value, str) and value == "auto" and hasattr(estimator, f"{name}_")
+            if name != "solver"  # which changes no answer
         }
         entry = self.ranking.entries[0]
         return entry.settings | entry.tuned | chosen

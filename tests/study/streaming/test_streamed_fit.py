@@ -49,6 +49,12 @@ def test_ridge_is_as_in_memory(sales, csv, options, is_long, request):
         assert notes[0][code] == notes[1][code]
 
 
+def test_a_small_test_of_a_long_table_is_seen_whole(sales, csv, long_tables):
+    streamed, whole = both(csv(sales), model="linear", test_size=3)
+    np.testing.assert_array_equal(streamed.tested.samples.y, whole.tested.samples.y)
+    assert streamed.test["total"] == 3 and streamed.refitted
+
+
 def test_the_size_of_a_part_changes_nothing(sales, csv, tmp_path, long_tables):
     sales.write_parquet(path := tmp_path / "data.parquet", row_group_size=100)
     small, large = (keenfit.fit(path, model="linear", memory=size) for size in ("512", "4096"))

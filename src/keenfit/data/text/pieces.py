@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
+from keenfit.compute.progress import progress
 from keenfit.data.memory import Budget
 from keenfit.data.options import ReadOptions
 from keenfit.data.plan import ALL_LINES, Plan
@@ -103,9 +104,11 @@ def text_pieces(
     part_bytes = max(1, int(row_bytes * budget.part_rows(layout.width, row_bytes)))
     layout = replace(layout, body=replace(layout.body, content=b""))
     text = TextFile(path.absolute(), size, layout, encoding, options.keep_empty_rows)
-    with path.open("rb") as file:
-        found = cuts(file, start, skip + 1, layout.delimiter, part_bytes)
-        pieces = [TextPiece(text, cut) for cut in found]
+    pieces = []
+    with path.open("rb") as file, progress("Finding the rows", size) as advance:
+        for cut in cuts(file, start, skip + 1, layout.delimiter, part_bytes):
+            pieces.append(TextPiece(text, cut))
+            advance(cut.end - cut.start)
     header = layout.header or [""] * layout.width
     return pieces, Plan(header, options, layout.decimal, True, _lines_of_rows(pieces))
 

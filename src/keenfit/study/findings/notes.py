@@ -10,6 +10,7 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import Samples, digest
 from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding, Ranking, Scored
+from keenfit.report.wording import label
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.target import are_whole
 from keenfit.study.training_data import TrainingData
@@ -85,7 +86,7 @@ def about_sampled_test(tested: Scored) -> Iterator[Finding]:
 
 def about_bins(scored: Scored) -> Iterator[Finding]:
     for name in scored.binned:
-        message = f"The rows were read in parts, so {name} is from finely binned probabilities."
+        message = f"The rows were read in parts, so binned probabilities give the {label(name)}."
         yield Finding("binned-score", message)
 
 

@@ -21,12 +21,12 @@ from keenfit.prepare.schema import Schema, find_column
 from keenfit.prepare.statistics import Statistics
 from keenfit.report.clusters import clusters_csv
 from keenfit.report.results import Streaming
-from keenfit.study.selection.copies import mix
 from keenfit.study.selection.ranking import ranked_rows
 from keenfit.study.streaming.images import keep_images
 from keenfit.study.streaming.layout import categories, input_census
 from keenfit.study.streaming.opening import Stream
 from keenfit.study.streaming.packing import Packing
+from keenfit.study.streaming.sides import are_drawn
 from keenfit.study.streaming.survey import Kept, keep_table
 from keenfit.study.target import count_targets
 from keenfit.study.training_data import TrainingData, Whole
@@ -139,7 +139,7 @@ class _Drawn(NamedTuple):
 def _drawn(columns: Sequence[Column], share: float, part: Block) -> _Drawn | None:
     if not len(part.X):
         return None
-    chosen = mix(part.y["line"].astype(np.uint64)) <= min(share, 1) * 2.0**64
+    chosen = are_drawn(part.y["line"], share)
     statistics = Statistics.of(part.X[:, : len(columns)], columns)
     return _Drawn(statistics, [part.X[chosen]], [part.y["target"][chosen]])
 

@@ -44,7 +44,7 @@ class StreamedDeal(Deal):
         statistics = self._summary(part).statistics
         if not data.has_one_scale:
             statistics = statistics.take(self._columns(data))
-        model.fit_parts(self._rows(data, part), statistics, self.samples(data, part).X)
+        model.fit_parts(self._rows(data, part), statistics, self._in_proportion(data, part))
 
     def digest(self, data: TrainingData) -> str:
         rows, first = self._rows(data, self.everyone), []
@@ -89,11 +89,21 @@ class StreamedDeal(Deal):
                 f"of {len(self.everyone):,}{medians}."
             )
             if self.roles.group and tested and self.held:
-                yield "So do the widths of the intervals."
+                yield "The widths of the test's intervals come from it too."
         if tested and tested.binned:
             yield f"Binned probabilities give the {' and '.join(map(label, tested.binned))}."
         copies = ", and the count of copied rows" * (self.read.n_rows > MOST_TO_STRATIFY)
         yield f"Skipped: the file's SHA-256{copies}."
+
+    def _in_proportion(self, data: TrainingData, part: Dealer) -> np.ndarray:
+        """The sample of `everyone` may have more than its share of test rows, which would tilt
+        the medians towards the latest rows or a few groups.
+        """
+        if part is not self.everyone or self.held is None:
+            return self.samples(data, part).X
+        due = min(len(self.held), len(self.train) * self.count(self.held) // self.count(self.train))
+        held = self.held.rows[np.linspace(0, len(self.held) - 1, due).round().astype(int)]
+        return data.samples.X[np.union1d(self.train.rows, held)]
 
     def _wanted(self, part: Dealer) -> tuple[int, ...]:
         return (TRAIN, TEST) if part is self.everyone else (TRAIN if part is self.train else TEST,)

@@ -34,23 +34,22 @@ from keenfit.study.streaming.sides import (
 from keenfit.study.streaming.survey import Kept
 from keenfit.study.training_data import TrainingData, Whole, check_no_target
 
+_FEWEST_SHOWN = 5_000  # test rows among the scouts, who may all have missed a small test
+
 
 def deal_streamed(stream: Stream, plan: Plan) -> StreamedDeal:
     kept, read = _keep(stream, plan)
     layout, roles = kept.layout, plan.roles(read)
-    scouts = find_scouts(kept.parts, kept.packing, kept.survey.kept)
     size = plan.held_size(stream.own_test is not None)
-    dealer, repeated, sides, found = _part(kept, scouts, plan, size)
+    scouts, dealer, repeated, sides, found = _part(kept, plan, size)
 
     everything = reduce(Side.merge, found.values())
     without_target = sum(kept.survey.read) - kept.survey.kept
     whole = Whole(everything.statistics, _targets(layout, everything), without_target)
     read = replace(read, whole=whole)
     judge = plan.judge(layout.task, _targets(layout, found[TRAIN]))
-    most, dealt = (
-        ranked_rows(without_dropped(read, roles).width, judge.classes),
-        sides(scouts.marks),
-    )
+    most = ranked_rows(without_dropped(read, roles).width, judge.classes)
+    dealt = sides(scouts.marks)
     ranked, shown = (dealer.take(dealt == side).sample(most) for side in (TRAIN, TEST))
 
     places = np.union1d(ranked.rows, shown.rows)
@@ -96,10 +95,10 @@ def _keep(stream: Stream, plan: Plan) -> tuple[Kept[StudyLayout], TrainingData]:
 
 
 def _part(
-    kept: Kept[StudyLayout], scouts: Scouts, plan: Plan, size: float | None
-) -> tuple[Dealer, np.ndarray, Sides, BySide]:
-    """A dealer of the scouts, those that are copies, the rows' sides, and what each side holds."""
-    layout, rows, marks = kept.layout, kept.survey.kept, scouts.marks
+    kept: Kept[StudyLayout], plan: Plan, size: float | None
+) -> tuple[Scouts, Dealer, np.ndarray, Sides, BySide]:
+    """The scouts, their dealer, those that are copies, the rows' sides, and what each holds."""
+    layout, rows = kept.layout, kept.survey.kept
     is_long = rows > MOST_TO_STRATIFY
     if is_long and plan.drop_duplicates:
         raise InputError(
@@ -107,21 +106,31 @@ def _part(
             "stay on one side of every split), or raise --memory until the whole table fits."
         )
 
+    scouts = find_scouts(kept.parts, kept.packing, rows)
+    marks = scouts.marks
+
     def hashed(some: np.ndarray) -> np.ndarray:
         are_images = layout.schema.image_shape or not layout.schema.columns
         return np.empty(0) if are_images else scouts.fetch(some)[:, layout.hashed_places].T
 
     keying = Keying(plan.seed, layout.roles.group, layout.roles.time).suited_to(marks, hashed)
-    dealer, repeated = keying.dealer(
-        marks, layout.task, np.ones(len(marks), bool) if is_long else None
-    )
+
+    def dealer_of(marks: np.ndarray) -> tuple[Dealer, np.ndarray]:
+        return keying.dealer(marks, layout.task, np.ones(len(marks), bool) if is_long else None)
+
+    dealer, repeated = dealer_of(marks)
     if is_long and size != 0:
-        return dealer, repeated[:0], *_cut(kept, dealer, keying, size or TEST_SHARE)
+        cut, found = _cut(kept, dealer, keying, size or TEST_SHARE)
+        tested = found[TEST].statistics.rows if TEST in found else 0
+        if np.count_nonzero(cut(marks) == TEST) < min(tested, _FEWEST_SHOWN):
+            scouts = find_scouts(kept.parts, kept.packing, rows, cut, 2 * _FEWEST_SHOWN / tested)
+            dealer = dealer_of(scouts.marks)[0]
+        return scouts, dealer, repeated[:0], cut, found
     dealt = np.where(repeated & plan.drop_duplicates, LEFT_OUT, TRAIN).astype(np.int8)
     if held := dealer.take(dealt == TRAIN).hold_out(size)[1]:
         dealt[held.rows] = TEST
     sides = Listed(marks["line"][dealt != TRAIN], dealt[dealt != TRAIN])
-    return dealer, repeated[:0] if is_long else repeated, sides, _summarise(kept, sides)
+    return scouts, dealer, repeated[:0] if is_long else repeated, sides, _summarise(kept, sides)
 
 
 def _cut(

@@ -13,6 +13,7 @@ import numpy as np
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
+from keenfit.study.selection.copies import mix
 from keenfit.study.selection.dealer import greatest, scouts_among
 from keenfit.study.selection.keys import Keying
 from keenfit.study.streaming.packing import Packing
@@ -72,9 +73,17 @@ class Scouts(NamedTuple):
         return starts[np.searchsorted(self.ends, places, "right")] + self.marks["row"][places]
 
 
-def find_scouts(parts: Parts, packing: Packing, rows: int) -> Scouts:
-    found = list(parts.each(partial(_scouts, rows)))
+def find_scouts(
+    parts: Parts, packing: Packing, rows: int, sides: Sides | None = None, share: float = 0
+) -> Scouts:
+    """One pass. Given the `sides`, this `share` of the test rows are scouts too."""
+    found = list(parts.each(partial(_scouts, rows, sides, share)))
     return Scouts(parts, packing, np.concatenate(found), np.cumsum(list(map(len, found))))
+
+
+def are_drawn(lines: np.ndarray, share: float) -> np.ndarray:
+    """A mask of about this share of the rows, by their lines alone."""
+    return mix(lines.astype(np.uint64)) <= share * 2.0**64
 
 
 def last_keys(parts: Parts, keying: Keying, count: int) -> np.ndarray:
@@ -83,9 +92,12 @@ def last_keys(parts: Parts, keying: Keying, count: int) -> np.ndarray:
     return reduce(lambda kept, more: greatest(np.r_[kept, more], count), found)
 
 
-def _scouts(rows: int, part: Block) -> np.ndarray:
-    chosen = scouts_among(part.y["line"], rows)
-    return part.y.copy() if chosen is None else part.y[chosen]
+def _scouts(rows: int, sides: Sides | None, share: float, part: Block) -> np.ndarray:
+    if (chosen := scouts_among(part.y["line"], rows)) is None:
+        return part.y.copy()
+    if sides is not None:
+        chosen |= (sides(part.y) == TEST) & are_drawn(part.y["line"], share)
+    return part.y[chosen]
 
 
 def _on_lines(packing: Packing, part: Block, lines: np.ndarray) -> np.ndarray:
