@@ -307,3 +307,10 @@ def test_a_frame_of_two_counts_is_not_taken_for_a_long_table():
     counts = pl.DataFrame({"tea": [2, 0, 1], "jam": [1, 3, 0]})
     with pytest.raises(InputError, match="may count two items"):
         frequent_itemsets(counts, 1)
+
+
+def test_a_file_of_two_counts_is_not_taken_for_baskets_of_numbers(file_of):
+    path = file_of("tea,jam\n2,1\n0,3\n1,0\n")
+    with pytest.raises(InputError, match="may count two items"):
+        read_baskets(path)
+    assert read_baskets(path, form="one-hot") == [["tea", "jam"], ["jam"], ["tea"]]

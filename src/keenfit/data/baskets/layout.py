@@ -84,6 +84,11 @@ def find_basket_layout(
         header = _stands_out(first, sample[1:]) or _heads_categories(first, sample[1:])
     if header:
         lines, sample = replace(lines, body=replace(text, skip=first.last_line)), sample[1:]
+    if form is None and header and _may_be_counts(first, sample):
+        raise InputError(
+            f"{text.path}: the columns {first.show()} may count two items, or be an order and its "
+            "item. Give --form one-hot or --form long, or --form lines if each line is a basket."
+        )
     if form == "long" or (form is None and _is_long(text, sample)):
         if first.extent != 2:
             raise InputError(
@@ -217,6 +222,11 @@ def _are_numbered(rows: list[Record]) -> bool:
     others = {cell for row in rows for cell in row.cells[1:] if cell}
     own = len(firsts) == len(rows) > 2 and all(map(_BASKET_NUMBER.fullmatch, firsts))
     return own and bool(others) and not any(map(_BASKET_NUMBER.fullmatch, others))
+
+
+def _may_be_counts(names: Record, rows: list[Record]) -> bool:
+    are_pairs = all(len(row.cells) == 2 for row in [names, *rows])
+    return are_pairs and bool(rows) and all(is_number(cell) for row in rows for cell in row.cells)
 
 
 def _is_table(first: Record, rows: list[Record]) -> bool:
