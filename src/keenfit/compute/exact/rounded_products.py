@@ -15,6 +15,7 @@ from keenfit.compute.vector import LANES, greater, load, splat, store
 _BAND = 168  # rows of sums that one task makes, when there are too many for the cache
 _NARROW = 3 * _BAND  # up to this many columns, threads share out the rows instead
 _BLOCK = 2**20  # values of X in a task of a narrow X
+_COPIED = 2**18  # the same, for scattered rows
 _TURN = 2**24  # values of X that the bands take at a time: they must return for Ctrl-C
 
 
@@ -43,7 +44,8 @@ def sum_rounded_products(blocks: ArrayBlocks, origin: np.ndarray) -> Products:
     peaks = np.zeros(size)
     with progress("Fitting", count) as advance:
         if columns <= _NARROW:
-            step = _even(count, max(_BLOCK // columns, 4 * columns))
+            copied = blocks.chosen is not None and np.ptp(blocks.chosen) >= count
+            step = _even(count, max((_COPIED if copied else _BLOCK) // columns, 4 * columns))
             for own, highs in ordered_map(sum_rows, spans(count, step), blocks.n_jobs):
                 sums[0] += own
                 peaks = np.maximum(peaks, highs)

@@ -6,12 +6,14 @@ Each change costs the square of their number, where a new factor would cost its 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from keenfit.compute.jit import jit_part
 from keenfit.compute.vector import LANES, fma, load, splat, store, total
 
 # Added to the diagonal, and above its rounding, so that every Newton step is finite and downhill.
 _DAMPING = 2.0**-42
+_FEW, _MANY = 64, 3000  # columns. One call for more would hold up Ctrl-C.
 
 
 class Factor(NamedTuple):
@@ -21,9 +23,19 @@ class Factor(NamedTuple):
     size: np.ndarray  # one number: the rows in use
 
     @classmethod
-    def empty(cls, capacity: int) -> Factor:
+    def of(cls, gram: np.ndarray, chosen: np.ndarray, l2: np.ndarray) -> Factor:
+        """It starts with the `chosen` columns if LAPACK is the quicker way, and else with none."""
+        capacity, size = len(gram), len(chosen)
         columns, holds = np.empty(capacity, np.int64), np.zeros(capacity, np.bool_)
-        return cls(np.empty((capacity, capacity)), columns, holds, np.zeros(1, np.int64))
+        factor = cls(np.empty((capacity, capacity)), columns, holds, np.zeros(1, np.int64))
+        if _FEW < size <= _MANY:
+            part = gram[chosen].take(chosen, axis=1)
+            part.flat[:: size + 1] += l2[chosen] + _DAMPING
+            lower, failed = dpotrf(part.T, lower=True, overwrite_a=True)
+            if not failed and lower.diagonal().min() ** 2 >= _DAMPING:
+                factor.upper[:size, :size], factor.size[0] = lower.T, size
+                columns[:size], holds[chosen] = chosen, True
+        return factor
 
 
 @jit_part

@@ -47,7 +47,8 @@ def gram_path(
     """Solve for each row (l1, l2) of `levels` in turn, each from the solution before it."""
     size = len(gram)
     slopes, l1, l2 = np.zeros((3, size))
-    state = _State(gram, correlations.copy(), start.copy(), slopes, l1, l2, Factor.empty(size))
+    factor = Factor.of(gram, np.flatnonzero(start), levels[0, 1] * factors**2)
+    state = _State(gram, correlations.copy(), start.copy(), slopes, l1, l2, factor)
     path, level = Path.blank(len(levels), size), 0
     while level < len(levels):
         checkpoint()
