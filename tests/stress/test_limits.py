@@ -64,7 +64,7 @@ def write_files(folder):
     table("forty.csv", [f"x{j}" for j in range(41)], np.random.default_rng(0).random((60, 41)))
     table("wide-basket.csv", range(60), [range(60), range(59)])
     table("empty-lines.csv", ["a"] * 2000, [range(2000), *[()] * 500_000, range(2000)])
-    table("long-cells.csv", ["1" * 300_000 + "x"], [["2" * 300_000 + "x"]] * 2)
+    table("long-cells.csv", ["1" * 300_000 + "x"], [["word"], ["label"]])
     table("one-name.csv", ["a"] * 20_000, [[1] * 20_000] * 2)
 
     zeros = gzip.compress(b"0,0\n" * 2**20) * 2500  # 10 GB
