@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from benchmarks.breadth.case import Case
 from benchmarks.breadth.evaluation.calls import PEER, function, scratch
@@ -27,11 +31,6 @@ def _our_encoder(frame: Any) -> Call:
 
 
 def _peer_encoder(frame: Any) -> Call:
-    from sklearn.compose import make_column_transformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
     steps = {
         "x": make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler()),
         "c": OneHotEncoder(sparse_output=False, handle_unknown="ignore"),

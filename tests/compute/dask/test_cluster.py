@@ -77,10 +77,9 @@ def held(cluster):
         await getattr(dask_scheduler.extensions["stealing"], action)()
 
     cluster.run_on_scheduler(stealing, "stop")
-    rng = np.random.default_rng(0)
     X = da.random.default_rng(0).normal(size=(1_000_000, 10), chunks=(125_000, 10))
     X = X + 9 * (da.arange(1_000_000, chunks=125_000) % 4)[:, None]
-    rows = cluster.persist([X, (X @ rng.normal(size=10)).round() % 2])
+    rows = cluster.persist([X, X[:, 0].round() % 2])  # a chunk of y is made where its X is
     with cluster.as_current():
         wait(rows)
     yield rows
