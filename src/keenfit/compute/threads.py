@@ -150,17 +150,17 @@ class _BlasLimit:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.users = 0
-        self.limiter: Any = None
+        self.counts: list[int] = []  # of each library's threads, before
 
 
 _blas_limits: dict[int, _BlasLimit] = {}  # by process: a fork may copy a held lock
 
 
 @cache
-def _blas() -> Any:
+def _blas() -> list[Any]:
     import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is found too)
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 @contextmanager
@@ -169,7 +169,9 @@ def serial_blas() -> Iterator[None]:
     limit = _blas_limits.setdefault(os.getpid(), _BlasLimit())
     with limit.lock:
         if limit.users == 0:
-            limit.limiter = _blas().limit(limits=1)
+            limit.counts = [library.get_num_threads() for library in _blas()]
+            for library in _blas():
+                library.set_num_threads(1)
         limit.users += 1
     try:
         yield
@@ -177,4 +179,5 @@ def serial_blas() -> Iterator[None]:
         with limit.lock:
             limit.users -= 1
             if limit.users == 0:
-                limit.limiter.restore_original_limits()
+                for library, count in zip(_blas(), limit.counts, strict=True):
+                    library.set_num_threads(count)

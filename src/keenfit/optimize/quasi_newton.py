@@ -19,6 +19,7 @@ from keenfit.optimize.l1_step import Pair, l1_step, least_subgradient
 _NEWTON_TOLERANCE = 1e-10  # Newton's last digits are nearly free
 _ROUNDING = 1e-13  # of a sum of losses
 _PATIENCE = 100  # steps with no gain, before rounding is taken to have stopped them
+_SHORT = 1 << 14  # variables, up to which many past steps cost little beside a pass
 _MEMORY = 1 << 22  # numbers kept of past steps
 
 
@@ -78,7 +79,8 @@ def _descent(
 ) -> Iterator[Minimum]:
     here, l1, gap, fast = point_at(problem, start), problem.l1, np.inf, False
     slope = 0.0
-    pairs: deque[Pair] = deque(maxlen=min(max(_MEMORY // len(start), 3), 12))
+    most = 40 if l1 is None and len(start) <= _SHORT else 12
+    pairs: deque[Pair] = deque(maxlen=min(max(_MEMORY // len(start), 3), most))
     for steps in range(max_steps + 1):
         if here.value <= enough:
             break

@@ -3,7 +3,9 @@
 import numpy as np
 
 from keenfit.compute.jit import jit
+from keenfit.compute.vector import prefetch
 
+_RUN = 128  # swaps whose partners are drawn, and asked for, together
 _GOLDEN, _MIX_1, _MIX_2 = map(
     np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 )
@@ -11,13 +13,27 @@ _GOLDEN, _MIX_1, _MIX_2 = map(
 
 @jit
 def _fisher_yates(order: np.ndarray, state: np.uint64) -> None:
-    for i in range(len(order) - 1, 0, -1):
-        state += _GOLDEN  # SplitMix64
-        bits = (state ^ (state >> np.uint64(30))) * _MIX_1
-        bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
-        j = np.uint64(np.int64(bits >> np.uint64(11)) * 2.0**-53 * (i + 1))
-        order[i], order[j] = order[j], order[i]
+    partners = np.empty(_RUN, np.uint64)
+    for end in range(len(order), 1, -_RUN):
+        count = min(_RUN, end - 1)
+        for k in range(count):
+            state += _GOLDEN  # SplitMix64
+            bits = (state ^ (state >> np.uint64(30))) * _MIX_1
+            bits = (bits ^ (bits >> np.uint64(27))) * _MIX_2
+            partners[k] = np.int64(np.int64(bits >> np.uint64(11)) * 2.0**-53 * (end - k))
+            prefetch(order, np.intp(partners[k]))
+        for k in range(count):
+            i, j = np.uint64(end - 1 - k), partners[k]
+            order[i], order[j] = order[j], order[i]
 
 
-def shuffle(order: np.ndarray, rng: np.random.Generator) -> None:
-    _fisher_yates(order, np.uint64(rng.bit_generator.random_raw()))
+def shuffle(order: np.ndarray, rng: np.random.Generator, run: int = 1) -> None:
+    """Each `run` of neighbours stays together, and any left over stay at the end."""
+    seed = np.uint64(rng.bit_generator.random_raw())
+    if run == 1:
+        _fisher_yates(order, seed)
+        return
+    places = np.arange(len(order) // run, dtype=order.dtype)
+    _fisher_yates(places, seed)
+    runs = order[: run * len(places)].reshape(-1, run)
+    runs[:] = runs.take(places, axis=0)

@@ -10,7 +10,7 @@ from keenfit.models.neural.activations import FUNCTIONS, KINDS
 from keenfit.models.neural.network import Layers
 from keenfit.models.neural.scaling import dense
 
-_BLOCK = 2**17  # values in the widest level
+_BLOCK = 2**18  # values in the widest level
 
 
 class FittedLayers:

@@ -66,7 +66,7 @@ def aim_at(aim: Aim, columns: Columns, centred: bool, rows: Rows | PartRows | No
     if aim.classifies:
         return aim
     centre = float(columns.mean[-1]) if centred else 0.0
-    spread = float(columns.spread(np.array(centre))[-1])
+    spread = columns.target_spread(centre)
     if aim.kind != SQUARED and rows is not None:
         centre = _median(rows.sample, lambda y: y) if centred else 0.0
         spread = _MAD_TO_DEVIATION * _median(rows.sample, lambda y: np.abs(y - centre)) or spread

@@ -1,6 +1,7 @@
 """One pass over the rows: where each column lies, how widely, and how the columns covary."""
 
 from functools import partial, reduce
+from math import hypot, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ from keenfit.models.linear.descent.rows import (
     weight_of,
 )
 
-_TILE = 16  # rows, whose sums stay in registers
+_TILE = 8  # rows, whose sums stay in registers
 
 
 class Columns(NamedTuple):
@@ -80,6 +81,12 @@ class Columns(NamedTuple):
         peak = self.peak(centre)
         return np.where((peak > 1e-140) & (peak < 1e140), spread, peak)
 
+    def target_spread(self, centre: float) -> float:
+        """`spread`, for y alone."""
+        peak = max(self.high[-1] - centre, centre - self.low[-1])
+        spread = hypot(sqrt(self.squares[-1] / self.weight), self.mean[-1] - centre)
+        return float(spread if 1e-140 < peak < 1e140 else peak)
+
     def peak(self, centre: np.ndarray) -> np.ndarray:
         return np.maximum(self.high - centre, centre - self.low)
 
@@ -96,7 +103,11 @@ def summarise(rows: Rows | PartRows, with_products: bool, n_jobs: int | None) ->
             return _of_dense(rows.piece(picks), with_products)
 
     values = PIECE * (1 if with_products or not rows.in_place else 2 if rows.sparse else 16)
-    size = max(values, 4 * rows.X.shape[1]) // rows.row_size + (256 if with_products else 1)
+    size = max(values, (64 if rows.sparse else 4) * rows.columns) // rows.row_size + (
+        256 if with_products else 1
+    )
+    if len(rows) <= size:
+        return summary(rows.picks)
     return reduce(Columns.merge, ordered_map(summary, cut(rows.picks, size), n_jobs))
 
 
@@ -120,6 +131,7 @@ def _add_up_dense(piece: Piece, totals: np.ndarray) -> None:
     """The lines of `totals` are an origin, the sums and squares about it, lows and highs."""
     piece, totals = borrowed((piece, totals))
     X, picks, p, line = piece.X, piece.picks, piece.X.shape[1], totals.shape[1]
+    ahead = _TILE * p * (1 + 1024 // (_TILE * p))
     for first in range(0, len(picks), _TILE):
         for j in range(0, p, LANES):
             origin, sums = load(totals, j), load(totals, line + j)
@@ -127,7 +139,7 @@ def _add_up_dense(piece: Piece, totals: np.ndarray) -> None:
             low, high = load(totals, 3 * line + j), load(totals, 4 * line + j)
             for i in range(np.uintp(first), np.uintp(min(first + _TILE, len(picks)))):
                 at = np.intp(picks[i]) * p + j
-                prefetch(X, at + min(_TILE * p, 2048))
+                prefetch(X, at + ahead)
                 x = load(X, at) if j + LANES <= p else load_first(X, at, p - j)
                 weighted = splat(weight_of(piece, picks[i])) * (x - origin)
                 sums, squares = sums + weighted, fma(weighted, x - origin, squares)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dsyevd
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.vector import LANES
@@ -58,6 +59,8 @@ class Coordinates:
     def penalty(self, l1: float, l2: float) -> Penalty:
         scale, p = self.scaling.scale, self.scaling.columns
         strengths = aligned_zeros((2, self.aim.outputs, len(scale)))
+        if not (l1 or l2):
+            return Penalty(strengths[0].ravel(), strengths[1].ravel(), False, False)
         units = scale[:p] * self.y_unit
         if l1:
             strengths[0, :, :p] = l1 * units / self.cost_unit
@@ -112,13 +115,15 @@ class Bowl(NamedTuple):
 
     @property
     def matrix(self) -> np.ndarray:
-        return self.scatter + np.outer(self.offset, self.offset)
+        return self.scatter + self.offset[:, None] * self.offset
 
     def axes(self) -> tuple[np.ndarray, np.ndarray]:
         """The spreads along the directions that are more than rounding, and those, as columns."""
-        variances, directions = np.linalg.eigh(self.matrix)
+        variances, directions, _ = dsyevd(self.matrix)
         real = variances > _DEPENDENT * variances[-1]
-        if real.all() or not self.offset[:-1].any():
+        if real[0]:
+            return np.sqrt(variances), directions
+        if not self.offset[:-1].any():
             return np.sqrt(variances[real]), directions[:, real]
         # The sum drowns the scatter of uncentred columns such as times. Its square root does not.
         sizes = np.sqrt(np.maximum(self.scatter.diagonal(), 1e-30))
@@ -133,12 +138,17 @@ class Bowl(NamedTuple):
 def bowl(columns: Columns, coordinates: Coordinates, penalty: Penalty) -> Bowl | None:
     """None if the columns are too large or too small to square."""
     centre, scale, p, _, _ = coordinates.scaling
-    used = scale[scale > 0]
-    if columns.products is None or not len(used) or used.min() < 1e-140 or used.max() > 1e140:
+    if columns.products is None:
         return None
-    scatter = np.diag(penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit))
-    scatter[:p, :p] += columns.products / columns.weight * np.outer(scale[:p], scale[:p])
-    return Bowl(scatter, (np.append(columns.mean[:-1], 0.0) - centre[: p + 1]) * scale[: p + 1])
+    used = [size for size in scale.tolist() if size]
+    if not used or min(used) < 1e-140 or max(used) > 1e140:
+        return None
+    scatter, offset = np.zeros((p + 1, p + 1)), (columns.mean - centre[: p + 1]) * scale[: p + 1]
+    scatter[:p, :p] = columns.products / columns.weight * (scale[:p, None] * scale[:p])
+    if penalty.has_l2:
+        scatter.flat[:: p + 2] += penalty.l2[: p + 1] * coordinates.aim.reach(coordinates.y_unit)
+    offset[p] = scale[p]  # the intercept's column of ones stands where y does
+    return Bowl(scatter, offset)
 
 
 def whitener(
@@ -152,9 +162,10 @@ def whitener(
     if (found := bowl(columns, coordinates, penalty)) is None:
         return NO_WHITENER, False
     size, width = len(found.offset), len(coordinates.scaling.scale)
-    spreads, directions = Bowl(found.scatter + doubt * np.eye(size), found.offset).axes()
+    found.scatter.flat[:: size + 1] += doubt
+    spreads, directions = found.axes()
     left_out = len(spreads) < np.count_nonzero(coordinates.scaling.scale)
-    low, high = sorted(spreads[[0, -1]].tolist())
+    low, high = sorted((spreads[0], spreads[-1]))
     if high < leeway * low and not left_out:
         return NO_WHITENER, False
     result, halves = aligned_zeros((width, width)), directions / np.sqrt(spreads)

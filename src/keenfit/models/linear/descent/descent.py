@@ -93,7 +93,13 @@ class Descent:
             batching = Batching(batch, objective.mean_weight, even=settings.rate is None)
             shuffler = rng if settings.shuffle else None
             self.learner = BatchLearner(
-                objective, state, coordinates.weights, batching, shuffler, touches is not None
+                objective,
+                state,
+                coordinates.weights,
+                batching,
+                shuffler,
+                touches is not None,
+                settings.simple,
             )
 
     def _touches(self, rows: Rows | PartRows, batch: int) -> np.ndarray | None:
@@ -123,9 +129,9 @@ class Descent:
         """Train from the learner's parameters. Costs come back in the user's units."""
         settings, coordinates, w = self.settings, self.coordinates, self.learner.parameters
         aim, unit = coordinates.aim, coordinates.y_unit
-        miss = float(self.columns.spread(np.array(coordinates.scaling.y_centre))[-1])
+        miss = self.columns.target_spread(coordinates.scaling.y_centre)
         ignorant = aim.cost_of_missing(max(miss, aim.spread), unit)
-        start = self._cost() if w.any() else 0.0
+        start = self._cost() if np.count_nonzero(w) else 0.0
         own_rate, noisy = settings.rate is None, self.stochastic or aim.rough
         plan = Plan(
             settings.max_iter,

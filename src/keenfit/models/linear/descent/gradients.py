@@ -8,7 +8,7 @@ from numba.extending import overload
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import jit, jit_leaf, jit_part
+from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.vector import (
     LANES,
     Vector,
@@ -63,7 +63,7 @@ def target_of(piece: Piece, row: np.intp, scaling: Scaling) -> float:
 
 
 @jit_leaf
-def upcoming(piece: Piece, place: int) -> np.intp:
+def _upcoming(piece: Piece, place: int) -> np.intp:
     """Where in X a row starts whose turn comes soon. Starts to bring its end and its y into cache.
 
     The caller asks for the rest a line at a time, amid its arithmetic: a burst would stall.
@@ -82,7 +82,7 @@ def _dense_scores(
 ) -> None:
     z, scores, width = scratch.z, scratch.scores, len(scaling.scale)
     for i in range(count):
-        row, later = np.intp(piece.picks[first + i]), upcoming(piece, first + i)
+        row, later = np.intp(piece.picks[first + i]), _upcoming(piece, first + i)
         for j in range(0, width, LANES):
             prefetch(piece.X, later + j)
             store(z, i * width + j, standardised(piece.X, row, j, scaling))
@@ -118,7 +118,7 @@ def _dense_gradient(
 
 
 @jit_leaf
-def _fetch_entries(piece: Piece, place: int) -> None:
+def fetch_entries(piece: Piece, place: int) -> None:
     """Start to bring into cache where one later row starts, and the entries of a nearer one."""
     X, last = piece.X, len(piece.picks) - 1
     far = np.intp(piece.picks[min(place + _AHEAD, last)])
@@ -136,7 +136,7 @@ def _sparse_scores(
 ) -> None:
     X, (centre, scale, p, _, _) = piece.X, scaling
     for i in range(count):
-        _fetch_entries(piece, first + i)
+        fetch_entries(piece, first + i)
         start, stop = entries_of(X, np.intp(piece.picks[first + i]))
         for k in range(scratch.scores.shape[1]):
             line = np.uintp(k * len(scale))
@@ -179,26 +179,6 @@ _scores = _by_layout(_dense_scores, _sparse_scores)
 _gradient = _by_layout(_dense_gradient, _sparse_gradient)
 
 
-@jit_part
-def find_slopes(
-    piece: Piece,
-    first: int,
-    count: int,
-    share: float,
-    scaling: Scaling,
-    loss: Loss,
-    w: np.ndarray,
-    scratch: Scratch,
-) -> float:
-    """`share` times the weighted loss of a tile of rows. Leaves its slopes in `scratch.scores`."""
-    _scores(piece, first, count, scaling, w, scratch)
-    for i in range(count):
-        row = np.intp(piece.picks[first + i])
-        scratch.targets[i, 0] = target_of(piece, row, scaling)
-        scratch.weights[i] = share * weight_of(piece, row)
-    return differentiate(loss, scratch.scores[:count], scratch.targets, scratch.weights)
-
-
 @jit
 def add_gradient(
     piece: Piece,
@@ -216,6 +196,11 @@ def add_gradient(
     value = 0.0
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)
-        value += find_slopes(piece, first, count, share, scaling, loss, w, scratch)
+        _scores(piece, first, count, scaling, w, scratch)
+        for i in range(count):
+            row = np.intp(piece.picks[first + i])
+            scratch.targets[i, 0] = target_of(piece, row, scaling)
+            scratch.weights[i] = share * weight_of(piece, row)
+        value += differentiate(loss, scratch.scores[:count], scratch.targets, scratch.weights)
         _gradient(piece, first, count, scaling, gradient, scratch)
     return value

@@ -14,10 +14,10 @@ from keenfit.models.linear.descent.touched import run_entries, run_touched
 from keenfit.optimize.schedules import Schedule
 from keenfit.optimize.shuffle import shuffle
 from keenfit.optimize.training import Stint
-from keenfit.optimize.updates import PLAIN
 
 _STINT = 2**24  # multiplications
 _MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
+_CACHED, _SHORT, _RUN = 2**23, 128, 4  # values, columns, rows
 _MOST_STEPS = 2**17  # in a stint
 
 
@@ -46,9 +46,11 @@ class BatchLearner(LinearLearner):
         batching: Batching,
         rng: np.random.Generator | None,
         touched_only: bool,
+        simple: bool,
     ) -> None:
         super().__init__(objective, state, as_weights)
         self.batching, self.rng, self.touched_only = batching, rng, touched_only
+        self.simple = simple
 
     def run_epoch(self, schedule: Schedule, singly: bool) -> Iterator[Stint]:
         whole, size = self.objective, self.batching.size
@@ -64,7 +66,7 @@ class BatchLearner(LinearLearner):
     ) -> Iterator[Stint]:
         order, size = objective.rows.picks, self.batching.size
         if self.rng is not None and size < len(order):
-            shuffle(order, self.rng)
+            shuffle(order, self.rng, self._run_length(objective.rows))
         if size > objective.block and not self.touched_only:
             for picks in cut(order, size):
                 loss, gradient = objective.loss_and_gradient(self.parameters, picks)
@@ -77,6 +79,14 @@ class BatchLearner(LinearLearner):
             cost = self._small(objective, piece, rates) / count
             self.steps += len(rates)
             yield Stint(count / len(self.objective.rows), cost, float(rates[-1]))
+
+    def _run_length(self, rows: Rows) -> int:
+        """Short rows that are far from the cache come several times sooner with their neighbours.
+
+        If rows are sorted, that adds to the noise, which only our own falling rate takes out again.
+        """
+        far = not rows.sparse and rows.X.size >= _CACHED and rows.columns <= _SHORT
+        return _RUN if far and self.simple and self.batching.even else 1
 
     def _pieces(self, rows: Rows, size: int, singly: bool) -> Iterator[Piece]:
         """Rows that must be converted are made ready on other threads, ahead of their turn."""
@@ -104,7 +114,7 @@ class BatchLearner(LinearLearner):
         stretch = Stretch(
             piece, batching, objective.scaling, objective.loss, scratch, rates, self.steps
         )
-        simple = batching.size == 1 and state.rule.kind == PLAIN and not state.penalty.has_l1
+        simple = self.simple
         if self.touched_only:
             return (run_entries if simple else run_touched)(stretch, state)
         if simple and objective.outputs == 1 and not (len(state.whitener) or objective.rows.sparse):

@@ -30,7 +30,7 @@ class Objective:
     @cached_property
     def block(self) -> int:
         """Rows in a block."""
-        values = PIECE if self.rows.sparse else 4 * PIECE
+        values = 2 * PIECE if self.rows.sparse else 4 * PIECE
         return max(values, 8 * len(self.scaling.scale)) // self.rows.row_size
 
     def scratch(self) -> Scratch:

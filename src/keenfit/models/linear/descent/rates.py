@@ -64,7 +64,10 @@ def _safe_rate(
 ) -> tuple[float, float]:
     """The rate, and the curvature that a batch can meet: that of all rows, plus |z|² / batch."""
     aim, rule, (centre, scale, p, _, _) = coordinates.aim, settings.rule, coordinates.scaling
-    reach, centre = aim.reach(coordinates.y_unit), np.append(centre[:p], 0.0)
+    reach, centre = aim.reach(coordinates.y_unit), centre[: p + 1]
+    whole = batch == len(objective.rows) and not settings.online
+    if whitened and whole and rule.kind == PLAIN:  # the bowl is round, and there is no noise
+        return reach, 1.0
     spreads = columns.spread(centre)[:-1] * scale[:p]
     size = max(float(spreads @ spreads) + scale[p], 1e-300)
     # Only the squared loss has no bound on its slope, so only there can one far row blow up.
@@ -75,7 +78,7 @@ def _safe_rate(
     if not whitened:
         curvature += reach * objective.penalty.l2.max()
     noise = 0.0
-    if batch < len(objective.rows) or settings.online:
+    if not whole:
         unevenness = columns.heaviest / objective.mean_weight
         noise = unevenness * max(size, peak) / batch
     if rule.kind == PLAIN:

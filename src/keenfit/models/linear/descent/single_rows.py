@@ -18,12 +18,13 @@ from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.threads import run_all, thread_count
 from keenfit.compute.turns import finish, new_tally, next_leg, wins_turn
 from keenfit.compute.vector import LANES, fma, load, prefetch, splat, store, total
-from keenfit.models.linear.descent.gradients import standardised, target_of, upcoming
-from keenfit.models.linear.descent.rows import weight_of
+from keenfit.models.linear.descent.gradients import standardised, target_of
+from keenfit.models.linear.descent.rows import Piece, weight_of
 from keenfit.models.linear.descent.steps import State, Stretch
-from keenfit.optimize.losses import Loss, value_and_slope
+from keenfit.optimize.losses import value_and_slope
 from keenfit.optimize.penalties import Penalty
 
+_AHEAD = 32  # rows
 _LEG = 2**14  # values
 _MOST_ROWS = 512  # in a leg
 _LEAST_LEGS = 32  # for each thread
@@ -48,7 +49,7 @@ def run_rows(stretch: Stretch, state: State, n_jobs: int | None) -> float:
 
     def run(_: int) -> None:
         leg = _Leg(aligned_zeros((rows, width)), *np.empty((3, rows)))
-        _relay(stretch, state.penalty, state.w, leg, tally, cost)
+        _relay(stretch, state.penalty, state.w, leg, tally, cost, threads)
 
     run_all(run, range(threads), threads)
     return float(cost[0])
@@ -62,6 +63,7 @@ def _relay(
     leg: _Leg,
     tally: np.ndarray,
     cost: np.ndarray,
+    threads: int,
 ) -> None:
     stretch, penalty, w, leg, tally, cost = borrowed((stretch, penalty, w, leg, tally, cost))
     while True:
@@ -72,24 +74,33 @@ def _relay(
             return
         _fetch(stretch, first, count, leg)
         if wins_turn(tally, number):
-            cost[0] += _step_through(leg, count, stretch.loss, penalty, w)
+            cost[0] += _step_through(stretch, leg, count, first + threads * len(leg.z), penalty, w)
             finish(tally)
+
+
+@jit_leaf
+def _start_of(piece: Piece, place: int) -> np.intp:
+    """Where a row starts in X. Starts to bring its end into cache: a masked load would wait."""
+    p = piece.X.shape[1]
+    start = np.intp(piece.picks[min(place, len(piece.picks) - 1)]) * p
+    prefetch(piece.X, start + (p | LANES - 1))
+    return start
 
 
 @jit_leaf
 def _fetch(stretch: Stretch, first: int, count: int, leg: _Leg) -> None:
     piece, scaling, width = stretch.piece, stretch.scaling, leg.z.shape[1]
     share = 1 / stretch.batching.mean_weight
+    for i in range(count):  # in a loop this short, many of the misses overlap
+        row = np.intp(piece.picks[first + i])
+        leg.targets[i], leg.rates[i] = target_of(piece, row, scaling), stretch.rates[first + i]
+        leg.weights[i] = share * weight_of(piece, row)
     for i in range(count):
-        row, later = np.intp(piece.picks[first + i]), upcoming(piece, first + i)
+        row = np.intp(piece.picks[first + i])
+        later = _start_of(piece, first + min(i + _AHEAD, count - 1))
         for j in range(0, width, LANES):
             prefetch(piece.X, later + j)
             store(leg.z, i * width + j, standardised(piece.X, row, j, scaling))
-        leg.targets[i], leg.weights[i] = (
-            target_of(piece, row, scaling),
-            share * weight_of(piece, row),
-        )
-        leg.rates[i] = stretch.rates[first + i]
     if count % 2:
         leg.targets[count] = leg.weights[count] = leg.rates[count] = 0.0
         for j in range(0, width, LANES):
@@ -97,13 +108,18 @@ def _fetch(stretch: Stretch, first: int, count: int, leg: _Leg) -> None:
 
 
 @jit_leaf
-def _step_through(leg: _Leg, count: int, loss: Loss, penalty: Penalty, w: np.ndarray) -> float:
-    """Changes `w`, and sums the rows' costs."""
+def _step_through(
+    stretch: Stretch, leg: _Leg, count: int, following: int, penalty: Penalty, w: np.ndarray
+) -> float:
+    """Changes `w`, and sums the rows' costs. Meanwhile it asks for the rows from `following` on."""
+    piece, loss = stretch.piece, stretch.loss
     z, width, cost, squares = leg.z, len(w), 0.0, splat(0.0)
     for i in range(0, count, 2):
         at_1, at_2, rate_1, rate_2 = i * width, (i + 1) * width, leg.rates[i], leg.rates[i + 1]
         score_1 = score_2 = overlap = splat(0.0)
+        later = _start_of(piece, following + i // 2)
         for j in range(0, width, LANES):
+            prefetch(piece.X, later + j)
             z_1, z_2, weights = load(z, at_1 + j), load(z, at_2 + j), load(w, j)
             score_1 = fma(z_1, weights, score_1)
             if penalty.has_l2:

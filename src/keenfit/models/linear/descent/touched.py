@@ -8,12 +8,15 @@ Lacoste-Julien's sparse updates).
 import numpy as np
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.jit import jit, jit_part
-from keenfit.compute.vector import LANES
-from keenfit.models.linear.descent.gradients import find_slopes
-from keenfit.models.linear.descent.rows import Piece, entries_of
+from keenfit.compute.jit import inlined, jit, jit_part
+from keenfit.compute.vector import LANES, fma
+from keenfit.models.linear.descent.gradients import fetch_entries, target_of
+from keenfit.models.linear.descent.rows import Piece, entries_of, weight_of
 from keenfit.models.linear.descent.steps import State, Stretch, add_batch, take_step
+from keenfit.optimize.losses import differentiate
 from keenfit.optimize.penalties import Penalty
+
+_differentiate = inlined(differentiate)
 
 
 @jit_part
@@ -74,21 +77,38 @@ def run_entries(stretch: Stretch, state: State) -> float:
     """The same for plain steps on single rows with no L1 penalty, which gather nothing."""
     stretch, state = borrowed((stretch, state))
     piece, batching, scaling, loss, scratch, rates, _ = stretch
-    X, (centre, scale, p, _, _), w, l2 = piece.X, scaling, state.w, state.penalty.l2
-    share, cost = 1 / batching.mean_weight, 0.0
+    X, p, width, scores = piece.X, scaling.columns, len(scaling.scale), scratch.scores[:1]
+    outputs, one, cost = np.uintp(scores.shape[1]), scaling.scale[p], 0.0
+    table = np.empty((width, 3 + scores.shape[1]))  # all that an entry needs, in one cache line
+    for j in range(width):
+        table[j, 0], table[j, 1] = scaling.centre[j], scaling.scale[j]
+        table[j, 2] = state.penalty.l2[j]
+        for k in range(scores.shape[1]):
+            table[j, 3 + k] = state.w[k * width + j]
     for step, rate in enumerate(rates):
-        cost += find_slopes(piece, step, 1, share, scaling, loss, w, scratch)
-        start, stop = entries_of(X, np.intp(piece.picks[step]))
-        for k in range(scratch.scores.shape[1]):
-            line, slope, squares = np.uintp(k * len(scale)), scratch.scores[0, k], 0.0
-            w[k * len(scale) + p] -= rate * slope * scale[p]
+        fetch_entries(piece, step)
+        row = np.intp(piece.picks[step])
+        start, stop = entries_of(X, row)
+        for k in range(outputs):
+            own, score = k + np.uintp(3), 0.0
             for entry in range(start, stop):
                 j = X.indices[entry]
-                weight = w[line + j]
-                pull = l2[j] * weight
-                squares += pull * weight
-                w[line + j] = weight - rate * (
-                    slope * (X.data[entry] - centre[j]) * scale[j] + pull
-                )
+                score += (X.data[entry] - table[j, 0]) * table[j, 1] * table[j, own]
+            scores[0, k] = score + one * table[p, own]
+        scratch.targets[0, 0] = target_of(piece, row, scaling)
+        scratch.weights[0] = weight_of(piece, row) / batching.mean_weight
+        cost += _differentiate(loss, scores, scratch.targets, scratch.weights)
+        for k in range(outputs):
+            own, slope, squares = k + np.uintp(3), scores[0, k], 0.0
+            table[p, own] -= rate * slope * one
+            for entry in range(start, stop):
+                j = X.indices[entry]
+                z, w = (X.data[entry] - table[j, 0]) * table[j, 1], table[j, own]
+                pull = table[j, 2] * w
+                squares += pull * w
+                table[j, own] = w - rate * fma(slope, z, pull)
             cost += squares / 2
+    for j in range(width):
+        for k in range(scores.shape[1]):
+            state.w[k * width + j] = table[j, 3 + k]
     return cost

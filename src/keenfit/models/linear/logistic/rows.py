@@ -25,7 +25,7 @@ class Rows:
     scores: int  # for each row: 1 if the model is binary, else one for each class
     n_jobs: int | None
     parts: int = 0  # if the rows are not in memory: then a pass is dear, and no row may be kept
-    _held: dict[bytes, Block] = field(default_factory=dict, init=False)
+    _held: dict[bytes, tuple[Block, list[np.ndarray]]] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, whole: Block, scores: int, n_jobs: int | None) -> Self:
@@ -50,8 +50,11 @@ class Rows:
         blocks += blocks % 2 if blocks > 1 else 0  # cores come in pairs
         return self.blocks.map_merge(summarise, -(-self.count // blocks))
 
-    def held(self, origin: np.ndarray) -> Block:
-        """The dense rows that have weight, with X as (columns + 1, rows): less `origin`, then 1."""
+    def held(self, origin: np.ndarray) -> tuple[Block, list[np.ndarray]]:
+        """The dense rows that have weight, with X as (columns + 1, rows): less `origin`, then 1.
+
+        With them comes a list in which one fit can leave arrays for the next.
+        """
         if (key := origin.tobytes()) not in self._held:
             assert isinstance(self.blocks, ArrayBlocks)
             whole = self.blocks.whole
@@ -62,7 +65,7 @@ class Rows:
             columns[:-1], columns[-1] = whole.X[kept].T, 1
             columns[:-1] -= origin[:, None]
             self._held.clear()
-            self._held[key] = Block(columns, labels, frozen(weights[kept]))
+            self._held[key] = Block(columns, labels, frozen(weights[kept])), []
         return self._held[key]
 
     def part(self, every: int = 1, columns: np.ndarray | None = None) -> Rows:

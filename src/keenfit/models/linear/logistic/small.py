@@ -3,6 +3,7 @@
 import numpy as np
 
 from keenfit.compute.blocks import ArrayBlocks
+from keenfit.compute.threads import spans
 from keenfit.models.linear.logistic.budget import Budgeted
 from keenfit.models.linear.logistic.hessians import as_hessian, roots_of, whole_model
 from keenfit.models.linear.logistic.objective import Objective
@@ -11,6 +12,7 @@ from keenfit.models.linear.logistic.slopes import as_odds, to_slopes
 from keenfit.optimize.curvature import Curvature
 
 _MOST_WORK = 3e7  # multiplications for a Hessian
+_STILL = 2e-3
 _CHUNK = 1 << 15  # elements multiplied at a time
 
 
@@ -27,7 +29,7 @@ class _Small(Budgeted):
 
     def __init__(self, objective: Objective, passes: int) -> None:
         super().__init__(objective, passes)
-        self._held = objective.rows.held(objective.frame.origin)
+        self._held, self._memo = objective.rows.held(objective.frame.origin)
         unit = np.repeat(objective.frame.unit, objective.rows.scores)
         self._units, self._last = unit * unit[:, None], None
 
@@ -42,12 +44,19 @@ class _Small(Budgeted):
     def curvature(self, x: np.ndarray, gradient: np.ndarray, fast: bool) -> Curvature:
         objective, (columns, _, weights) = self.objective, self._held
         scores = self._scores if x is self._last else columns.T @ objective.coefficients(x)
-        roots, self._last = roots_of(as_odds(scores), weights).T, None
-        gram, step = 0, max(_CHUNK // x.size, 256)
-        for first in range(0, len(weights), step):
-            span = slice(first, first + step)
-            part = (columns[:, None, span] * roots[:, span]).reshape(x.size, -1)
-            gram = gram + part @ part.T
-        hessian = as_hessian(*objective.shape, Sums(0, gram * self._units))
+        # Where no score has moved by more than d, the Hessian is within a factor e**(2 d).
+        if not self._memo or np.abs(scores - self._memo[0]).max() > _STILL:
+            self._memo[:] = scores, _gram(columns, roots_of(as_odds(scores.copy()), weights).T)
+        hessian = as_hessian(*objective.shape, Sums(0, self._memo[1] * self._units))
         self._model = whole_model(objective, hessian, objective.rows.count, 0.0)
         return self._model
+
+
+def _gram(columns: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """As `grams.gram_of`, for rows and roots that are laid out by column."""
+    size = len(columns) * len(roots)
+    gram = np.zeros((size, size))
+    for span in spans(columns.shape[1], max(_CHUNK // size, 256)):
+        part = (columns[:, None, span] * roots[:, span]).reshape(size, -1)
+        gram += part @ part.T
+    return gram
