@@ -27,9 +27,7 @@ def check_number(
     name: str, value: Any, least: float = 0.0, most: float = inf, *, above: bool = False
 ) -> float:
     """A finite number from `least` to `most`. With `above`, `least` itself is refused."""
-    real = isinstance(value, (float, Real)) and not isinstance(
-        value, bool
-    )
+    real = isinstance(value, (float, Real)) and not isinstance(value, bool)
     number = float(value) if real else np.nan
     if not (least <= number <= most and abs(number) < inf) or (above and number == least):
         low = f"above {least:g}" if above else f"{least:g} or more"

@@ -7,7 +7,7 @@ history, lowers the rate, catches divergence, decides when to stop, and restores
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from math import inf
+from math import inf, isfinite
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -185,7 +185,7 @@ class Training:
 
 
 def _all_finite(values: np.ndarray) -> bool:
-    return bool(np.count_nonzero(np.isfinite(values)) == len(values))  # on few, quicker than all()
+    return isfinite(np.vdot(values, values)) or bool(np.isfinite(values).all())  # quick on few
 
 
 def _report(epoch: int, outcome: Outcome) -> None:

@@ -176,8 +176,10 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
     def _outputs(self, examples: Examples) -> tuple[int, Loss]:
         return self.n_features_in_, Loss(SQUARED)
 
-    def _least_steps(self) -> int:
-        return THOROUGH_STEPS
+    def _least_steps(self, rows: int) -> int:
+        """On a few rows, more steps would only bend the codes' surface through each of them."""
+        linear = all(kind == IDENTITY for _, kind in self._hidden())
+        return THOROUGH_STEPS if linear else min(THOROUGH_STEPS, max(1500, 12 * rows))
 
     def _noise(self) -> float:
         return check_number("noise", self.noise)

@@ -90,7 +90,7 @@ class NeuralNet(FittedLayers, Stepwise):
     def _dropout(self, hidden: int) -> list[float]:
         return dropout_rates(self, hidden)
 
-    def _least_steps(self) -> int:
+    def _least_steps(self, rows: int) -> int:
         return LEAST_STEPS if self._hidden() else THOROUGH_STEPS
 
     def _noise(self) -> float:
@@ -152,7 +152,8 @@ class NeuralNet(FittedLayers, Stepwise):
     ) -> None:
         sample = source.sample
         design = self._design(sample)
-        settings = settings_of(self, len(source), design.sizes, self._least_steps(), online)
+        least_steps = self._least_steps(len(source))
+        settings = settings_of(self, len(source), design.sizes, least_steps, online)
         each = self._scales_each_column(sample.X) if earlier is None else earlier.by_column
         inputs, targets = self._scalings(source, each, earlier)
         augmenter_of = None if self.augment is None else self._augmenter

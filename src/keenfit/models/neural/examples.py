@@ -134,7 +134,7 @@ class Feed:
     def pieces(self, order: np.ndarray, batch: int, steps: int, seed: int) -> Iterator[Piece]:
         """Up to `steps` batches at a time. Other threads make them ready, ahead of their turn."""
         if (whole := self._whole) is not None:
-            return (whole._replace(picks=order[span]) for span in spans(len(order), batch * steps))
+            return (Piece(*whole[:3], order[span]) for span in spans(len(order), batch * steps))
         steps = max(1, min(steps, _PIECE // (batch * self.examples.X.shape[1])))
         tasks = ((order[span], seed + span.start) for span in spans(len(order), batch * steps))
         return ordered_map(self._piece, tasks, min(thread_count(self.n_jobs), _MOST_THREADS))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from math import fsum
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class NetLearner:
         self.net, self.method, self.feed, self.rng = net, method, feed, rng
         self.parameters, self.memory = net.parameters, net.memory
         self.steps, self.settled = 0, False
+        self._tally = new_tally(method.parts)
         self._others = [net.for_another_thread() for _ in range(method.parts - 1)]
         self._order = np.arange(len(feed.examples), dtype=np.uint32)
         self._shuffles = shuffles and method.batch < len(feed.source)
@@ -73,13 +75,14 @@ class NetLearner:
         """The sum of the rows' costs. With no `rates`, no step is taken."""
         batches, rounds = -(-len(piece.picks) // self.method.batch), 2 if len(rates) else 1
         costs = np.zeros((batches, rounds, self.method.parts))
-        shared: Any = self.method, piece, rates, self.steps, new_tally(self.method.parts), costs
+        self._tally.fill(0)
+        shared: Any = self.method, piece, rates, self.steps, self._tally, costs
         others = [pool.submit(run_batches, *each, *shared) for each in enumerate(self._others, 1)]
         run_batches(0, self.net, *shared)
         for other in others:
             if not other.cancel():
                 other.result()
-        return float(np.add.reduce(costs, None))
+        return fsum(costs.ravel().tolist())
 
     def weights(self) -> np.ndarray:
         return self.parameters.copy()

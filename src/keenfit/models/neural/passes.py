@@ -166,7 +166,8 @@ def _learn(
             method.sparse and at == 1,
         )
         for i in range(count):  # the product leaves the padding as it found it
-            net.gradient[i * level.stride + level.units : (i + 1) * level.stride] = 0
+            for j in range(np.uintp(level.units), np.uintp(level.stride)):
+                net.gradient[np.uintp(i * level.stride) + j] = 0
         w = net.parameters[start : start + count * level.stride]
         if l1 or l2:
             penalise_evenly(l1, l2, w, net.gradient, net.penalties)

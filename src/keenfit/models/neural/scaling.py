@@ -27,7 +27,7 @@ class Scaling(NamedTuple):
 
     @property
     def gain(self) -> np.ndarray:
-        return np.divide(1, self.spread, out=np.zeros_like(self.spread), where=self.spread > 1e-300)
+        return 1 / np.where(self.spread > 1e-300, self.spread, np.inf)
 
     def merge(self, later: Scaling) -> Scaling:
         """Pool the two, as means and standard deviations are pooled."""

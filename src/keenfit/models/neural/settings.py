@@ -15,7 +15,7 @@ from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule
 
 USUAL_BATCH = 200  # scikit-learn's, which gives alpha its meaning
 WIDE = 256  # inputs
-_BATCHES = (32, 128)
+_BATCHES = (30, 128)  # the tile takes six rows at a time
 _STEPS, _EPOCHS = 6000, (10, 100)
 LEAST_STEPS, THOROUGH_STEPS = 300, 5000  # for a net that could overfit, and for one that cannot
 _PATIENCE = 300  # steps
@@ -134,17 +134,21 @@ def settings_of(
     )
 
 
+def _clipped[Number: (int, float)](value: Number, least: Number, most: Number) -> Number:
+    return min(max(value, least), most)
+
+
 def _batch(rows: int) -> int:
-    return int(np.clip(rows // 32, *_BATCHES))
+    return _clipped(rows // 32, *_BATCHES)
 
 
 def _epochs(steps: int, least_steps: int) -> int:
-    return max(int(np.clip(_STEPS // steps, *_EPOCHS)), least_steps // steps)
+    return max(_clipped(_STEPS // steps, *_EPOCHS), least_steps // steps)
 
 
 def _rate(rule: Rule, sizes: list[int], online: bool) -> float:
     """Adam moves all of a unit's weights alike, so a unit with more inputs needs smaller steps."""
     if rule.kind in _SGD_RATES:
         return _SGD_RATES[rule.kind]
-    rate = float(np.clip(1.5 / max(sizes[:-1]), 1e-3, 2e-2)) * _ADAPTIVE_RATES[rule.kind]
+    rate = _clipped(1.5 / max(sizes[:-1]), 1e-3, 2e-2) * _ADAPTIVE_RATES[rule.kind]
     return rate / 4 if online else rate

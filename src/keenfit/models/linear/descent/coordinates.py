@@ -102,8 +102,8 @@ def chosen_coordinates(
     centre = np.where(settings.fit_intercept & (columns.stored == columns.rows), columns.mean, 0.0)
     spread = (columns.spread(centre) if touches is None else columns.peak(centre))[:-1]
     stiffness = settings.l2 * aim.reach(aim.spread) * (aim.spread if aim.kind == ABSOLUTE else 1)
-    size = np.hypot(spread, np.sqrt(stiffness / (1 if touches is None else touches)))
-    scale = np.divide(1, size, out=np.zeros_like(size), where=spread > 0)
+    size = np.hypot(spread, (stiffness / (1 if touches is None else touches)) ** 0.5)
+    scale = 1 / np.where(spread > 0, size, np.inf)
     return Coordinates.of(aim, centre[:-1], scale, settings.fit_intercept, scale_y=True)
 
 

@@ -91,7 +91,8 @@ def _fill(X: Strided, origin: np.ndarray, stage: np.ndarray, turned: bool, first
 
 
 @jit
-def _multiply(out: np.ndarray, a: np.ndarray, stage: np.ndarray, transposed: bool) -> None:
+def multiply(out: np.ndarray, a: np.ndarray, stage: np.ndarray, transposed: bool) -> None:
+    """out += a @ stage, or with the stage `transposed`."""
     if transposed:
         add_dots(out, a, stage)
     else:
@@ -108,7 +109,7 @@ def _score_stage(
     scores: np.ndarray,
 ) -> None:
     by_class.fill(0)
-    _multiply(by_class, lines, stage, not turned)
+    multiply(by_class, lines, stage, not turned)
     for k in range(len(lines)):
         for i in range(len(scores)):
             scores[i, k] = by_class[k, i] + intercepts[k]
@@ -145,7 +146,7 @@ def _gradient(
         for k in range(len(lines)):
             for i in range(count):
                 by_class[k, i] = by_row[i, k]
-        _multiply(sums, by_class, stage, turned)
+        multiply(sums, by_class, stage, turned)
     return loss
 
 
@@ -169,7 +170,7 @@ def _scores(
         if len(lengths):
             _square(stage)
             by_class.fill(0)
-            _multiply(by_class[:1], squares, stage, not turned)
+            multiply(by_class[:1], squares, stage, not turned)
             for i in range(count):
                 lengths[first + i] = by_class[0, i]
 
@@ -191,6 +192,6 @@ def _power_sums(
         count = _fill(X, origin, stage, turned, first)
         for i in range(staged_weights.size):
             staged_weights[0, i] = weights[first + i] if i < count else 0.0
-        _multiply(sums[0], staged_weights, stage, turned)
+        multiply(sums[0], staged_weights, stage, turned)
         _square(stage)
-        _multiply(sums[1], staged_weights, stage, turned)
+        multiply(sums[1], staged_weights, stage, turned)

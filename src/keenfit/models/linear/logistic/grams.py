@@ -76,6 +76,12 @@ def _place(
     count, across = np.uintp(roots.shape[1]), np.uintp(X.across)
     for i in range(len(picked)):
         row, line = X.flat[picked[i] * X.down :], out[i]
+        if count == 1 and across == 1:  # so that the usual case runs in vectors
+            root = roots[i, 0]
+            for j in range(np.uintp(X.columns)):
+                line[j] = (row[j] - origin[j]) * unit[j] * root
+            line[X.columns] = unit[-1] * root
+            continue
         for k in range(count):
             root = roots[i, k]
             for j in range(np.uintp(X.columns)):

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.blocks import ArrayBlocks
-from keenfit.compute.threads import spans
+from keenfit.compute.borrow import borrowed
+from keenfit.compute.jit import jit
 from keenfit.models.linear.logistic.budget import Budgeted
+from keenfit.models.linear.logistic.dense import multiply
 from keenfit.models.linear.logistic.hessians import as_hessian, roots_of, whole_model
 from keenfit.models.linear.logistic.objective import Objective
 from keenfit.models.linear.logistic.rows import Sums
@@ -13,7 +16,7 @@ from keenfit.optimize.curvature import Curvature
 
 _MOST_WORK = 3e7  # multiplications for a Hessian
 _STILL = 2e-3
-_CHUNK = 1 << 15  # elements multiplied at a time
+_STRIP, _DEPTH = 12, 160  # variables and rows at a time: multiples of every target's tile
 
 
 def problem_of(objective: Objective, passes: int = 0) -> Budgeted:
@@ -39,7 +42,7 @@ class _Small(Budgeted):
         slopes = columns.T @ theta
         self._last, self._scores = x, slopes.copy()
         loss = to_slopes(slopes, labels, weights, np.zeros(theta.shape[1]))
-        return self.objective.value_from(x, theta, Sums(loss, columns @ slopes))
+        return self.objective.value_from(x, theta, Sums(loss, columns.dot(slopes)))
 
     def curvature(self, x: np.ndarray, gradient: np.ndarray, fast: bool) -> Curvature:
         objective, (columns, _, weights) = self.objective, self._held
@@ -55,8 +58,28 @@ class _Small(Budgeted):
 def _gram(columns: np.ndarray, roots: np.ndarray) -> np.ndarray:
     """As `grams.gram_of`, for rows and roots that are laid out by column."""
     size = len(columns) * len(roots)
-    gram = np.zeros((size, size))
-    for span in spans(columns.shape[1], max(_CHUNK // size, 256)):
-        part = (columns[:, None, span] * roots[:, span]).reshape(size, -1)
-        gram += part @ part.T
-    return gram
+    padded = -(-size // _STRIP) * _STRIP
+    gram, stage = np.zeros((padded, padded)), aligned_zeros((padded, _DEPTH))
+    _add_gram(columns, np.ascontiguousarray(roots), stage, gram)
+    return gram[:size, :size]
+
+
+@jit
+def _add_gram(columns: np.ndarray, roots: np.ndarray, stage: np.ndarray, gram: np.ndarray) -> None:
+    """BLAS would spend longer on packing so few columns than on multiplying them."""
+    columns, roots, stage, gram = borrowed((columns, roots, stage, gram))
+    for first in range(0, columns.shape[1], _DEPTH):
+        count = min(_DEPTH, columns.shape[1] - first)
+        for j in range(len(columns)):
+            for k in range(len(roots)):
+                line, column, root = stage[j * len(roots) + k], columns[j, first:], roots[k, first:]
+                for i in range(np.uintp(count)):
+                    line[i] = column[i] * root[i]
+                for i in range(count, _DEPTH):
+                    line[i] = 0.0
+        for top in range(0, len(gram), _STRIP):
+            end = top + _STRIP
+            multiply(gram[top:end], stage[top:end], stage[:end], np.bool_(True))
+    for j in range(len(gram)):
+        for k in range(j):
+            gram[k, j] = gram[j, k]
