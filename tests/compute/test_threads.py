@@ -1,6 +1,6 @@
 import itertools
 import threading
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -120,3 +120,14 @@ def test_blas_is_released_by_its_last_user_in_any_order():
         second.__exit__(None, None, None)
         assert held <= {1}
         assert blas_threads() == before
+
+
+def test_blas_is_held_by_one_thread_and_released_by_another():
+    with serial_blas():
+        pass
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as other:
+        before, hold = blas_threads(), serial_blas()
+        other.submit(hold.__enter__).result()
+        held = blas_threads()
+        hold.__exit__(None, None, None)
+        assert (held, blas_threads()) == ({1}, before)

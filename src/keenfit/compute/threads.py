@@ -16,7 +16,7 @@ from numbers import Integral
 from typing import Any
 
 lazy from joblib import cpu_count  # knows affinity masks and container quotas
-lazy from threadpoolctl import ThreadpoolController
+lazy from threadpoolctl import OpenBLASController, ThreadpoolController
 
 from keenfit.errors import InputError
 
@@ -163,6 +163,14 @@ def _blas() -> list[Any]:
     return ThreadpoolController().select(user_api="blas").lib_controllers
 
 
+def _set_blas_threads(counts: list[int]) -> None:
+    """From any thread. Unless cleared, the first to set a limit is the only one that is obeyed."""
+    OpenBLASController.clear_controlling_thread(force=True)
+    for library, count in zip(_blas(), counts, strict=True):
+        library.set_num_threads(count)
+    OpenBLASController.clear_controlling_thread()
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS and LAPACK to one thread. On more, their rounding depends on the count."""
@@ -170,8 +178,7 @@ def serial_blas() -> Iterator[None]:
     with limit.lock:
         if limit.users == 0:
             limit.counts = [library.get_num_threads() for library in _blas()]
-            for library in _blas():
-                library.set_num_threads(1)
+            _set_blas_threads([1] * len(limit.counts))
         limit.users += 1
     try:
         yield
@@ -179,5 +186,4 @@ def serial_blas() -> Iterator[None]:
         with limit.lock:
             limit.users -= 1
             if limit.users == 0:
-                for library, count in zip(_blas(), limit.counts, strict=True):
-                    library.set_num_threads(count)
+                _set_blas_threads(limit.counts)
