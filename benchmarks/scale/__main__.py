@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 JOBS = Path(__file__).with_name("jobs.py")
-STEPS = ("compile", "fit", "tenth", "read", "evaluate", "peer", "check", "whole")
+STEPS = ("compile", "fit", "tenth", "read", "evaluate", "peer", "check", "array", "whole")
 
 
 class Run(NamedTuple):
@@ -97,6 +97,10 @@ def measure(folder: Path, size: float, memory: str, steps: list[str]) -> None:
         for name, objective in zip(models, found["objectives"], strict=True):
             apart = gap(models[name], found["optimum"])
             print(f"{name:22}objective {objective:.9f}, coefficients within {apart} of NumPy's")
+    if "array" in steps:
+        array = run(JOBS, "in_memory", path, ours.result["settings"]["alpha"])
+        apart = gap(coefficients(ours), array.result)
+        print(f"Ridge on one array    {array}  coefficients within {apart}")
     if "whole" in steps:
         whole = fit(path, "1000GB")
         same = all(whole.result[key] == ours.result[key] for key in ("rows", "settings"))
@@ -115,8 +119,8 @@ def main() -> None:
         "--steps",
         nargs="*",
         choices=STEPS,
-        default=STEPS[:-1],
-        help="default: all but whole, which fits in memory; none only makes the files",
+        default=STEPS[:-2],
+        help="default: all but array and whole, which take 2 and 5 times the file's size in memory",
     )
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -60,6 +60,23 @@ def coefficients(path: str) -> list[float]:
     return [float(intercept), *coef]
 
 
+def in_memory(path: str, alpha: str) -> list[float]:
+    """keenfit's `Ridge` on all the rows at once, standardised. It takes twice the file's size."""
+    import polars as pl
+
+    import keenfit
+
+    chunks = pl.scan_csv(path).collect_batches(chunk_size=CHUNK_ROWS)
+    rows = np.concatenate([chunk.to_numpy(order="c") for chunk in chunks])
+    X, y = rows[:, :-1], rows[:, -1]
+    mean, scale = X.mean(axis=0), np.array([column.std() for column in X.T])
+    X -= mean
+    X /= scale
+    model = keenfit.Ridge(float(alpha)).fit(X, y)
+    coef = model.coef_ / scale
+    return [model.intercept_ - coef @ mean, *coef]
+
+
 def judge(path: str, alpha: str, models: str) -> dict[str, object]:
     """Ridge on standardised columns, by NumPy: its optimum, and each model's objective a row."""
     import polars as pl
