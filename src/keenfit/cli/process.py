@@ -22,7 +22,7 @@ from keenfit.errors import InputError
 from keenfit.report.text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
-_M_ARENA_MAX = -8
+_HEAP = {-8: 1, -3: 2**25, -1: 2**27}  # M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD
 
 _alone = ContextVar("has_own_process", default=False)
 
@@ -54,9 +54,13 @@ def lighten() -> None:
 
 
 def _share_one_heap() -> None:
-    """glibc would keep what each thread frees for that thread alone: 100 MB more, on two cores."""
+    """glibc would keep what each thread frees for that thread alone: 100 MB more, on two cores.
+
+    It would also give each part's arrays back to the system, and have the next part's zeroed.
+    """
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)
+        for option, value in _HEAP.items():
+            mallopt(option, value)
 
 
 def _spare_imports(*_: Any) -> None:
