@@ -13,7 +13,9 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 JOBS = Path(__file__).with_name("jobs.py")
-STEPS = ("compile", "fit", "tenth", "read", "evaluate", "peer", "check", "array", "whole")
+STEPS = ("compile", "fit", "bare", "tenth", "read", "evaluate", "peer", "check", "array", "whole")
+# The job that the peer does: one fit, with no tuning, reference or test.
+BARE = ("--set", "alpha=1", "--test-size", "0", "--time-budget", "0.001")
 
 
 class Run(NamedTuple):
@@ -42,8 +44,14 @@ def table(folder: Path, size: float) -> Path:
     return path
 
 
-def fit(path: Path, memory: str) -> Run:
-    options = ["--out", path.with_name(f"{path.stem}-{memory}"), "--overwrite", "--json"]
+def fit(path: Path, memory: str, *more: str) -> Run:
+    options = [
+        "--out",
+        path.with_name(f"{path.stem}-{memory}-{len(more)}"),
+        "--overwrite",
+        "--json",
+        *more,
+    ]
     return run("-m", "keenfit", "fit", path, "--model", "ridge", "--memory", memory, *options)
 
 
@@ -74,6 +82,8 @@ def measure(folder: Path, size: float, memory: str, steps: list[str]) -> None:
     if streaming := ours.result["streaming"]:
         passes = f"{streaming['file_passes']} over the file, {streaming['spill_passes']}"
         print(f"    passes: {passes} over a working copy of {streaming['spill'] / 1e6:,.0f} MB")
+    if "bare" in steps:
+        print(f"keenfit, only fitting {fit(path, memory, *BARE)}", flush=True)
     if "tenth" in steps:
         tenth = fit(small, memory)
         ratios = f"{ours.seconds / tenth.seconds:.1f}x the time, {ours.peak / tenth.peak:.2f}x"
