@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -23,6 +24,7 @@ def reloaded(tmp_path_factory):
         holder = StandardScaler()
         holder.value_ = value
         save(holder, path)
+        safetensors.numpy.load_file(path)  # which checks each type, shape and offset
         return load(path).value_
 
     return through_a_file
