@@ -134,6 +134,7 @@ class TableModel(BaseEstimator):
         require_fitted(self)
         return self._encoded(self.codes(X))
 
+    @available_if(lambda self: hasattr(self.estimator, "predict"))
     @row_wise
     def predict(self, X: Any) -> np.ndarray:
         if self.vote_weights is not None:
