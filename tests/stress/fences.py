@@ -2,6 +2,7 @@
 
 Vector loads and stores pass by Numba's bounds checks. Here one that strays by a byte ends the
 process. An array is laid out as: a page that holds its size, a fence, its own pages, a fence.
+What a kernel allocates for itself comes from Numba, and has no fence.
 """
 
 import ctypes

@@ -15,6 +15,7 @@ from sklearn import linear_model
 
 import keenfit
 from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.search import tasks
 from keenfit.compute.search.distances import MANHATTAN
 from keenfit.models.cluster import points
 from keenfit.models.linear.least_squares import quick_moments
@@ -68,7 +69,8 @@ def test_the_byte_beside_an_array_is_out_of_reach(side, tmp_path):
 
 
 @pytest.mark.parametrize("kind", [*TYPES, "i8"])
-def test_the_scan(kind):
+def test_the_scan(kind, monkeypatch):
+    monkeypatch.setattr(tasks, "_WORTH_TILING", 0)
     for (rows, columns, queries), metric in product(shapes(), METRICS.values()):
         data = sample(BYTES["pixels"], 0, rows, queries, columns, (kind, kind))
         checked_search(*data, 2, metric)
