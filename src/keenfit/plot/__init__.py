@@ -1,4 +1,13 @@
-"""Figures. Each function returns a Plotly figure that works offline and gives its numbers."""
+"""Figures. Each function returns a Plotly figure that works offline and gives its numbers.
+
+The imports below say which file draws each. The other files are shared:
+
+    figure, style, text   the figure and its title, the one look, and users' words kept as text
+    sample, classes       the rows to draw, and the names of their classes
+    lines, fits, maps     lines and scales, a fit's points, and groups of rows on a plane
+    pixels, sheet         rows as images, and captioned images as one picture
+    scores, runs          a classifier's scores, and named training runs
+"""
 
 lazy from keenfit.plot.associations import rules
 lazy from keenfit.plot.bands import interval

@@ -2,22 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-lazy from sklearn.utils.extmath import randomized_svd
-
-from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_array, as_column, as_numbers, check_rows
+from keenfit.evaluate.inputs import as_array, as_column, check_rows
 from keenfit.evaluate.labels import distinct
 from keenfit.plot.classes import class_labels
 from keenfit.plot.figure import Figure, axis, compose
-from keenfit.plot.fits import points
+from keenfit.plot.maps import PRINCIPAL_TITLES, group_points, principal_places
 from keenfit.plot.sample import Inputs, require, thin, thinning_note
-from keenfit.plot.style import BLUE, FAINT, ORANGE, colour, dots, legend_height, symbol
-from keenfit.plot.text import hover, literal
+from keenfit.plot.style import BLUE, FAINT, ORANGE, legend_height
+from keenfit.plot.text import hover
 
 _MOST_CLUSTERS = 56  # each has its own colour and symbol
-_SAMPLE = 2000
 
 
 def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
@@ -34,19 +29,16 @@ def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
         raise InputError(f"A map can tell {_MOST_CLUSTERS} clusters apart, not {len(clusters):,}.")
     if rows.shape[1] > 2:
         (across, up), share = principal_places(rows)
-        titles = ["first principal component", "second principal component"]
+        titles = PRINCIPAL_TITLES
         note = f"These two directions hold {share:.0%} of the variation."
     else:
         inputs = Inputs.of(X, rows.shape[1], names)
         across, up = [*inputs.values.T, codes][:2]
         titles = [*inputs.names, "cluster"][:2]
-    shown, traces = thin(across, up, groups=codes), []
-    for code, name in enumerate(class_labels(clusters, None)):
-        marker = dots(len(shown), colour(code)) | {"symbol": symbol(code), "opacity": 0.75}
-        own = points(across, up, shown[codes[shown] == code], *titles)
-        traces.append(own | {"name": literal(f"cluster {name}", 20), "marker": marker})
+    shown = thin(across, up, groups=codes)
+    called = [f"cluster {name}" for name in class_labels(clusters, None)]
     return compose(
-        traces,
+        group_points((across, up), titles, codes, shown, called, 0.75),
         {"x": across, "y": up, "cluster": labels},
         "A map of the clusters",
         [note, thinning_note(len(shown), len(rows))],
@@ -55,17 +47,6 @@ def cluster_map(X: Any, labels: Any, *, names: Any = None) -> Figure:
         yaxis=axis(titles[1]),
         legend={"itemsizing": "constant"},
     )
-
-
-def principal_places(rows: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each row's place along the two main axes of a sample, and their share of its variance."""
-    sample = as_numbers(rows[thin(rows[:, 0], most=_SAMPLE)], "X")
-    mean = sample.mean(axis=0)
-    with serial_blas():
-        _, lengths, axes = randomized_svd(sample - mean, 2, random_state=0)
-        blocks = spans(len(rows), 2**18 // rows.shape[1])
-        places = np.vstack([(as_numbers(rows[span], "X") - mean) @ axes.T for span in blocks])
-    return places.T, (lengths**2).sum() / (((sample - mean) ** 2).sum() or 1.0)
 
 
 def cluster_count(model: Any) -> Figure:

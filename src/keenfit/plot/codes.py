@@ -8,14 +8,13 @@ from keenfit.evaluate.inputs import as_array, as_column, as_numbers, check_rows
 from keenfit.evaluate.labels import distinct
 from keenfit.evaluate.rows import as_rows, count_rows, take
 from keenfit.plot.classes import class_labels
-from keenfit.plot.clusters import principal_places
 from keenfit.plot.figure import Figure, axis, compose
-from keenfit.plot.fits import points
+from keenfit.plot.maps import PRINCIPAL_TITLES, group_points, principal_places
 from keenfit.plot.pixels import pictures
 from keenfit.plot.sample import require, thin, thinning_note
 from keenfit.plot.sheet import Caption, check_limit, sheet
-from keenfit.plot.style import colour, dots, legend_height, symbol
-from keenfit.plot.text import literal, number
+from keenfit.plot.style import legend_height
+from keenfit.plot.text import number
 
 _MOST_LABELS = 24  # more are all drawn alike
 
@@ -30,7 +29,7 @@ def code_map(codes: Any, labels: Any = None, *, class_names: Any = None) -> Figu
     codes, note = codes.reshape(len(codes), -1), ""
     if codes.shape[1] > 2:
         (across, up), share = principal_places(codes)
-        titles = ["first principal component", "second principal component"]
+        titles = PRINCIPAL_TITLES
         note = f"These two directions hold {share:.0%} of the {codes.shape[1]} codes' variation."
     else:
         across, up = [*codes.T, np.arange(len(codes))][:2]
@@ -42,11 +41,8 @@ def code_map(codes: Any, labels: Any = None, *, class_names: Any = None) -> Figu
         classes, numbered = distinct(labels, "labels")
         if len(classes) <= _MOST_LABELS:
             groups, names = numbered, class_labels(classes, class_names)
-    shown, traces = thin(across, up, groups=groups), []
-    for group in range(len(names) or 1):
-        marker = dots(len(shown), colour(group)) | {"symbol": symbol(group), "opacity": 0.7}
-        trace = points(across, up, shown[groups[shown] == group], *titles) | {"marker": marker}
-        traces.append(trace | {"name": literal(names[group], 20)} if names else trace)
+    shown = thin(across, up, groups=groups)
+    traces = group_points((across, up), titles, groups, shown, names, 0.7)
     return compose(
         traces,
         numbers,

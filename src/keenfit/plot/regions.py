@@ -9,10 +9,9 @@ from keenfit.evaluate.inputs import as_column, check_rows
 from keenfit.evaluate.labels import encode_pair
 from keenfit.plot.classes import class_labels
 from keenfit.plot.figure import Figure, Trace, axis, compose
-from keenfit.plot.fits import points
+from keenfit.plot.maps import group_points
 from keenfit.plot.sample import Inputs, grid, span, thin, thinning_note
-from keenfit.plot.style import FAINT, colour, dots, legend_height, symbol, tint
-from keenfit.plot.text import literal
+from keenfit.plot.style import FAINT, colour, legend_height, tint
 
 _STEPS = 240
 _MOST_CLASSES = 40
@@ -45,10 +44,8 @@ def decision_regions(
 
     rows = thin(x0, x1, groups=codes)
     traces = [_map(across, up, regions.reshape(_STEPS, _STEPS), len(classes))]
-    for code, name in enumerate(class_labels(classes, class_names)):
-        marker = dots(len(rows), colour(code)) | {"symbol": symbol(code), "opacity": 0.9}
-        own = points(x0, x1, rows[codes[rows] == code], *inputs.names)
-        traces.append(own | {"name": literal(name, 20), "marker": marker})
+    called = class_labels(classes, class_names)
+    traces += group_points((x0, x1), inputs.names, codes, rows, called, 0.9)
     return compose(
         traces,
         {"x0": places[:, 0], "x1": places[:, 1], "predicted": classes[regions]},
