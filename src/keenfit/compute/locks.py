@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
+lazy import fcntl  # which Windows lacks
 
 from keenfit.compute.cleanup import finally_
 
@@ -47,8 +48,6 @@ def _open(lock: Path) -> int:
 
 
 def _take(descriptor: int, on_wait: Callable[[], object]) -> bool:
-    import fcntl
-
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

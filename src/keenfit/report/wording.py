@@ -50,10 +50,6 @@ def figure(metric: str, value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
-def shown_scores(scores: dict[str, float]) -> dict[str, str]:
-    return {label(key): figure(key, value) for key, value in scores.items() if key not in _COUNTS}
-
-
 def with_intervals(scored: Scored) -> list[tuple[str, str, str]]:
     """Each defined score's label, its value, and its 95% interval if it has one."""
     found = []

@@ -16,7 +16,7 @@ from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.vector import fma
 from keenfit.data.text.sweep import sweep
 
-_NEWLINE, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _E = b"\n-+.09e"
+_MINUS, _PLUS, _POINT, _ZERO, _NINE, _E = b"-+.09e"
 _ONE = np.uint64(1)  # a place with no sign needs no test for counting from the end
 _EXACT, _MOST_DIGITS = 2**53, 18  # whole numbers that float64 holds, and that int64 does
 _EXACT_POWERS, _MOST_POWERS = 22, 200  # of ten
