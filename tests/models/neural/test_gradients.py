@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba import njit
 from numpy.testing import assert_allclose
 from scipy.special import expit, huber, logsumexp
 
@@ -91,9 +92,9 @@ def test_both_passes_drop_the_same_units(activation):
 
 
 def test_dropout_keeps_the_mean_and_differs_by_key():
-    masks = np.ones((2, 100_000), np.float32)
+    masks, compiled = np.ones((2, 100_000), np.float32), njit(drop.py_func)
     for key, mask in zip((12345, 12345 + 2**40), masks, strict=True):
-        drop(mask, 0.75, key, 0)
+        compiled(mask, 0.75, key, 0)
     assert_allclose(np.unique(masks), [0, 1 / 0.75])
     assert_allclose(masks.mean(axis=1), 1, atol=0.01)
     assert abs(np.corrcoef(masks)[0, 1]) < 0.01

@@ -7,7 +7,7 @@ from keenfit.models.inputs import as_targets, as_weights, note_target_name
 from keenfit.models.linear.base import LinearRegressor
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.base import GradientDescent
-from keenfit.models.linear.descent.rows import Rows
+from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.models.parameters import check_number, check_option
 from keenfit.optimize.losses import ABSOLUTE, HUBER, SQUARED
 
@@ -88,9 +88,12 @@ class GradientDescentRegressor(GradientDescent, LinearRegressor):
         )
         return self
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:
-        if not hasattr(self, "progress_") and not hasattr(self, "target_names_"):
+    def _source(self, X: Any, y: Any, weights: Any, first: bool, fitting: bool) -> Rows | PartRows:
+        if first:
             note_target_name(self, y)
+        return super()._source(X, y, weights, first, fitting)
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any, fitting: bool = False) -> Rows:
         targets = as_targets(y, X.shape[0], several=False)
         return Rows.of(X, targets, as_weights(sample_weight, len(targets)))
 
