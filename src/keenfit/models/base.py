@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, cast
 
@@ -12,6 +13,9 @@ from keenfit.compute.dask import is_dask
 from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.merged import merged_accuracy, merged_r2
 from keenfit.evaluate.regression import r2_score
+
+# True while a fit is only scored and dropped, so it need keep nothing for `partial_fit`.
+is_trial = ContextVar("is_trial", default=False)
 
 
 class Regressor(RegressorMixin, BaseEstimator):

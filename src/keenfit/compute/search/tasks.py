@@ -50,7 +50,7 @@ def search(
 def _scan_all(
     rows: np.ndarray, queries: np.ndarray, k: int, metric: int, n_jobs: int | None
 ) -> Best:
-    scan, threads = _plan(rows, queries, metric, n_jobs)
+    scan, threads = _plan(rows, queries, metric, n_jobs, k)
     groups, shards = _cut(rows, queries, k, threads)
     best = no_best(len(queries), k)
 
@@ -101,11 +101,12 @@ def close_pairs(
 
 
 def _plan(
-    rows: np.ndarray, queries: np.ndarray, metric: int, n_jobs: int | None
+    rows: np.ndarray, queries: np.ndarray, metric: int, n_jobs: int | None, k: int = 0
 ) -> tuple[Callable[..., None], int]:
     """The scan that suits this much work, and the threads that it can keep busy."""
     work = len(rows) * len(queries) * (rows.shape[1] + PAIR_OVERHEAD)
-    tiled = metric != HYPOT and work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
+    can_discard = metric != HYPOT and k < len(rows)
+    tiled = can_discard and work >= _WORTH_TILING and min(len(rows), len(queries)) > _FEW
     threads = min(thread_count(n_jobs), 1 + work // _WORTH_A_THREAD[tiled])
     if tiled:
         return partial(scan_tiles, screens_for(metric, rows, queries)), threads

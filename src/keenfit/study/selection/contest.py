@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from keenfit.compute.threads import checkpoint, ordered_map, serial_blas
 from keenfit.evaluate.folds import Fold
+from keenfit.models.base import is_trial
 from keenfit.prepare.samples import Samples
 from keenfit.study.selection.judge import Judge
 
@@ -95,9 +96,10 @@ class Contest:
         def play(fold: int) -> list[Answers]:
             self._check_time(timed)
             found, each = [], rounds[fold] if rounds else self._round(encoder, fold)
-            for answers in answer(each):
-                found.append(Answers(answers[: each.held], answers[each.held :]))
-                checkpoint()
+            with is_trial.set(True):
+                for answers in answer(each):
+                    found.append(Answers(answers[: each.held], answers[each.held :]))
+                    checkpoint()
             return found
 
         with serial_blas():

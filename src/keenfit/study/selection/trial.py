@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from keenfit.compute.threads import usual_threads
 from keenfit.errors import InputError
 from keenfit.evaluate import shortcuts
 from keenfit.evaluate.curves import ValidationCurve
 from keenfit.models.table_model import TableModel
-from keenfit.report.results import Entry
+from keenfit.report.results import REFERENCE, Entry
 from keenfit.study.candidates import Candidate
 from keenfit.study.selection.contest import Answers, Contest, Round
 from keenfit.study.selection.judge import Judge
+
+_SMALL_FOR_TREES = 100_000  # cells. On fewer they grow mostly in Python, and threads slow them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +46,14 @@ def try_candidate(candidate: Candidate, contest: Contest, timed: bool = True) ->
     estimator = candidate.model.estimator
     if not contest.folds:
         return _trial(candidate, {parameter: values[-1]} if values else {})
+    takes_turns = candidate.role == REFERENCE and contest.samples.X.size < _SMALL_FOR_TREES
     try:
-        tried = contest.run(
-            candidate.model.encoder,
-            lambda each: _along(estimator, parameter, values, each, judge),
-            timed,
-        )
+        with usual_threads(1 if takes_turns else None):
+            tried = contest.run(
+                candidate.model.encoder,
+                lambda each: _along(estimator, parameter, values, each, judge),
+                timed,
+            )
     except InputError as error:
         return _trial(candidate, {parameter: values[-1]} if values else {}, error=str(error))
     best = int(np.argmax([_merit(judge, contest.truth.held, each.held) for each in tried]))

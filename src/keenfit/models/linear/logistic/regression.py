@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
-from keenfit.models.base import afresh, undone_on_error
+from keenfit.models.base import afresh, is_trial, undone_on_error
 from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
 from keenfit.models.linear.logistic.intake import (
@@ -110,7 +110,7 @@ class LogisticRegression(LogisticModel):
             found = training.solve(penalty, limits, start and training.as_start(start))
             self.n_iter_ = np.array([found.steps])
             self._keep(training, penalty, found)
-            self.earlier_rows_ = training.earlier_rows(found)
+            self.earlier_rows_ = None if is_trial.get() else training.earlier_rows(found)
         return self
 
     def _own_penalty(self) -> Penalty:
