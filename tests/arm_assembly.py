@@ -67,6 +67,10 @@ def main():
 
         return assembly(each, doubles)
 
+    def chained(x):
+        for i in range(1, len(x)):
+            x[i] = exp(x[i - 1])
+
     singles, doubles, longs = np.empty(0, np.float32), np.empty(0), np.empty(0, np.int64)
     matrix, places = panels.Matrix(singles, 1, 1), np.empty(0, np.int32)
     layer = matrix, matrix, matrix, singles, (1, 1, 1), places, True
@@ -81,6 +85,7 @@ def main():
         "net layer": assembly(panels.multiply.py_func, *layer),
         "exp": mapped(exp),
         "log1p": mapped(log1p),
+        "scalar": assembly(chained, doubles),
     }
     print(json.dumps(found))
 

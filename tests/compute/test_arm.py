@@ -26,6 +26,8 @@ def test_the_portable_kernels_lower_to_vector_instructions():
     done = subprocess.run([sys.executable, arm_assembly.__file__], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     found = json.loads(done.stdout)
+    scalar = found.pop("scalar")  # the same `exp`, where each value must wait for the last
+    assert "fmadd" in scalar and not any(re.search(each, scalar) for each, _ in WORK.values())
     assert found.keys() == WORK.keys()
     for name, (instruction, fewest) in WORK.items():
         assert len(re.findall(instruction, found[name])) >= fewest, name

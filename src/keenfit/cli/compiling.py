@@ -1,5 +1,6 @@
 """The notice that explains a slow first run."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -7,6 +8,13 @@ from typing import Any
 from numba.core import event
 
 from keenfit.cli.process import say
+from keenfit.compute.files import cache_folder
+
+
+def can_keep_kernels() -> bool:
+    folder = cache_folder().absolute() / "kernels"
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
 class _Notice(event.Listener):
@@ -15,7 +23,12 @@ class _Notice(event.Listener):
     def on_start(self, _: Any) -> None:
         if not self.given:
             self.given = True
-            say("Compiling for this CPU. That happens once: later runs start sooner.")
+            outlook = (
+                "That happens once: later runs start sooner."
+                if can_keep_kernels()
+                else "To do that only once, set KEENFIT_CACHE to a folder that you can write in."
+            )
+            say(f"Compiling for this CPU. {outlook}")
 
     def on_end(self, _: Any) -> None:
         pass

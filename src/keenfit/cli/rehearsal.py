@@ -20,6 +20,7 @@ from typing import Any
 
 from numba.core import event
 
+from keenfit.cli.compiling import can_keep_kernels
 from keenfit.cli.process import has_own_process
 from keenfit.compute.cleanup import abandon, finally_
 from keenfit.compute.threads import thread_count
@@ -40,7 +41,7 @@ perform()
 
 
 def allow_rehearsals() -> None:
-    if has_own_process():
+    if has_own_process() and can_keep_kernels():
         around_trials.set(_rehearsed)
 
 
@@ -48,7 +49,8 @@ def allow_rehearsals() -> None:
 def _rehearsed(candidates: list[Candidate], contest: Contest) -> Iterator[None]:
     """If anything is compiled inside, start the other process. It ends with the block."""
     later = [each for each in candidates[:0:-1] if each.role == CANDIDATE]
-    if not later or thread_count() < 2 or contest.samples.X.size > _MOST_CELLS:
+    is_large = contest.saves_memory or contest.samples.X.size > _MOST_CELLS
+    if not later or thread_count() < 2 or is_large:
         yield
         return
     starter = _Starter(later, contest)
@@ -82,7 +84,8 @@ class _Starter(event.Listener):
             return
         train, held = self.contest.folds[0]
         brief = replace(self.contest, folds=[(train[:_ROWS], held[:_ROWS])], deadline=inf)
-        with suppress(OSError), TemporaryFile() as work:  # without it, the command is only slower
+        # Without it, the command is only slower.
+        with suppress(OSError, pickle.PicklingError), TemporaryFile() as work:
             pickle.dump((candidates, brief), work)
             work.seek(0)
             self.process = subprocess.Popen(
