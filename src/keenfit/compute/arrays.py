@@ -9,8 +9,10 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
 
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.threads import run_all, spans
 
 _LINE = 64  # bytes in a cache line
+_COPIED_CELLS = 2**20  # in one task
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -18,6 +20,14 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.n
     size = prod(shape) * np.dtype(dtype).itemsize
     buffer = np.zeros(size + _LINE, np.uint8)
     return np.ndarray(shape, dtype, buffer, -addressof(c_char.from_buffer(buffer)) % _LINE)
+
+
+def copied(X: np.ndarray, dtype: DTypeLike, n_jobs: int | None) -> np.ndarray:
+    """In C order. Most of a large copy is the first touch of new memory, which threads share."""
+    copy = np.empty(X.shape, dtype)
+    parts = spans(len(X), _COPIED_CELLS // X.shape[1])
+    run_all(lambda part: np.copyto(copy[part], X[part], "unsafe"), parts, n_jobs)
+    return copy
 
 
 class Strided(NamedTuple):

@@ -1,6 +1,6 @@
 """Shorthand for writing vector code as LLVM IR, for the tiles and the `Vector` type."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -73,6 +73,22 @@ class Emitter:
             hints = ir.MDValue(module, [rolled], name=str(len(module.metadata)))
             hints.operands = hints, rolled  # a loop's hints begin with themselves
             latch.terminator.set_metadata("llvm.loop", hints)
+
+    def apart(self, emit: Callable[..., Value], *arguments: Value) -> Value:
+        """`emit(emitter, *arguments)`, which gives an I64.
+
+        With 16 registers that is a function of its own. Inside a large one, LLVM keeps other
+        values in registers and spills a tile's sums, which halves its rate.
+        """
+        if TARGET.registers > 16:
+            return emit(self, *arguments)
+        module, kind = self.ir.module, ir.FunctionType(I64, [value.type for value in arguments])
+        function = ir.Function(module, kind, module.get_unique_name("tile"))
+        function.linkage = "internal"
+        function.attributes.add("noinline")
+        inner = Emitter(self.context, ir.IRBuilder(function.append_basic_block()))
+        inner.ir.ret(emit(inner, *function.args))
+        return self.ir.call(function, arguments)
 
     def call(self, name: str, returns: Any, *arguments: Value) -> Value:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])

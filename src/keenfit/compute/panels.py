@@ -138,19 +138,20 @@ def multiply(
 @intrinsic
 def _transpose_square(_: Any, out: Any, matrix: Any, i: Any, j: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> None:
-        e, (row, column), half = Emitter(context, builder), arguments[2:], LANES // 2
+        lanes = TARGET.bits // out[0].dtype.bitwidth
+        e, (row, column), half = Emitter(context, builder), arguments[2:], lanes // 2
         e.allow_wide_vectors(TARGET.bits)
 
         def lines(which: int, first: Value) -> list[Value]:
             data, down, _ = _parts(e, signature.args[which], arguments[which])
-            numbers = (builder.add(first, I64(r)) for r in range(LANES))
+            numbers = (builder.add(first, I64(r)) for r in range(lanes))
             return [e.address(data, builder.mul(number, down)) for number in numbers]
 
         zips = [
-            ir.VectorType(I32, LANES)([at + k // 2 + k % 2 * LANES for k in range(LANES)])
+            ir.VectorType(I32, lanes)([at + k // 2 + k % 2 * lanes for k in range(lanes)])
             for at in (0, half)
         ]
-        square = [e.load(line, column, LANES) for line in lines(1, row)]
+        square = [e.load(line, column, lanes) for line in lines(1, row)]
         for _ in range(half.bit_length()):  # each perfect shuffle moves one bit of the index
             pairs = zip(square[:half], square[half:], strict=True)
             square = [builder.shuffle_vector(*pair, order) for pair in pairs for order in zips]
@@ -162,7 +163,8 @@ def _transpose_square(_: Any, out: Any, matrix: Any, i: Any, j: Any) -> Any:
 
 @jit_leaf
 def transpose(out: Matrix, matrix: Matrix, rows: int, columns: int) -> None:
-    """out = matrix.T, with both of its sides rounded up to LANES."""
-    for i in range(0, rows, LANES):
-        for j in range(0, columns, LANES):
+    """out = matrix.T, with both of its sides rounded up to whole vectors."""
+    lanes = 4 * LANES // out.flat.itemsize
+    for i in range(0, rows, lanes):
+        for j in range(0, columns, lanes):
             _transpose_square(out, matrix, i, j)

@@ -116,6 +116,29 @@ def emit_passes(e: Emitter, scores: list[Value], limit: Value) -> Value:
     return bits
 
 
+def _emit_screen(step: Step, lanes: int, e: Emitter, *operands: Value) -> Value:
+    *strip, offsets, limits, panel, starts, weights, scores, passes = operands
+    tile = emit_sums(e, step, strip, panel, [load_line(e, starts, lanes)] * ROWS)
+    if isinstance(panel.type.pointee, ir.IntType):
+        scales = load_line(e, weights, lanes)
+        tile = [
+            list(map(partial(_weighted, e, e.broadcast(offsets, i, lanes)), row, scales))
+            for i, row in enumerate(tile)
+        ]
+    bounds = [e.broadcast(limits, i, lanes) for i in range(ROWS)]
+    fails = ir.VectorType(ir.IntType(1), lanes)([1] * lanes)
+    for row, bound in zip(tile, bounds, strict=True):
+        for vector in row:
+            fails = e.ir.and_(fails, e.ir.fcmp_ordered(">", vector, bound))
+    mask = e.ir.bitcast(fails, ir.IntType(lanes))
+    with e.ir.if_then(found := e.ir.icmp_signed("!=", mask, mask.type(-1))):
+        for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
+            e.ir.store(emit_passes(e, row, bound), e.address(passes, i))
+            for j, vector in enumerate(row):
+                e.store(vector, scores, (i * VECTORS + j) * lanes)
+    return e.ir.zext(found, I64)
+
+
 @intrinsic
 def screen_tile(
     _: Any,
@@ -137,7 +160,6 @@ def screen_tile(
     differenced. Integer sums are scored as float32, times `weights[j]`.
     """
     lanes = TARGET.bits // panel.dtype.bitwidth
-    whole = isinstance(panel.dtype, types.Integer)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: list[Value]) -> Value:
         e = Emitter(context, builder)
@@ -150,35 +172,16 @@ def screen_tile(
         parts = map(e.data, strips, cgutils.unpack_tuple(builder, arguments[1]))
         begins = builder.mul(first, depth), builder.mul(arguments[-1], depth), arguments[-1], first
         words, places, length, offset_data = map(e.address, parts, begins)
-        own = [words, places, builder.load(length)]
-        limit_data, found = e.address(limit_data, first), e.variable(cgutils.false_bit)
+        own = words, places, builder.load(length), offset_data, e.address(limit_data, first)
+        operands = *own, panel_data, start_data, weight_data, score_data, pass_data
+        found = e.variable(I64(0))
 
         def screen(step: Step) -> None:
-            tile = emit_sums(e, step, own, panel_data, [load_line(e, start_data, lanes)] * ROWS)
-            if whole:
-                scales = load_line(e, weight_data, lanes)
-                tile = [
-                    list(
-                        map(partial(_weighted, e, e.broadcast(offset_data, i, lanes)), row, scales)
-                    )
-                    for i, row in enumerate(tile)
-                ]
-            bounds = [e.broadcast(limit_data, i, lanes) for i in range(ROWS)]
-            fails = ir.VectorType(ir.IntType(1), lanes)([1] * lanes)
-            for row, bound in zip(tile, bounds, strict=True):
-                for vector in row:
-                    fails = builder.and_(fails, builder.fcmp_ordered(">", vector, bound))
-            mask = builder.bitcast(fails, ir.IntType(lanes))
-            builder.store(builder.icmp_signed("!=", mask, mask.type(-1)), found)
-            with builder.if_then(builder.load(found)):
-                for i, (row, bound) in enumerate(zip(tile, bounds, strict=True)):
-                    builder.store(emit_passes(e, row, bound), e.address(pass_data, i))
-                    for j, vector in enumerate(row):
-                        e.store(vector, score_data, (i * VECTORS + j) * lanes)
+            builder.store(e.apart(partial(_emit_screen, step, lanes), *operands), found)
 
         if panel.dtype == types.int64:
             screen(gap_step)
-        elif whole:
+        elif isinstance(panel.dtype, types.Integer):
             screen(byte_step)
         else:
             with builder.if_else(arguments[0]) as (differences, products):
@@ -186,7 +189,7 @@ def screen_tile(
                     screen(_float_gap)
                 with products:
                     screen(_float_product)
-        return builder.load(found)
+        return builder.trunc(builder.load(found), ir.IntType(1))
 
     arrays = (strips, panel, starts, weights, limits, scores, passes)
     return types.boolean(types.boolean, *arrays, types.intp), emit

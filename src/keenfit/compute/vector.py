@@ -111,6 +111,11 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return kind(kind, kind, kind), _lowering(lambda e, *arguments: e.math("fma", *arguments))
 
 
+@intrinsic
+def root(_: Any, vector: Any) -> Any:
+    return _vector(_vector), _lowering(lambda e, lanes: e.math("sqrt", lanes))
+
+
 def _chooser(comparison: str) -> Callable[..., Value]:
     return lambda e, a, b: e.ir.select(e.ir.fcmp_ordered(comparison, b, a), b, a)
 

@@ -13,7 +13,7 @@ from search_oracle import (
     sieve_forced,
 )
 
-from keenfit.compute.search import groups, pruned, sieve, tasks
+from keenfit.compute.search import grid, groups, pruned, sieve, tasks
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN
 from keenfit.compute.search.nearest import nearest
 
@@ -64,6 +64,8 @@ def attack(makers, kinds, metric, directions, seed):
         patch.setattr(pruned, "_SHARD_BYTES", int(rng.choice([2**14, 2**27])))
         patch.setattr(sieve, "_MOST_WAITING", int(rng.choice([1, 2**29])))
         patch.setattr(groups, "_TURN", int(rng.choice([2**12, 2**28])))
+        if rng.random() < 0.5:  # then the grid allows for no sum, and many wrap round
+            patch.setattr(grid, "squared_gaps", lambda A, B: np.zeros((len(A), len(B))))
         checked_search(rows, unlike(rng, queries), k, metric, int(rng.integers(1, 4)))
 
 

@@ -41,7 +41,7 @@ def test_matches_dense_brute_force_bit_for_bit(metric, seed):
 def test_the_nearest_centre_is_that_of_brute_force(seed):
     centres, X = thinned(np.random.default_rng(seed))
     expected = brute_force(centres, X, 1, EUCLIDEAN)[1][:, 0]
-    np.testing.assert_array_equal(nearest_centre(centres, sparse.csr_array(X)), expected)
+    np.testing.assert_array_equal(nearest_centre(centres, SparseRows.of(X)), expected)
 
 
 @every_metric

@@ -6,18 +6,21 @@ import numpy as np
 import pytest
 from lloyd_oracle import KINDS, nearest_centres, plain_lloyd
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array, hstack
 from sklearn.cluster import KMeans as Theirs
 
 from keenfit import KMeans, load_dataset
 from keenfit.compute.target import TARGET
+from keenfit.errors import InputError
+from keenfit.models.cluster import kmeans
 
 
-def assert_as_plain_lloyd(X, start, steps, weights=None):
-    model = KMeans(len(start), init=start, max_iter=steps).fit(X, sample_weight=weights)
+def assert_as_plain_lloyd(X, start, steps, weights=None, form=np.asarray):
+    model = KMeans(len(start), init=start, max_iter=steps).fit(form(X), sample_weight=weights)
     centres, labels = plain_lloyd(X, start, steps, weights)
     assert_array_equal(model.labels_, labels)
-    assert_array_equal(model.predict(X), labels)
-    assert_allclose(model.cluster_centers_, centres, rtol=1e-9)
+    assert_array_equal(model.predict(form(X)), labels)
+    assert_allclose(model.cluster_centers_, centres, rtol=1e-9, atol=1e-20 * abs(X).max())
     squares = ((X - centres[labels]) ** 2).sum(axis=1)
     assert_allclose(model.inertia_, squares.sum() if weights is None else squares @ weights)
 
@@ -33,6 +36,27 @@ def test_weighted_steps(either_way):
     rng = np.random.default_rng(0)
     X, weights = rng.normal(size=(3000, 30)), rng.exponential(size=3000) * (np.arange(3000) < 2500)
     assert_as_plain_lloyd(X, X[:12], 15, weights)
+
+
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+def test_sparse_steps(offset, monkeypatch):
+    monkeypatch.setattr(kmeans, "stays_sparse", lambda _: True)
+    rng = np.random.default_rng(0)
+    X = 1000 * rng.normal(size=(700, 90)) * (rng.random((700, 90)) < 0.1)
+    X[:, 0] += offset
+    assert_as_plain_lloyd(X, X[:11], 9, rng.exponential(size=700), csr_array)
+    ours, dense = (KMeans(11, init=X[:11], tol=0.01).fit(form(X)) for form in (csr_array, np.array))
+    assert ours.n_iter_ == dense.n_iter_
+
+
+def test_topics_are_found_in_rows_too_wide_to_be_dense():
+    rng, topics = np.random.default_rng(0), np.arange(3000) % 5
+    words = (rng.random((3000, 200)) < 0.6) & (np.arange(200) // 40 == topics[:, None])
+    X = hstack([csr_array(words), csr_array((3000, 2**18))], "csr")
+    labels = KMeans(5, random_state=0).fit_predict(X)
+    assert len(set(labels)) == len(set(zip(labels, topics, strict=True))) == 5
+    with pytest.raises(InputError, match="Centres are dense"):
+        KMeans(2000).fit(X)
 
 
 def test_a_tie_goes_to_the_lower_centre(either_way):

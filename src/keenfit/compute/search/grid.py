@@ -24,7 +24,7 @@ from keenfit.compute.wrapping_tile import TOP
 
 MOST_COLUMNS = 2**15  # half a squared distance between codes fits in an int32
 
-_SAMPLE = 128
+_SAMPLE, _SAMPLE_CELLS = 128, 2**17
 _TASK_CELLS = 2**21
 _WHOLE = 2.0**52  # adding this rounds away the fraction
 _SLACK = 1e-6  # covers float64's rounding of the places on the grid, and of the distances moved
@@ -50,7 +50,8 @@ class Coded(NamedTuple):
 
 def grid_for(X: np.ndarray, directions: bool = False) -> Grid:
     """A grid that spans a sample of the rows, less any far outlier."""
-    sample = X[:: max(1, len(X) // _SAMPLE)].T.astype(np.float64, order="C")
+    size = min(max(_SAMPLE_CELLS // X.shape[1], _SAMPLE // 4), _SAMPLE)
+    sample = X[:: max(1, len(X) // size)].T.astype(np.float64, order="C")
     if directions:
         lengths = np.sqrt(np.einsum("ij,ij->j", sample, sample))
         sample /= np.where(lengths > 0, lengths, 1.0)

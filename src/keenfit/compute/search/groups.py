@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import compress
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,7 @@ class Groups:
         queries, best = self._side(own, numbers, False), Best(*(p[numbers] for p in self._best))
         k, (count, columns) = best.indices.shape[1], shard.X.shape
         blurs = np.array([rounding[numbers] for rounding in _roundings(own)]) + shard.rounding
-        limits = no_limits(queries.levels[1], k, blurs)
+        limits = no_limits(queries.levels[1], k, blurs, sqrt(columns) if reach.squares else columns)
         room = room_for(queries.levels[1], width, k, columns)
         sides = (shard.X, own.X), shard.side, shard.first, queries
         measure_waiting = partial(measure, self._metric, reach, *sides, limits, room, best)

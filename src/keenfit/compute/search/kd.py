@@ -9,7 +9,7 @@ from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.best import Best, offer
 from keenfit.compute.search.distances import float_gaps
-from keenfit.compute.vector import LANES, at_most, load, splat
+from keenfit.compute.vector import LANES, at_most, load, splat, store
 
 _LEAF, _SAMPLE = 48, 16  # rows
 _DEEPEST = 1024  # a split leaves 15/16 of the rows at most
@@ -120,6 +120,7 @@ def _offer_leaf(
     query: int,
     best: Best,
     row: np.ndarray,
+    found: np.ndarray,
 ) -> None:
     """Screen a vector of rows at a time. Those that pass are copied to `row`, and measured."""
     columns, first, stop = tree.columns, tree.nodes[node, 0], tree.nodes[node, 1]
@@ -128,13 +129,19 @@ def _offer_leaf(
         for k in range(len(columns)):
             gaps = load(columns, k * columns.shape[1] + first) - splat(queries[query, k])
             sums += abs(gaps) if absolute else gaps * gaps
-        passes = at_most(sums * splat(1 - _MARGIN), splat(best.distances[query, 0]))
+        bounds = sums * splat(1 - _MARGIN)
+        passes = at_most(bounds, splat(best.distances[query, 0]))
         passes &= (1 << min(stop - first, LANES)) - 1
+        store(found, 0, sums)
         while passes:
-            i, passes = np.uintp(first + trailing_zeros(passes)), passes & (passes - 1)
-            for k in range(len(columns)):
-                row[0, k] = columns[k, i]
-            offer(best, query, float_gaps(absolute, queries, query, row, 0), tree.numbers[i])
+            lane = np.uintp(trailing_zeros(passes))
+            i, distance = np.uintp(first) + lane, found[lane]
+            if len(columns) >= LANES:  # in fewer, the direct formula sums in this same order
+                for k in range(len(columns)):
+                    row[0, k] = columns[k, i]
+                distance = float_gaps(absolute, queries, query, row, 0)
+            offer(best, query, distance, tree.numbers[i])
+            passes &= (passes - 1) & at_most(bounds, splat(best.distances[query, 0]))
         first += LANES
 
 
@@ -149,6 +156,7 @@ def descend(
     (tree, best), measured = borrowed((tree, best)), 0
     nodes, boxes, row = tree.nodes, tree.boxes, np.empty((1, queries.shape[1]))
     waiting, bounds = np.empty(_DEEPEST, np.intp), np.empty(_DEEPEST)
+    found = np.empty(LANES)
     while query < len(queries) and measured < allowed:
         waiting[0], bounds[0], depth = 0, 0.0, 1
         while depth:
@@ -171,6 +179,6 @@ def descend(
                 depth += max(left, right) <= worst
             if near <= worst:
                 measured += nodes[node, 1] - nodes[node, 0]
-                _offer_leaf(absolute, tree, node, queries, query, best, row)
+                _offer_leaf(absolute, tree, node, queries, query, best, row, found)
         query += 1
     return query

@@ -29,7 +29,7 @@ from keenfit.compute.threads import (
 )
 from keenfit.compute.wrapping_tile import WRAPPING
 
-_LEAST_QUERIES, _LEAST_ROWS, _ROWS_A_NEIGHBOUR = 128, 2048, 64
+_LEAST_QUERIES, _LEAST_ROWS, _ROWS_A_NEIGHBOUR = 128, 1024, 64
 _WORTH_CODING = 2**26  # what the scan would cost
 _SHARD_BYTES = 2**27  # of the sketches of the rows that are searched at a time
 

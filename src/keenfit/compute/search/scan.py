@@ -74,7 +74,7 @@ def _screen_panels(
     while done < len(firsts) and measured * (rows.shape[1] + PAIR_OVERHEAD) < _DIRECT_TURN:
         first, done = firsts[done], done + 1
         count = min(width, stop - first)
-        pack_panel(screen, rows, first, count, panel)
+        pack_panel(screen, rows, first, count, firsts[min(done, len(firsts) - 1)], panel)
         present = ~np.uint64(0) >> np.uint64(64 - count)
         for strip in range(len(probes.strips.packed)):
             if not screen_tile(

@@ -33,15 +33,17 @@ import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.panels import Matrix, transpose
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN, products
 from keenfit.compute.tile import BYTE_CODE, ROWS, Strips, panel_width
-from keenfit.compute.vector import LANES, load, splat, store, total
+from keenfit.compute.vector import LANES, load, prefetch_lines, splat, store, total
 
 _MOST_BYTE_COLUMNS = 2**15  # 255 * 255 * columns fits in an int32
 _MOST_FLOAT32_COLUMNS = 2**17  # past this the slack is too wide to discard much
 _MARGIN = 2.0**-20
 _TOO_LARGE = 2.0**100
 _SAMPLE = 33
+_MOST_LINES = 16  # of a row, fetched early; the CPU follows on by itself
 
 
 class Screen(NamedTuple):
@@ -135,7 +137,7 @@ def empty_panel(types: Types, columns: int, width: int | None = None) -> Panel:
     # An odd number of cache lines a row keeps the rows out of each other's cache sets.
     lines = -(-depth * types.word.itemsize // 64) | 1
     words = aligned_zeros((width, lines * 64 // types.word.itemsize), types.word)
-    packed = aligned_zeros((depth, width), types.word)
+    packed = aligned_zeros((words.shape[1], width), types.word)[:depth]  # `transpose` needs room
     starts, weights = np.zeros(width, types.word), np.ones(width, types.score)
     return Panel(words.view(types.code), words, packed, starts, weights)
 
@@ -165,9 +167,16 @@ def _encode(
 
 
 @jit_leaf
-def pack_panel(screen: Screen, rows: np.ndarray, first: int, count: int, panel: Panel) -> None:
-    """Fill `panel` from `rows[first : first + count]`. Columns past `count` hold leftovers."""
+def pack_panel(
+    screen: Screen, rows: np.ndarray, first: int, count: int, coming: int, panel: Panel
+) -> None:
+    """Fill `panel` from `rows[first : first + count]`. Columns past `count` hold leftovers.
+
+    The rows from `coming` on are asked for.
+    """
+    lines = min(1 + rows.shape[1] * rows.itemsize // 64, _MOST_LINES)
     for j in range(count):
+        prefetch_lines(rows, (coming + j) * rows.shape[1], lines)
         square, absolute = _encode(screen, rows, first + j, panel.codes, j)
         if screen.metric == MANHATTAN:
             panel.starts[j] = -screen.slack * absolute
@@ -177,9 +186,8 @@ def pack_panel(screen: Screen, rows: np.ndarray, first: int, count: int, panel: 
             panel.starts[j] = np.floor(products(rows, first + j, rows, first + j)[0] / 2)
         else:
             panel.weights[j] = 1 / np.sqrt(products(rows, first + j, rows, first + j)[0])
-    for k in range(panel.packed.shape[0]):
-        for j in range(panel.packed.shape[1]):
-            panel.packed[k, j] = panel.words[j, k]
+    (depth, width), words = panel.packed.shape, Matrix(panel.words, panel.words.shape[1], 1)
+    transpose(Matrix(panel.packed, width, 1), words, width, depth)
 
 
 @jit_leaf

@@ -14,7 +14,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.integer_tile import any_passes, passing_columns, squared_gap
 from keenfit.compute.jit import jit, jit_leaf
-from keenfit.compute.search.best import Best, no_best, offer
 from keenfit.compute.search.codes import Packed
 from keenfit.compute.search.sketches import MARGIN, Reach
 from keenfit.compute.tile import ROWS
@@ -24,6 +23,7 @@ _WIDEST = 2.0**31 - 2  # above every score but those of a panel's empty places
 _MOST_LINES = 16  # of a row, fetched early; the CPU follows on by itself
 _MOST_WAITING = 2**29  # columns: measuring them must return for Ctrl-C
 _REST = 2  # panels
+_BINS = 512  # they span two thirds of the grid
 
 
 class Side(NamedTuple):
@@ -41,7 +41,11 @@ class Limits(NamedTuple):
     blurs: np.ndarray  # (3, queries): e(q) + the greatest e(x), at each level and in fine codes
     fine: np.ndarray  # the radius plus its blur
     scores: np.ndarray  # (2, places): what that allows in the tile
-    uppers: Best
+    # The upper bounds so far, counted in bins:
+    counts: np.ndarray  # (queries, _BINS)
+    tops: np.ndarray  # the bin of the k-th least, or _BINS
+    missing: np.ndarray  # k, less the count in the bins below the top
+    bins_a_step: float
 
 
 class Room(NamedTuple):
@@ -55,11 +59,13 @@ class Room(NamedTuple):
     gaps: np.ndarray  # between their fine codes
 
 
-def no_limits(strips: Packed, k: int, blurs: np.ndarray) -> Limits:
+def no_limits(strips: Packed, k: int, blurs: np.ndarray, diagonal: float) -> Limits:
+    """`diagonal` is that of one cell of the fine grid. Rounding blurs a gap by about that much."""
     count, word = blurs.shape[1], strips.starts.dtype
     scores = np.full((2, strips.starts.size), np.iinfo(word).min, word)
     scores[:, :count] = _WIDEST
-    return Limits(blurs, np.full(count, np.inf), scores, no_best(count, k))
+    bins = np.zeros((count, _BINS), np.int32), np.full(count, _BINS), np.full(count, k)
+    return Limits(blurs, np.full(count, np.inf), scores, *bins, 3 / diagonal)
 
 
 def room_for(strips: Packed, width: int, k: int, columns: int) -> Room:
@@ -85,6 +91,22 @@ def shrink(reach: Reach, queries: Side, limits: Limits, query: int, radius: floa
             start = queries.levels[level].starts.flat[query]
             score = (gap * gap - start) / 2 if reach.squares else gap
             limits.scores[level, query] = np.floor(min(score, _WIDEST))
+
+
+@jit_leaf
+def _count_upper(limits: Limits, query: int, upper: float) -> bool:
+    """Says whether the k-th least upper bound fell to a lower bin."""
+    own, place = np.uintp(query), upper * limits.bins_a_step
+    if not place < limits.tops[own]:
+        return False
+    limits.counts[own, np.uintp(place)] += 1
+    limits.missing[own] -= 1
+    if limits.missing[own]:
+        return False
+    while not limits.missing[own]:
+        limits.tops[own] -= 1
+        limits.missing[own] = limits.counts[own, np.uintp(limits.tops[own])]
+    return True
 
 
 @jit_leaf
@@ -164,8 +186,8 @@ def _check(
         at = room.waiting[0]
         room.pairs[at, 0], room.pairs[at, 1], room.gaps[at] = query, place, gap
         room.waiting[0] = at + 1
-        if offer(limits.uppers, query, most + queries.error[query] + rows.error[place], place):
-            shrink(reach, queries, limits, query, limits.uppers.distances[query, 0])
+        if _count_upper(limits, query, most + queries.error[query] + rows.error[place]):
+            shrink(reach, queries, limits, query, (limits.tops[query] + 1) / limits.bins_a_step)
 
 
 @jit

@@ -14,6 +14,7 @@ measured. Values whose squares could leave float64's range get no estimate: ever
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -39,24 +40,49 @@ class _Side(NamedTuple):
     rows: _Lists
     scaled: _Lists  # what S is summed from: for the queries by row, and for the rows by column
     sizes: np.ndarray
+    in_range: bool
+    longest: int  # the most values in a row
 
 
 def _side(X: SparseRows, metric: int, by_column: bool) -> _Side:
-    owners = np.repeat(np.arange(len(X)), np.diff(X.starts))
-    with np.errstate(all="ignore"):  # values out of range get no estimate
-        sizes = np.bincount(owners, abs(X.values) if metric == MANHATTAN else X.values**2, len(X))
-        values = X.values / np.sqrt(2 * sizes)[owners] if metric == COSINE else X.values
-    scaled = _Lists(values, X.columns, X.starts)
+    rows, sizes = _Lists(X.values, X.columns, X.starts), np.empty(len(X))
+    values = np.empty_like(X.values) if metric == COSINE else X.values
+    in_range, scaled = _size_up(metric, rows, sizes, values), rows._replace(values=values)
     if by_column:
-        index = SparseRows(*scaled, X.width).matrix.tocsc()
-        scaled = _Lists(index.data, index.indices.astype(np.int64), index.indptr.astype(np.int64))
-    sizes = np.full(len(X), 0.5) if metric == COSINE else sizes.astype(np.float64)
-    return _Side(_Lists(X.values, X.columns, X.starts), scaled, sizes)
+        starts = np.r_[0, np.bincount(X.columns, minlength=X.width).cumsum()]
+        scaled = _Lists(np.empty_like(values), np.empty_like(X.columns), starts)
+        _transpose(rows._replace(values=values), scaled, starts.copy())
+    return _Side(rows, scaled, sizes, in_range, int(np.diff(X.starts).max()))
 
 
-def _in_range(values: np.ndarray) -> bool:
-    sizes = abs(values)
-    return bool(sizes.min(initial=1) > 1 / _SQUARABLE and sizes.max(initial=1) < _SQUARABLE)
+@jit
+def _size_up(metric: int, X: _Lists, sizes: np.ndarray, scaled: np.ndarray) -> bool:
+    """Fill `sizes`, and for cosine `scaled`. Says whether every value can be squared."""
+    in_range = True
+    for row in range(len(sizes)):
+        size, own = 0.0, range(np.uintp(X.starts[row]), np.uintp(X.starts[row + 1]))
+        for at in own:
+            value = abs(X.values[at])
+            size += value if metric == MANHATTAN else value * value
+            in_range &= (value > 1 / _SQUARABLE) & (value < _SQUARABLE)
+        sizes[row] = 0.5 if metric == COSINE else size
+        if metric == COSINE:
+            for at in own:
+                scaled[at] = X.values[at] / np.sqrt(2 * size)
+    return in_range
+
+
+@jit
+def _transpose(X: _Lists, out: _Lists, ends: np.ndarray) -> None:
+    for row in range(len(X.starts) - 1):
+        for at in range(np.uintp(X.starts[row]), np.uintp(X.starts[row + 1])):
+            column = np.uintp(X.places[at])
+            place, ends[column] = np.uintp(ends[column]), ends[column] + 1
+            out.values[place], out.places[place] = X.values[at], row
+
+
+# Rows never change, so they keep their index for as long as they live.
+_indexes: WeakKeyDictionary[SparseRows, dict[int, _Side]] = WeakKeyDictionary()
 
 
 class _Search(NamedTuple):
@@ -70,12 +96,12 @@ class _Search(NamedTuple):
 
 def _prepared(rows: SparseRows, queries: SparseRows, metric: int) -> tuple[_Search, int]:
     """The search, and the queries in a task."""
-    longest = sum(int(np.diff(X.starts).max()) for X in (rows, queries))
-    slack, sides = (
-        (longest + 8) * 2.0**-49,
-        (_side(rows, metric, True), _side(queries, metric, False)),
-    )
-    if not (_in_range(rows.values) and _in_range(queries.values)):
+    if metric not in (known := _indexes.setdefault(rows, {})):
+        known[metric] = _side(rows, metric, True)
+    sides = known[metric], _side(queries, metric, False)
+    longest = sum(side.longest for side in sides)
+    slack = (longest + 8) * 2.0**-49
+    if not all(side.in_range for side in sides):
         metric, slack = HYPOT if metric == EUCLIDEAN else metric, np.nan
     step = _TASK // (len(rows) + len(rows.values) // 8)
     return _Search(metric, rows.width, longest, slack, *sides), step

@@ -27,6 +27,14 @@ class SparseRows:
         places = (part.astype(np.int64, copy=False) for part in (own.indices, own.indptr))
         return cls(own.data, next(places), next(places), int(own.shape[1]))
 
+    @classmethod
+    def viewing(cls, X: Any) -> SparseRows:
+        """A SciPy matrix in canonical format, copied only as far as its types differ."""
+        own = X.tocsr()
+        kinds = (own.data, np.float64), (own.indices, np.int64), (own.indptr, np.int64)
+        values, columns, starts = (np.require(*pair, ["C", "A", "W"]) for pair in kinds)
+        return cls(values, columns, starts, int(own.shape[1]))
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self), self.width

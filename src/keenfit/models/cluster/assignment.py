@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from keenfit.compute.search.grid import Coded
+from keenfit.compute.search.sparse_centres import nearest_centre
 from keenfit.compute.threads import ordered_map, spans
 from keenfit.models.cluster.bounds import add_drift, no_bounds
 from keenfit.models.cluster.floors import add_travel, floors_for, no_floors
@@ -13,6 +14,7 @@ from keenfit.models.cluster.measure import measure_rows
 from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
 from keenfit.models.cluster.screen import Panel, panel_for, screen_rows
 from keenfit.models.cluster.sift import sift_rows
+from keenfit.models.cluster.sparse_points import SparsePoints
 
 # Work is counted in columns compared.
 _WORTH_THREADS = 2**24
@@ -51,6 +53,9 @@ class Assignment:
 
     def _relabel(self, sifting: bool = False) -> None:
         points, rows = self.points, len(self.labels)
+        if isinstance(points, SparsePoints):  # in so many columns, bounds would skip little
+            self.labels[:] = nearest_centre(self.centres, points.X, points.n_jobs)
+            return
         label: Callable[[int, int], int]
         if points.screened:
             label = partial(

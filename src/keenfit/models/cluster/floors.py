@@ -47,7 +47,7 @@ def no_floors(rows: int = 0, clusters: int = 0, scale: float = 1.0) -> Floors:
 def floors_for(points: Points, clusters: int) -> Floors:
     """Floors of 0 for these rows, or for none if they would not pay."""
     rows, columns = points.X.shape
-    if columns < VECTOR_BYTES or 2 * clusters * rows > max(points.X.nbytes, _ROOM):
+    if len(points.grid.origin) < VECTOR_BYTES or 2 * clusters * rows > max(points.X.nbytes, _ROOM):
         return no_floors()
     return no_floors(rows, clusters, 48 / (points.grid.step * sqrt(columns)))
 

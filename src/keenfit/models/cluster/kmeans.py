@@ -1,6 +1,5 @@
 """The k-means estimator."""
 
-from collections.abc import Iterator
 from functools import partial, reduce
 from typing import Any, Self
 
@@ -18,7 +17,6 @@ from keenfit.compute.dask import is_dask
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
-from keenfit.compute.search.sparse_centres import nearest_centre
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.merged import merged_total
@@ -27,13 +25,15 @@ from keenfit.models.checked_parts import checked
 from keenfit.models.cluster import batches
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.choice import ALWAYS_TRIED, choose
+from keenfit.models.cluster.labels import labels_once
 from keenfit.models.cluster.lloyd import Clustering, HeldMembers, lloyd
 from keenfit.models.cluster.passes import SpreadMembers
 from keenfit.models.cluster.points import LARGEST, Points
-from keenfit.models.cluster.sample import Spread, column_sums, rows_of
+from keenfit.models.cluster.sample import Spread, rows_of
 from keenfit.models.cluster.seeding import CLEARLY
+from keenfit.models.cluster.sparse_points import SparsePoints, require_room, stays_sparse
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
-from keenfit.models.inputs import as_matrix, as_weights
+from keenfit.models.inputs import as_matrix, as_weights, require_finite
 from keenfit.models.neighbors.rows import dense, dense_blocks
 from keenfit.models.parameters import check_forgetting, check_number, check_option, check_whole
 from keenfit.models.row_wise import row_wise
@@ -78,7 +78,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         if (parts := as_parts(self, X, None, sample_weight)) is not None:
             found = self._search_parts(parts)
         else:
-            points, k = self._first_points(X, sample_weight)
+            points, k = self._first_points(X, sample_weight, whole=True)
             _require_rows(len(points.X), k)
             found = self._search(points, k, generator(self.random_state))
         if not found.weights.all():
@@ -155,16 +155,21 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
     @row_wise
     def predict(self, X: Any) -> np.ndarray:
         """The number of each row's nearest centre. A tie goes to the lower number."""
+        X = as_matrix(self, X, sparse=True, finite=False)
         if issparse(X):
-            X = as_matrix(self, X, sparse=True)
-            return nearest_centre(self.cluster_centers_, X, self.n_jobs).astype(np.int32)
-        labels = [Assignment(rows, self.cluster_centers_).labels for rows in self._blocks(X)]
-        return labels[0] if len(labels) == 1 else np.concatenate(labels)
+            return Assignment(self._points(X, None, 0), self.cluster_centers_).labels
+        try:
+            return labels_once(X, self.cluster_centers_, lambda rows: rows.check(self), self.n_jobs)
+        except InputError:
+            require_finite(self, X)  # which counts rows from the first of all
+            raise
 
     @row_wise
     def transform(self, X: Any) -> np.ndarray:
         """The distance from each row to each centre."""
-        blocks, panels = self._blocks(X, coded=False), as_panels(self.cluster_centers_)
+        X = as_matrix(self, X, sparse=True, finite=issparse(X))
+        blocks = (self._points(b, None, 0) for b in (dense_blocks(X, 1) if issparse(X) else [X]))
+        panels = as_panels(self.cluster_centers_)
         return np.vstack([distances_to(panels, self.n_clusters_, b.X, self.n_jobs) for b in blocks])
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
@@ -176,8 +181,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
 
     @row_wise
     def _costs(self, X: Any) -> np.ndarray:
-        parts = [Assignment(rows, self.cluster_centers_).costs() for rows in self._blocks(X)]
-        return np.concatenate(parts)
+        points = self._points(as_matrix(self, X, sparse=True, finite=False), None, self.n_clusters_)
+        return Assignment(points, self.cluster_centers_).costs()
 
     def _checked_count(self) -> int | None:
         """Check the parameters. Gives `n_clusters`, or None if it is to be chosen."""
@@ -189,28 +194,27 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         return k
 
     def _points(
-        self, X: np.ndarray, weights: np.ndarray | None, clusters: int, least: float = 0.0
+        self, X: Any, weights: np.ndarray | None, clusters: int, least: float = 0.0
     ) -> Points:
-        points = Points(X, weights, clusters, self.n_jobs)
+        if issparse(X):
+            points: Points = SparsePoints(X, weights, self.n_jobs)
+        else:
+            points = Points(X, weights, clusters, self.n_jobs)
         points.check(self, least)
         return points
 
-    def _first_points(self, X: Any, sample_weight: Any) -> tuple[Points, int | None]:
-        k = self._checked_count()
-        X = dense(as_matrix(self, X, fitting=True, sparse=True, finite=False))
-        weights = as_weights(sample_weight, len(X))
+    def _first_points(self, X: Any, sample_weight: Any, whole: bool) -> tuple[Points, int | None]:
+        """Sparse rows may stay so only if they are the `whole` of the fit, and k is given."""
+        k, X = self._checked_count(), as_matrix(self, X, fitting=True, sparse=True, finite=False)
+        if issparse(X) and whole and k and stays_sparse(X):
+            require_room(k, X.shape[1])
+        else:
+            X = dense(X)
+        weights = as_weights(sample_weight, X.shape[0])
         return self._points(X, weights, k or ALWAYS_TRIED, least=1 / LARGEST), k
 
-    def _blocks(self, X: Any, coded: bool = True) -> Iterator[Points]:
-        X = as_matrix(self, X, sparse=True, finite=issparse(X))
-        blocks = dense_blocks(X, 1) if issparse(X) else [X]
-        return (self._points(rows, None, self.n_clusters_ if coded else 0) for rows in blocks)
-
     def _lloyd(self, points: Points, centres: np.ndarray) -> Clustering:
-        least_shift = 0.0
-        if self.tol > 0:
-            scatter = column_sums(points.X, self.n_jobs).scatter
-            least_shift = self.tol * scatter.mean() / len(points.X)
+        least_shift = self.tol * points.variance() if self.tol > 0 else 0.0
         return lloyd(HeldMembers(points, centres), self.max_iter, least_shift)
 
     def _best_run(self, points: Points, k: int, rng: np.random.Generator) -> Clustering:
@@ -246,7 +250,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
 
     @afresh
     def _first_batch(self, X: Any, sample_weight: Any) -> Self:
-        points, k = self._first_points(X, sample_weight)
+        points, k = self._first_points(X, sample_weight, whole=False)
         found = self._search(points, k, generator(self.random_state))
         self._keep(found, batches.summary(points, found))
         return self

@@ -51,7 +51,7 @@ class HeldMembers:
         return shift
 
     def dearest(self, count: int) -> np.ndarray:
-        return self.assignment.points.X[dearest_places(self.assignment.costs(), count)]
+        return self.assignment.points.rows(dearest_places(self.assignment.costs(), count))
 
     def inertia(self) -> float:
         return float(self.assignment.costs().sum())

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.arrays import survey
+from keenfit.compute.arrays import copied, survey
+from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 from keenfit.compute.search.grid import MOST_COLUMNS, Coded, Grid, encode, grid_for
 from keenfit.compute.threads import run_all, spans, thread_count
 from keenfit.errors import InputError
 from keenfit.models.inputs import require_finite
+from keenfit.models.neighbors.class_sums import ClassSums, class_sums
 
 LARGEST = 1e130  # sums of such values' squares are still finite
 PAIR_OVERHEAD = 8  # what measuring a pair costs beyond its columns, counted in columns
@@ -29,7 +31,10 @@ class Points:
         self, X: np.ndarray, weights: np.ndarray | None, clusters: int, n_jobs: int | None
     ) -> None:
         narrow = X.size > _SMALL and X.dtype in (np.uint8, np.float32)
-        self.X = frozen(np.require(X, X.dtype if narrow else np.float64, ["C", "A"]))
+        kind = X.dtype if narrow else np.float64
+        if X.size > _SMALL and not (X.dtype == kind and X.flags.c_contiguous):
+            X = copied(X, kind, n_jobs)
+        self.X = frozen(np.require(X, kind, ["C", "A"]))
         self.weights = np.ones(len(X)) if weights is None else np.array(weights)
         self.n_jobs = n_jobs
         work = (clusters + 16) * (X.shape[1] + 3)  # loading a row costs as much as 16 centres
@@ -66,6 +71,17 @@ class Points:
             require_finite(model, self.X)
             check_peak(float(peak), least)
 
+    def rows(self, picks: np.ndarray) -> np.ndarray:
+        return self.X[picks]
+
+    def folded(self, picks: np.ndarray, signs: np.ndarray, width: int) -> np.ndarray:
+        """The picked rows times `signs`, with the columns summed by their number modulo `width`."""
+        return fold(self.X, picks, signs, width)
+
+    def variance(self) -> float:
+        """The mean of the columns'."""
+        return float(column_sums(self.X, self.n_jobs).scatter.mean() / len(self.X))
+
     def costs(self, centres: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Each row's weight times its squared distance from its centre."""
         squares = np.empty(len(self.X))
@@ -76,6 +92,21 @@ class Points:
         step = _TASK_CELLS // (self.X.shape[1] + PAIR_OVERHEAD)
         run_all(measure, spans(len(squares), step), self.threads)
         return np.multiply(squares, self.weights, out=squares)
+
+
+def column_sums(X: np.ndarray, n_jobs: int | None) -> ClassSums:
+    return class_sums(ArrayBlocks(Block(X, np.zeros(len(X), np.intp)), n_jobs), 1)
+
+
+@jit
+def fold(X: np.ndarray, picks: np.ndarray, signs: np.ndarray, width: int) -> np.ndarray:
+    """As `Points.folded`."""
+    out = np.zeros((len(picks), width))
+    for i in range(len(picks)):
+        for first in range(0, X.shape[1], width):
+            for k in range(min(width, X.shape[1] - first)):
+                out[i, k] += X[np.uintp(picks[i]), np.uintp(first + k)] * signs[np.uintp(first + k)]
+    return out
 
 
 def check_heaviest(weight: float) -> None:

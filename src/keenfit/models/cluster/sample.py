@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import survey
-from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 from keenfit.models.checked_parts import checked, name_not_finite, require_weight
-from keenfit.models.cluster.points import LARGEST, Points, check_heaviest, check_peak
-from keenfit.models.neighbors.class_sums import ClassSums, class_sums
+from keenfit.models.cluster.points import LARGEST, Points, check_heaviest, check_peak, column_sums
+from keenfit.models.neighbors.class_sums import ClassSums
 from keenfit.models.neighbors.rows import dense
 
 SAMPLE_ROWS, SAMPLE_CELLS = 2**15, 2**22  # the sample is at most these
@@ -81,10 +81,6 @@ def rows_of(part: Block, clusters: int) -> Points | None:
     if weights is not None and not weights.all():
         X, weights = X[weights > 0], weights[weights > 0]
     return Points(X, weights, clusters, 1) if len(X) else None
-
-
-def column_sums(X: np.ndarray, n_jobs: int | None) -> ClassSums:
-    return class_sums(ArrayBlocks(Block(X, np.zeros(len(X), np.intp)), n_jobs), 1)
 
 
 def _survey(with_variance: bool, part: Block) -> _Survey:

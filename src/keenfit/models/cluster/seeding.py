@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
-from keenfit.compute.pairwise import QUERIES, WIDTH, as_panels, fill_squares
+from keenfit.compute.pairwise import WIDTH, as_panels, fill_squares
 from keenfit.compute.progress import progress
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 from keenfit.compute.threads import checkpoint, spans
@@ -24,6 +24,7 @@ CLEARLY = 1 - 1e-9  # a cost must fall below this share of another to beat it: r
 
 _LEAST_SAMPLE, _SAMPLE_A_CLUSTER = 2048, 16
 _LEAST_SWAPS = 8
+_FOLDED = 256  # columns
 _LONGEST_CALL = 2**28  # columns compared: it must return for Ctrl-C
 
 
@@ -39,40 +40,58 @@ class _Sample(NamedTuple):
 
 def seeds(points: Points, k: int, rng: np.random.Generator) -> np.ndarray:
     """`k` starting centres. From many rows, they are first chosen among a sample."""
-    rows, weights, size = points.X, points.weights, _sample_size(k)
-    if len(rows) > size:
-        rows, weights = drawn(points, weights, size, rng)
-    else:  # then neither the rows' order, nor copies in place of weights, changes a draw
-        order = np.einsum("ij,j->i", rows, np.sin(np.arange(1, rows.shape[1] + 1))).argsort()
-        rows, weights = rows[order], weights[order]
-    centres = np.empty((k, rows.shape[1]))
-    centres[0] = rows[_draw(weights, 1, rng)[0]]
-    if len(points.X) <= size:
-        return _take_turns(rows, weights, centres, 1, k - 1 + max(k, _LEAST_SWAPS), rng)
-    return swapped(points, _take_turns(rows, weights, centres, 1, k - 1, rng), rng)
+    picks, weights, size = np.arange(len(points.X)), points.weights, _sample_size(k)
+    if is_sample := len(picks) > size:
+        picks, weights = _drawn_places(points, weights, size, rng)
+    rows = _narrowed(points, picks)
+    if not is_sample:  # then neither the rows' order, nor copies for weights, changes a draw
+        picks = np.einsum("ij,j->i", rows, np.sin(np.arange(1, rows.shape[1] + 1))).argsort()
+        rows, weights = rows[picks], weights[picks]
+    centres, first = np.empty((k, rows.shape[1])), _draw(weights, 1, rng)[0]
+    centres[0], swaps = rows[first], 0 if is_sample else max(k, _LEAST_SWAPS)
+    chosen = _take_turns(rows, weights, centres, 1, k - 1 + swaps, rng)
+    centres = points.rows(picks[np.where(chosen < 0, first, chosen)]).astype(np.float64)
+    return swapped(points, centres, rng) if is_sample else centres
 
 
 def swapped(points: Points, centres: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Better centres. A sample favours the rows that cost most, so it finds rare, far clusters."""
-    rows, weights, k = points.X, points.weights, len(centres)
-    if len(rows) > _sample_size(k):
+    picks, weights, k = np.arange(len(points.X)), points.weights, len(centres)
+    if len(picks) > _sample_size(k):
         assignment = Assignment(points, centres)
         costs, labels = assignment.costs(), assignment.labels
         # Every cluster gets a like share too, or a small one's centre would seem of no use.
         totals = np.bincount(labels, weights)
-        odds = weights / np.where(totals > 0, k * totals, 1.0)[labels] + costs / (
-            costs.sum() or 1.0
-        )
-        rows, weights = drawn(points, odds, _sample_size(k), rng)
-    return _take_turns(rows, weights, centres.copy(), k, max(k, _LEAST_SWAPS), rng)
+        even = weights / np.where(totals > 0, k * totals, 1.0)[labels]
+        odds = even + costs / (costs.sum() or 1.0)
+        picks, weights = _drawn_places(points, odds, _sample_size(k), rng)
+    centres, narrow = centres.copy(), _narrowed(Points(centres, None, 0, 1), np.arange(k))
+    chosen = _take_turns(_narrowed(points, picks), weights, narrow, k, max(k, _LEAST_SWAPS), rng)
+    centres[chosen >= 0] = points.rows(picks[chosen[chosen >= 0]])
+    return centres
 
 
 def drawn(
     points: Points, odds: np.ndarray, size: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows drawn with these odds, and the weights under which they stand for all the rows."""
+    picks, weights = _drawn_places(points, odds, size, rng)
+    return points.rows(picks), weights
+
+
+def _drawn_places(
+    points: Points, odds: np.ndarray, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     picks, times = np.unique(_draw(odds, size, rng), return_counts=True)
-    return points.X[picks], points.weights[picks] / odds[picks] * (times * odds.sum() / size)
+    return picks, points.weights[picks] / odds[picks] * (times * odds.sum() / size)
+
+
+def _narrowed(points: Points, picks: np.ndarray) -> np.ndarray:
+    """The picked rows in float64. Wide ones are folded, which keeps distances to about 5%."""
+    if (columns := points.X.shape[1]) <= 4 * _FOLDED:
+        return np.asarray(points.rows(picks), np.float64)
+    signs = np.where(np.random.default_rng(0).random(columns) < 0.5, -1.0, 1.0)
+    return points.folded(picks, signs, _FOLDED)
 
 
 def _sample_size(k: int) -> int:
@@ -92,8 +111,12 @@ def _take_turns(
     turns: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Fill and improve `centres`, of which the first `count` are given."""
-    rows, room = frozen(np.asarray(rows, np.float64)), len(rows) + -len(rows) % WIDTH
+    """Fill and improve `centres`, of which the first `count` are given.
+
+    Gives the row that each one became, or -1 if it is as given.
+    """
+    chosen = np.full(len(centres), -1)
+    rows, room = frozen(rows), len(rows) + -len(rows) % WIDTH
     sample = _Sample(
         rows, as_panels(rows), np.zeros(room), np.zeros((2, room), np.int32), np.zeros((2, room))
     )
@@ -101,14 +124,14 @@ def _take_turns(
     row_work = rows.shape[1] + PAIR_OVERHEAD
     for span in spans(len(rows), _LONGEST_CALL // (count * row_work)):
         _rank_rows(sample, centres[:count], span.start, span.stop)
-    trials = QUERIES * -(-(2 + int(log(len(centres)))) // QUERIES)
+    trials = 4 * -(-(2 + int(log(len(centres)))) // 4)
     with progress("Seeding", turns) as advance:
         for span in spans(turns, _LONGEST_CALL // (room * trials * row_work)):
             checkpoint()
             draws = rng.random((span.stop - span.start, trials))
-            _turns(sample, centres, min(count + span.start, len(centres)), draws)
+            _turns(sample, centres, chosen, min(count + span.start, len(centres)), draws)
             advance(len(draws))
-    return centres
+    return chosen
 
 
 @jit_leaf
@@ -172,7 +195,9 @@ def _first_at_least(running: np.ndarray, value: float) -> int:
 
 
 @jit
-def _turns(sample: _Sample, centres: np.ndarray, count: int, draws: np.ndarray) -> None:
+def _turns(
+    sample: _Sample, centres: np.ndarray, chosen: np.ndarray, count: int, draws: np.ndarray
+) -> None:
     """A turn for each row of `draws`, which are uniform numbers."""
     (rows, columns), (turns, n_trials) = sample.rows.shape, draws.shape
     running, losses = np.empty(rows), np.empty(len(centres))
@@ -195,6 +220,7 @@ def _turns(sample: _Sample, centres: np.ndarray, count: int, draws: np.ndarray) 
             slot = _least_missed(sample, squares[best], losses)
             if lowered + losses[slot] >= cost * CLEARLY:
                 continue
+        chosen[slot] = _first_at_least(running, (1 - draws[turn, best]) * cost)
         for k in range(columns):
             centres[slot, k] = trials[best, k]
         for row in range(rows):

@@ -1,6 +1,7 @@
 """What `init` and `n_init` ask for."""
 
 from collections.abc import Callable
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from keenfit.models.cluster.passes import SpreadMembers
 from keenfit.models.cluster.points import LARGEST, Points
 from keenfit.models.cluster.sample import Spread
 from keenfit.models.cluster.seeding import seeds, swapped
+from keenfit.models.cluster.sparse_points import SparsePoints
 from keenfit.models.parameters import check_option, check_whole
 
 _RANDOM_RUNS, _CHEAP_RUNS = 10, 3
@@ -36,7 +38,7 @@ def run_count(init: Any, n_init: Any, points: Points, k: int) -> int:
         return n_init
     if init != "k-means++":
         return _RANDOM_RUNS
-    is_cheap = len(points.X) <= _CHEAP_ROWS and points.X.size * k <= _CHEAP_WORK
+    is_cheap = len(points.X) <= _CHEAP_ROWS and prod(points.X.shape) * k <= _CHEAP_WORK
     return _CHEAP_RUNS if is_cheap else 1
 
 
@@ -45,9 +47,10 @@ def start(init: Any, points: Points, k: int, rng: np.random.Generator) -> np.nda
         if init == "k-means++":
             return seeds(points, k, rng)
         odds = points.weights / points.weights.sum()
-        return points.X[rng.choice(len(odds), k, bool(np.count_nonzero(odds) < k), odds)]
+        return points.rows(rng.choice(len(odds), k, bool(np.count_nonzero(odds) < k), odds))
     if callable(init):
-        init = init(points.X, k, random_state=np.random.RandomState(rng.integers(2**32)))
+        X = points.X.matrix if isinstance(points, SparsePoints) else points.X
+        init = init(X, k, random_state=np.random.RandomState(rng.integers(2**32)))
     return given_centres(init, (k, points.X.shape[1]))
 
 

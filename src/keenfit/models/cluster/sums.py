@@ -4,7 +4,7 @@ The sums are double-double, so a row that leaves takes its rounding with it. One
 cluster, in row order, so the number of threads changes no bit.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.threads import checkpoint, run_all, spans
 from keenfit.compute.vector import LANES, Vector, fma, load, load_first, prefetch, splat, store
 from keenfit.models.cluster.points import PAIR_OVERHEAD, Points
+from keenfit.models.cluster.sparse_points import SparsePoints
 
 _WORTH_THREADS = 2**18  # cells moved
 _LONGEST_TURN = 2**27
@@ -57,7 +58,11 @@ class Tally:
         points, moved = self._points, (labels != self._counted).nonzero()[0]
         row_work = points.X.shape[1] + PAIR_OVERHEAD
         rows = points.X, points.weights, self._counted, labels
-        if len(moved) * row_work < _WORTH_THREADS:
+        if isinstance(points, SparsePoints):
+            lists = points.X.values, points.X.columns, points.X.starts
+            for span in spans(len(moved), _LONGEST_TURN * len(labels) // (len(lists[0]) + 1)):
+                _transfer_sparse(*lists, *rows[1:], moved[span], self.sums)
+        elif len(moved) * row_work < _WORTH_THREADS:
             _transfer(*rows, moved, self.sums, 0, len(self.sums.sizes))
         else:
 
@@ -73,11 +78,16 @@ class Tally:
 
 
 @jit_leaf
-def _add_lanes(sums: Sums, at: int, factor: Vector, values: Vector) -> None:
-    before = load(sums.high, at)
+def _plus(before: Any, factor: Any, values: Any) -> tuple[Any, Any]:
+    """before + factor * values, and what rounding lost: for numbers or vectors."""
     after = fma(factor, values, before)
-    taken = after - before
-    lost = (before - (after - taken)) + fma(factor, values, splat(0.0) - taken)
+    untaken = before - after
+    return after, (before - (after + untaken)) + fma(factor, values, untaken)
+
+
+@jit_leaf
+def _add_lanes(sums: Sums, at: int, factor: Vector, values: Vector) -> None:
+    after, lost = _plus(load(sums.high, at), factor, values)
     store(sums.high, at, after)
     store(sums.low, at, load(sums.low, at) + lost)
 
@@ -92,6 +102,11 @@ def _add_row(sums: Sums, cluster: int, X: np.ndarray, row: int, weight: float, c
     if whole < columns:
         prefetch(X, coming * columns + whole)
         _add_lanes(sums, at + whole, factor, load_first(X, row * columns + whole, columns - whole))
+    _add_weight(sums, cluster, weight)
+
+
+@jit_leaf
+def _add_weight(sums: Sums, cluster: int, weight: float) -> None:
     sums.weights[cluster] = add(sums.weights[cluster], complex(weight))
     sums.sizes[cluster] += (weight > 0) - (weight < 0)
 
@@ -117,6 +132,27 @@ def _transfer(
         for cluster, weight in ((before[row], -weights[row]), (after[row], weights[row])):
             if first <= cluster < stop:
                 _add_row(sums, cluster, X, row, weight, coming)
+
+
+@jit
+def _transfer_sparse(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    moved: np.ndarray,
+    sums: Sums,
+) -> None:
+    for row in moved:
+        for cluster, weight in ((before[row], -weights[row]), (after[row], weights[row])):
+            if cluster >= 0:
+                _add_weight(sums, cluster, weight)
+                for at in range(starts[row], starts[row + 1]):
+                    cell = cluster, columns[at]
+                    sums.high[cell], lost = _plus(sums.high[cell], weight, values[at])
+                    sums.low[cell] += lost
 
 
 @jit

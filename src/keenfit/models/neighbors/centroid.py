@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -9,18 +10,16 @@ from scipy.sparse import issparse
 from sklearn.utils.metaestimators import available_if
 lazy from scipy.special import log_softmax, softmax
 
-from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.compute.search.sparse_centres import nearest_centre
-from keenfit.compute.threads import spans
+from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers, warn
 from keenfit.models.base import Classifier, afresh, undone_on_error
 from keenfit.models.checked_parts import checked, name_not_finite, with_codes
-from keenfit.models.cluster.assignment import Assignment
-from keenfit.models.cluster.points import Points
+from keenfit.models.cluster.labels import labels_once
 from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
 from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
 from keenfit.models.neighbors.medians import binned_medians, sorted_medians
@@ -31,7 +30,7 @@ from keenfit.models.parameters import check_forgetting, check_number, check_opti
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 
-_WORTH_ASSIGNING, _ASSIGNED_CELLS = 2**17, 2**24
+_WORTH_ASSIGNING = 2**17  # cells
 _SQUARABLE = 1e140
 
 
@@ -40,11 +39,11 @@ def _assigned(X: np.ndarray, centroids: np.ndarray, n_jobs: int | None) -> np.nd
     if X.size < _WORTH_ASSIGNING or (X.dtype.itemsize == 8 and X.dtype.kind != "f"):
         return None
     gaps = abs(np.diff(np.sort(centroids, axis=0), axis=0))
-    if gaps[gaps > 0].min(initial=1) < 1e-100 or abs(centroids).max(initial=survey(X)[0]) > 1e100:
+    if gaps[gaps > 0].min(initial=1) < 1e-100 or abs(centroids).max() > 1e100:
         return None
-    step, count = max(1, _ASSIGNED_CELLS // X.shape[1]), len(centroids)
-    blocks = (Points(X[span], None, count, n_jobs) for span in spans(len(X), step))
-    return np.concatenate([Assignment(points, centroids).labels for points in blocks])
+    with suppress(InputError):  # the search takes larger values, and names those that it cannot
+        return labels_once(X, centroids, lambda rows: rows.check(None), n_jobs)
+    return None
 
 
 def _is_euclidean(model: NearestCentroid) -> bool:
@@ -139,14 +138,14 @@ class NearestCentroid(Classifier):
 
     @row_wise
     def predict(self, X: Any) -> np.ndarray:
-        X = as_matrix(self, X, sparse=True)
+        X = as_matrix(self, X, sparse=True, finite=False)
         if self._has_equal_priors() and _is_euclidean(self):
             if issparse(X):
-                return self.classes_[
-                    nearest_centre(self.centroids_, in_range(self, X), self.n_jobs)
-                ]
+                rows = SparseRows.viewing(in_range(self, X))
+                return self.classes_[nearest_centre(self.centroids_, rows, self.n_jobs)]
             if (codes := _assigned(X, self.centroids_, self.n_jobs)) is not None:
                 return self.classes_[codes]
+        require_finite(self, X)
         if self._has_equal_priors():
             found = [best.indices[:, 0] for best in self._searches(X, 1)]
             return self.classes_[np.concatenate(found)]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.arrays import survey
+from keenfit.compute.arrays import copied, survey
 from keenfit.compute.blocks import Block
 from keenfit.compute.mapped import is_immutable, is_large_map, pieces
 from keenfit.compute.search.nearest import LARGEST
-from keenfit.compute.threads import run_all, spans
+from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.models.inputs import require_finite
 from keenfit.models.neighbors.growth import appended, converted
@@ -19,7 +19,6 @@ MOST_SPARSE_CELLS = 2**29
 
 _SMALL = 2**14  # cells; such floats are all searched as float64, so fewer kernels are compiled
 _BLOCK_CELLS = 2**24
-_COPIED_CELLS = 2**22  # in one task
 _WORTH_SPARSE = 2**20  # cells
 _SHARED = 1 / 300  # of the columns, in which two rows both have a value
 
@@ -73,13 +72,9 @@ def rows_to_keep(model: Any, X: Any) -> np.ndarray:
     if rows.dtype.kind == "f" and rows.size <= _SMALL:
         kind = np.float64
     shareable = issparse(X) or (is_immutable(rows) and rows.flags.aligned)
-    if shareable or rows.size <= _COPIED_CELLS:
-        return rows.astype(kind, order="C", copy=not shareable)
-    # Most of a large copy's time is the first touch of new memory, which threads can share.
-    kept: np.ndarray = np.empty(rows.shape, kind)
-    parts = spans(len(rows), _COPIED_CELLS // rows.shape[1])
-    run_all(lambda part: np.copyto(kept[part], rows[part], "unsafe"), parts, model.n_jobs)
-    return kept
+    if shareable and rows.dtype == kind and rows.flags.c_contiguous:
+        return rows
+    return copied(rows, kind, model.n_jobs) if rows.size > _SMALL else rows.astype(kind, order="C")
 
 
 def _mapped_rows(model: Any, X: np.ndarray) -> np.ndarray:
