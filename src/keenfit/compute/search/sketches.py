@@ -11,8 +11,8 @@ as the *coarse* code C. With s the largest singular value of W, the same argumen
 
     |C(q) - C(x)| - e'(q) - e'(x)  <=  |F(q) - F(x)| s / step'.                             (2)
 
-A still shorter code of the same kind, the *gate*, may come first. The wrapping tile may understate a
-gap between codes, so where it runs, upper bounds come only from the fine codes, compared exactly.
+A still shorter code of the same kind, the *gate*, may come first. The wrapping tile may understate
+a gap between codes, so where it runs, upper bounds come only from the fine codes, compared exactly.
 
 Float32 only helps to choose W, and any W is right: s comes from W's exact Gram matrix, in float64.
 Float32 rows are widened exactly, and every sum over codes is an exact integer. What remains is

@@ -80,7 +80,7 @@ class Tally:
 @jit_leaf
 def _plus(before: Any, factor: Any, values: Any) -> tuple[Any, Any]:
     """before + factor * values, and what rounding lost: for numbers or vectors."""
-    after = fma(factor, values, before)
+    after = before + factor * values  # were this fused, `after + untaken` could be inexact
     untaken = before - after
     return after, (before - (after + untaken)) + fma(factor, values, untaken)
 
