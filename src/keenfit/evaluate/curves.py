@@ -155,11 +155,9 @@ def learning_curve(
     folds = make_folds(cv, data.X, data.y, groups, data.classifier, shuffle=shuffle)
     sizes = _sizes(train_sizes, min(len(train) for train, _ in folds))
     if shuffle:
-        lots = generator(random_state).permutation(data.rows)
-        strata = (
-            np.zeros(data.rows, np.intp) if data.classes is None else encode(data.target, "y")[1]
-        )
-        folds = [(_evenly_shuffled(train, lots, strata), rest) for train, rest in folds]
+        by_lot = generator(random_state).permutation(data.rows).argsort()
+        strata = None if data.classes is None else encode(data.target, "y")[1]
+        folds = [(_evenly_shuffled(train, by_lot, strata), rest) for train, rest in folds]
     arrange = np.sort if shuffle else np.asarray  # a model sees its rows in the user's order
     plans = [(estimator, [(arrange(train[:n]), rest) for train, rest in folds]) for n in sizes]
     trials = _one_metric_trials(estimator, data, scoring, n_jobs, error_score)
@@ -200,11 +198,14 @@ def _sizes(train_sizes: Any, most: int) -> np.ndarray:
     )
 
 
-def _evenly_shuffled(rows: np.ndarray, lots: np.ndarray, strata: np.ndarray) -> np.ndarray:
+def _evenly_shuffled(rows: np.ndarray, by_lot: np.ndarray, strata: np.ndarray | None) -> np.ndarray:
     """`rows` by lot, but with one of each class first, and the rest of each class spread evenly."""
-    rows = rows[np.lexsort((lots[rows], strata[rows]))]
-    own = strata[rows]
+    rows = by_lot.repeat(np.bincount(rows, minlength=len(by_lot))[by_lot])
+    if strata is None:
+        return rows
+    own, ranks = strata[rows], np.empty(len(rows), np.intp)
     sizes = np.bincount(own)
-    ranks = np.arange(len(rows)) - (sizes.cumsum() - sizes)[own]
+    ranks[own.argsort(kind="stable")] = np.arange(len(rows))
+    ranks -= (sizes.cumsum() - sizes)[own]
     places = np.where(ranks == 0, 0, (ranks + 0.5) / sizes[own])
-    return rows[np.lexsort((lots[rows], places))]
+    return rows[places.argsort(kind="stable")]

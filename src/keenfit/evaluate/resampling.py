@@ -17,7 +17,7 @@ from keenfit.evaluate.inputs import as_array, as_numbers, check_option, check_wh
 from keenfit.evaluate.labels import encode
 from keenfit.evaluate.rows import take
 from keenfit.evaluate.splits import split_rows
-from keenfit.evaluate.workers import map_fits
+from keenfit.evaluate.workers import is_ours, map_fits
 
 _LOSSES = ("auto", "squared", "mse", "0-1", "0-1_loss")  # with mlxtend's names for the two
 _HELD_PREDICTIONS = 1 << 23
@@ -82,10 +82,16 @@ def bias_variance(
     tallies = _tallies(len(values), squared, data, test, test_rows, true_function)
     draw = _drawer(resample, data, train_rows, true_function if squared else None)
 
+    # Another library's model may change its input, so each of its rounds gets a copy.
+    shared = take(test.X, test_rows) if is_ours(estimator) and not test.pairwise else None
+
     def one_round(seed: int) -> list[np.ndarray]:
         drawn, rows = draw(np.random.default_rng(seed))
-        fits = (drawn.fit(model, rows) for model in models)
-        return [answer for fit in fits for answer in predict(fit, test.inputs(test_rows, rows))]
+        answers = []
+        for model in models:
+            X = test.inputs(test_rows, rows) if shared is None else shared
+            answers += predict(drawn.fit(model, rows), X)
+        return answers
 
     seeds = rng.integers(2**63, size=n_rounds).tolist()
     at_once = max(4 * thread_count(n_jobs), _HELD_PREDICTIONS // (len(test_rows) * len(values)))
