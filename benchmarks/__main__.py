@@ -14,6 +14,7 @@ def _parser() -> ArgumentParser:
     add("--list", action="store_true", help="list the benchmarks")
     add("--repeats", type=int, default=5, help="timed turns of each contender (default: 5)")
     add("--peer", action="append", dest="peers", metavar="NAME", help="only this peer; repeatable")
+    add("--python", action="append", default=[], metavar="PEER=PATH", help="a peer's interpreter")
     add("--ours", action="store_const", const=[], dest="peers", help="no peers")
     add("--warm", action="store_true", help="skip our first-ever and new-process times")
     add("--peaks", action="store_true", help="measure the machine, and give our share of its peak")
@@ -24,7 +25,7 @@ def _parser() -> ArgumentParser:
 def main() -> None:
     parser = _parser()
     options = parser.parse_args()
-    known = catalogue().values()
+    known = catalogue()
     if options.list or not options.which:
         for benchmark in known:
             print(f"{benchmark.number:>2}  {benchmark.name:<40} {benchmark.title}")
@@ -36,11 +37,13 @@ def main() -> None:
         parser.error("--repeats must be 1 or more")
     chosen = [benchmark for benchmark in known if keys[benchmark.name] & set(options.which)]
     print(environment.configure(options.avx2))
+    pythons = dict(given.split("=", 1) for given in options.python)
     peaks = contest.peaks() if options.peaks else None
     if peaks:
         print(table.describe_peaks(peaks))
     for _, variants in groupby(chosen, lambda benchmark: benchmark.number):
-        for result in contest.run(list(variants), options.peers, options.repeats, not options.warm):
+        turns = options.repeats, not options.warm
+        for result in contest.run(list(variants), options.peers, pythons, *turns):
             print(f"\n{table.describe(result, peaks)}", flush=True)
         print(table.describe_pools(result))
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import OURS, Benchmark, Call, mnist
-from keenfit.compute.threads import spans
 
 _STEPS = 25
 
@@ -35,8 +34,8 @@ def _faiss(X: np.ndarray, start: np.ndarray) -> Call:
 
 def _inertia(centres: np.ndarray, X: np.ndarray, start: np.ndarray) -> str:
     centres, inertia = centres.astype(np.float64), 0.0
-    for span in spans(len(X), 4096):
-        rows = X[span].astype(np.float64)
+    for first in range(0, len(X), 4096):
+        rows = X[first : first + 4096].astype(np.float64)
         nearest = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
         inertia += ((rows - centres[nearest]) ** 2).sum()
     return f"inertia {inertia:,.1f}"

@@ -3,7 +3,6 @@
 import pkgutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -33,13 +32,20 @@ class Benchmark:
     quality: Callable[..., str]
 
 
-@cache
-def catalogue() -> dict[str, Benchmark]:
-    """Every topic's benchmarks by name, in order of number."""
-    found = [
-        benchmark
-        for module in pkgutil.iter_modules(benchmarks.__path__)
-        if not module.ispkg and not module.name.startswith("_")
-        for benchmark in import_module(f"benchmarks.{module.name}").BENCHMARKS
-    ]
-    return {benchmark.name: benchmark for benchmark in sorted(found, key=lambda b: b.number)}
+def benchmarks_in(topic: str) -> dict[str, Benchmark]:
+    return {each.name: each for each in import_module(f"benchmarks.{topic}").BENCHMARKS}
+
+
+def _topics() -> list[str]:
+    modules = pkgutil.iter_modules(benchmarks.__path__)
+    return [module.name for module in modules if not module.ispkg and module.name[0] != "_"]
+
+
+def topic_of(benchmark: Benchmark) -> str:
+    return next(topic for topic in _topics() if benchmark.name in benchmarks_in(topic))
+
+
+def catalogue() -> list[Benchmark]:
+    """Every topic's benchmarks, in order of number."""
+    found = (each for topic in _topics() for each in benchmarks_in(topic).values())
+    return sorted(found, key=lambda benchmark: benchmark.number)

@@ -1,16 +1,16 @@
 """Timing: a process for each contender, taking turns."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from multiprocessing import get_context
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from benchmarks.harness import worker
-from benchmarks.harness.benchmark import OURS, Benchmark
+from benchmarks.harness.benchmark import OURS, Benchmark, topic_of
+from benchmarks.harness.process import Run, process
 from benchmarks.harness.roofline import Rates, measure_peaks
 
 _HAS_PROC = sys.platform == "linux"
@@ -30,54 +30,60 @@ class Result:
         return min(self.seconds.keys() - {OURS}, key=self.seconds.__getitem__, default=None)
 
 
-def _process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, get_context("spawn"))
-
-
 def peaks() -> Rates:
-    with _process() as process:
-        return process.submit(measure_peaks).result()
+    with process() as run:
+        return run(measure_peaks)
 
 
 def _cold_times(benchmark: Benchmark) -> tuple[float, float]:
     def first_call(cache: str) -> float:
-        with _process() as process:
-            return process.submit(worker.first_call, benchmark.name, OURS, cache).result().seconds
+        with process() as run:
+            return run(worker.first_call, topic_of(benchmark), benchmark.name, OURS, cache).seconds
 
     with TemporaryDirectory() as cache:
         return first_call(cache), first_call(cache)
 
 
 def run(
-    variants: Sequence[Benchmark], peers: Sequence[str] | None, repeats: int, cold: bool
+    variants: Sequence[Benchmark],
+    peers: Sequence[str] | None,
+    pythons: Mapping[str, str],
+    repeats: int,
+    cold: bool,
 ) -> Iterator[Result]:
-    """Time related benchmarks. A contender keeps its process through all of them."""
+    """Time related benchmarks. A contender keeps its process through all of them.
+
+    `pythons` names the interpreter of each peer whose name starts with one of its keys.
+    """
+    names = {name for benchmark in variants for name in benchmark.contenders}
+    names = {name for name in names if name == OURS or peers is None or name in peers}
+    others = {name: path for name in names for key, path in pythons.items() if name.startswith(key)}
     with ExitStack() as stack:
-        names = {name for benchmark in variants for name in benchmark.contenders}
-        processes = {name: stack.enter_context(_process()) for name in names}
+        runs = {
+            name: stack.enter_context(process(others.get(name, sys.executable))) for name in names
+        }
         for benchmark in variants:
             result = Result(benchmark)
-            for name in benchmark.contenders:
-                if name == OURS or peers is None or name in peers:
-                    _warm_up(result, name, processes[name])
+            for name in filter(names.__contains__, benchmark.contenders):
+                _warm_up(result, name, runs[name], benchmark.data() if name in others else None)
             rounds = [
-                [processes[name].submit(worker.warm_call).result() for name in result.first_calls]
+                [runs[name](worker.warm_call) for name in result.first_calls]
                 for _ in range(repeats)
             ]
             medians = map(median, zip(*rounds, strict=True))
             result.seconds = dict(zip(result.first_calls, medians, strict=True))
             for name in filter(None, (OURS, result.fastest_peer)) if _HAS_PROC else ():
-                result.memory[name] = processes[name].submit(worker.extra_memory).result()
+                result.memory[name] = runs[name](worker.extra_memory)
             result.cold = _cold_times(benchmark) if cold else None
             yield result
-        for process in processes.values():
-            process.submit(worker.dismiss_children).result()
+        for each in runs.values():
+            each(worker.dismiss_children)
 
 
-def _warm_up(result: Result, name: str, process: ProcessPoolExecutor) -> None:
+def _warm_up(result: Result, name: str, run: Run, data: tuple[Any, ...] | None) -> None:
+    topic, title = topic_of(result.benchmark), result.benchmark.name
     try:
-        call = process.submit(worker.first_call, result.benchmark.name, name)
-        result.first_calls[name] = call.result()
+        result.first_calls[name] = run(worker.first_call, topic, title, name, None, data)
     except ImportError as error:
         if name == OURS:
             raise

@@ -3,7 +3,6 @@
 import os
 
 import numpy as np
-from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 
 _AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
@@ -23,6 +22,8 @@ def held_to_avx2() -> bool:
 
 def configure(avx2: bool) -> str:
     """Set the variables, and describe them."""
+    from llvmlite.binding import get_host_cpu_features, get_host_cpu_name  # not in an older Python
+
     features = get_host_cpu_features()
     settings = {}
     # An OpenBLAS older than the CPU would otherwise fall back on a kernel several times slower.

@@ -6,11 +6,11 @@ import warnings
 from multiprocessing import active_children
 from pathlib import Path
 from time import perf_counter, process_time, sleep
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_info
 
-from benchmarks.harness.benchmark import Call, catalogue
+from benchmarks.harness.benchmark import Call, benchmarks_in
 
 _SHORTEST = 0.05  # seconds: a quicker call is repeated for this long, and averaged
 
@@ -23,10 +23,17 @@ class FirstCall(NamedTuple):
     pools: str
 
 
-def first_call(name: str, contender: str, kernel_cache: str | None = None) -> FirstCall:
+def first_call(
+    topic: str,
+    name: str,
+    contender: str,
+    kernel_cache: str | None = None,
+    data: tuple[Any, ...] | None = None,
+) -> FirstCall:
+    """`data` is given to a Python that has no keenfit to read it with."""
     global _call
-    benchmark = catalogue()[name]
-    data = benchmark.data()
+    benchmark = benchmarks_in(topic)[name]
+    data = data or benchmark.data()
     if kernel_cache:  # only after the data, which may lie in the usual cache
         os.environ["KEENFIT_CACHE"] = kernel_cache
     warnings.simplefilter("ignore")  # printing would be timed, and the quality is reported anyway
