@@ -35,7 +35,7 @@ class Spread(NamedTuple):
         is_compiled = moments and _is_large(X)
         step = max(_FEWEST_AT_ONCE, (4 if is_compiled else 1) * _AT_ONCE // max(1, X.shape[1]))
 
-        def of_run(span: slice) -> Self:
+        def of_run(span: slice) -> Any:
             if is_compiled:
                 return cls._of_rows(frozen(X[span]))
             return cls._of_columns(np.array(X[span].T, order="C"), moments)
