@@ -12,7 +12,9 @@ def test_boosting_needs_no_heavy_package_and_the_rest_loads_when_named(run_pytho
         import pickle
         import numpy as np
         from sklearn.ensemble import HistGradientBoostingClassifier
+        from threadpoolctl import threadpool_info
 
+        assert "openmp" in {pool["user_api"] for pool in threadpool_info()}  # or no limit holds
         X, y = np.arange(90.0)[:, None], np.repeat([0, 1, 2], [18, 27, 45])
         model = HistGradientBoostingClassifier(max_iter=1, learning_rate=1e-12).fit(X, y)
         assert np.allclose(model.predict_proba(X), [0.2, 0.3, 0.5])

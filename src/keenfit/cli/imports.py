@@ -50,4 +50,4 @@ def _geometric_mean(values: Any, axis: int | None = 0, **options: Any) -> Any:
 
 class _Everything:
     def __contains__(self, name: str) -> bool:
-        return True
+        return name != "sklearn.utils._openmp_helpers"  # OpenMP can be limited only once loaded
