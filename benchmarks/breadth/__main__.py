@@ -15,7 +15,7 @@ from benchmarks import breadth
 from benchmarks.breadth.case import Case
 from benchmarks.harness import OURS, environment
 from benchmarks.harness.table import as_time
-from benchmarks.harness.worker import dismiss_children, seconds_of
+from benchmarks.harness.worker import dismiss_children, seconds_of, wait_until_idle
 
 LARGE = 0.05  # seconds of the fastest peer's time
 
@@ -45,6 +45,7 @@ def measure(name: str, case: Case, repeats: int, only_ours: bool) -> Result:
         with suppress(ImportError):  # not every peer has a build for every Python and CPU
             calls[who] = case.contenders[who](*data)
     answers = {who: call() for who, call in calls.items()}
+    wait_until_idle()  # a peer's BLAS threads go on spinning for a while
     turns = [[seconds_of(call) for call in calls.values()] for _ in range(repeats)]
     seconds = dict(zip(calls, map(median, zip(*turns, strict=True)), strict=True))
     peer = min(seconds.keys() - {OURS} or {OURS}, key=seconds.__getitem__)

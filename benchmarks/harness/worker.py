@@ -42,7 +42,7 @@ def first_call(
     answer = _call()
     seconds = perf_counter() - start
     result = FirstCall(seconds, benchmark.quality(answer, *data), _pools())
-    _wait_until_idle()
+    wait_until_idle()
     return result
 
 
@@ -68,7 +68,7 @@ def seconds_of(call: Call) -> float:
     while (seconds := perf_counter() - start) < _SHORTEST or not calls:
         call()
         calls += 1
-    _wait_until_idle()
+    wait_until_idle()
     return seconds / calls
 
 
@@ -78,7 +78,7 @@ def dismiss_children() -> None:
         child.terminate()
 
 
-def _wait_until_idle() -> None:
+def wait_until_idle() -> None:
     """OpenMP and BLAS threads spin on after their work, and would slow the next contender."""
     for _ in range(100):
         before = process_time()

@@ -32,6 +32,7 @@ class Schedule:
                 * self.span**self.power
                 / (steps if self.power == 1 else steps**self.power)
             )
-        falling = (self.span - self.head_start - steps) * (self.rate / self.span)
         # "closing" is constant for half of the span, and then linear.
-        return falling if self.decay == "linear" else np.minimum(2 * falling, self.rate)
+        rates = np.subtract(self.span - self.head_start, steps, out=steps)
+        rates *= self.rate / self.span * (1 if self.decay == "linear" else 2)
+        return rates if self.decay == "linear" else np.minimum(rates, self.rate, out=rates)

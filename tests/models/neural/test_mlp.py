@@ -159,6 +159,8 @@ def test_rows_scaled_piece_by_piece_give_the_same_net(monkeypatch):
     model.set_params(n_jobs=2)
     assert_array_equal(model.fit(X.astype(np.uint8), y).predict_proba(X), whole)
     assert_allclose(model.fit(csr_array(X), y).predict_proba(X), whole, rtol=1e-9)
+    copied = model.set_params(standardize=False).fit(X / 16, y).predict_proba(X)
+    assert_array_equal(model.fit((X / 16).astype("f4", "C"), y).predict_proba(X), copied)
 
 
 @pytest.mark.parametrize(

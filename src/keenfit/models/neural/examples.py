@@ -117,6 +117,16 @@ class Feed:
         reused = examples is self.source and self.mean_weight is None
         if reused and not fresh and len(examples) * examples.X.shape[1] <= _WHOLE:
             self._whole = self._piece((np.arange(len(examples)), 0))
+        elif reused and not fresh and self._is_scaled():
+            self._whole = self._with_targets(examples.X, examples.picks)
+
+    def _is_scaled(self) -> bool:
+        """Can the kernel read X as it is, like float32 pixels from 0 to 1?"""
+        X, picks, (centre, spread, _) = self.examples.X, self.examples.picks, self.inputs
+        same = self.whitening is None and not centre.any() and bool((spread == 1).all())
+        plain = isinstance(X, np.ndarray) and X.dtype == np.float32 and X.flags.carray
+        few = len(picks) * len(self.targets.centre) <= _WHOLE
+        return same and plain and few and np.array_equal(picks, np.arange(X.shape[0]))
 
     def windows(self, batch: int, rng: np.random.Generator | None) -> Iterator[Feed]:
         """An epoch's rows, as feeds whose examples are in memory."""
@@ -151,7 +161,10 @@ class Feed:
             X = self.whitening.apply(X)
         if self.noise:
             X += self.noise * np.random.default_rng([seed, 1]).standard_normal(X.shape, np.float32)
-        weights = (examples.weights[picks] / self._mean_weight).astype(np.float32)
-        return Piece(
-            X, self.targets.apply(examples.targets, picks), weights, in_order.astype(np.uint32)
-        )
+        return self._with_targets(X, picks)
+
+    def _with_targets(self, X: np.ndarray, picks: np.ndarray) -> Piece:
+        """Given the scaled inputs of these rows."""
+        weights = (self.examples.weights[picks] / self._mean_weight).astype(np.float32)
+        targets = self.targets.apply(self.examples.targets, picks)
+        return Piece(X, targets, weights, np.arange(len(picks), dtype=np.uint32))

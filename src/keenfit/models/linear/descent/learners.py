@@ -17,7 +17,7 @@ from keenfit.optimize.training import Stint
 
 _STINT = 2**24  # multiplications
 _MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
-_CACHED, _SHORT, _RUN = 2**23, 128, 4  # values, columns, rows
+_CACHED, _SHORT, _RUN = 2**23, 128, 8  # values, columns, rows
 _MOST_STEPS = 2**17  # in a stint
 
 

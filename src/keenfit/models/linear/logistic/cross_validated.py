@@ -24,8 +24,8 @@ from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.parameters import check_flag, check_whole
 
-# Values of X. Fewer keep Python too busy to share, and with more each pass has threads of its own.
-_FOLDS_ON_THREADS = range(1 << 16, 1 << 22)
+_WORTH_THREADS = 1 << 16  # values of X times scores: fewer keep Python too busy to share
+_OWN_THREADS = 1 << 22  # values of X, from which each pass has threads of its own
 
 type Place = tuple[int, int]  # in (ratios, Cs)
 
@@ -122,7 +122,7 @@ class LogisticRegressionCV(LogisticModel):
                 return fits
 
             trains = (train for train, _ in folds)
-            side_by_side = whole.rows.entries in _FOLDS_ON_THREADS
+            side_by_side = _WORTH_THREADS / outputs <= whole.rows.entries < _OWN_THREADS
             fitted = ordered_map(fit_fold, trains, self.n_jobs if side_by_side else 1)
             for fold, ((_, validation), fits) in enumerate(zip(folds, fitted, strict=True)):
                 held_out = (

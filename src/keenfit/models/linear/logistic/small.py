@@ -14,7 +14,7 @@ from keenfit.models.linear.logistic.rows import Sums
 from keenfit.models.linear.logistic.slopes import as_odds, to_slopes
 from keenfit.optimize.curvature import Curvature
 
-_MOST_WORK = 3e7  # multiplications for a Hessian
+_MOST_WORK = 5e7  # multiplications for a Hessian
 _STILL = 2e-3
 _STRIP, _DEPTH = 12, 160  # variables and rows at a time: multiples of every target's tile
 
