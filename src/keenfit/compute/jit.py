@@ -20,7 +20,6 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 
-from keenfit import __version__
 from keenfit.compute.files import cache_folder, replacing
 from keenfit.compute.pipeline import KernelCompiler, pack, unpack
 
@@ -74,8 +73,9 @@ def frozen(array: np.ndarray) -> np.ndarray:
 @cache
 def _build_folder() -> Path:
     """The cache folder of these kernel sources, under these compilers."""
-    versions = (sys.version, __version__, np.__version__, numba.__version__, llvmlite.__version__)
+    versions = (sys.version, np.__version__, numba.__version__, llvmlite.__version__)
     digest = hashlib.sha256(repr((versions, numba.config.BOUNDSCHECK)).encode())
+    digest.update((_PACKAGE / "__init__.py").read_bytes())  # for keenfit's own version
     for path in sorted(map(str, _PACKAGE.rglob("*.py"))):
         with FileIO(path) as file:
             source = file.read()
