@@ -33,7 +33,7 @@ _LANES = TARGET.bits // 32
 
 
 @jit_leaf
-def start_word(codes: np.ndarray, row: int, as_row: bool) -> int:
+def start_word(codes: np.ndarray, row: np.uintp, as_row: bool) -> int:
     """The last word of a row's or a query's code."""
     word = 0
     for half in range(2):
@@ -42,7 +42,7 @@ def start_word(codes: np.ndarray, row: int, as_row: bool) -> int:
             code = np.int32(codes[row, k] if k >> 1 & 1 == half else 0)
             square, total = np.int32(square + code * code), np.int32(total + code)
         start = square // 2 - 2**15 if as_row else (square + 1) // 2 - TOP // 2 * total
-        word |= (start & 0xFFFF) << 16 * half
+        word |= (int(start) & 0xFFFF) << 16 * half
     return word
 
 

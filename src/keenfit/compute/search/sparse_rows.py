@@ -32,7 +32,7 @@ class SparseRows:
         """A SciPy matrix in canonical format, copied only as far as its types differ."""
         own = X.tocsr()
         kinds = (own.data, np.float64), (own.indices, np.int64), (own.indptr, np.int64)
-        values, columns, starts = (np.require(*pair, ["C", "A", "W"]) for pair in kinds)
+        values, columns, starts = (np.require(a, kind, ["C", "A", "W"]) for a, kind in kinds)
         return cls(values, columns, starts, int(own.shape[1]))
 
     @property
