@@ -56,7 +56,7 @@ class Scaling(NamedTuple):
         out, gain = np.empty((len(picks), X.shape[1]), np.float32), self.gain
         if issparse(X):
             out[:] = -self.centre * gain
-            entries = map(frozen, (X.data, X.indices, X.indptr))
+            entries = frozen(X.data), frozen(X.indices), frozen(X.indptr)
             _scale_entries(*entries, picks, self.centre, gain, out)
             return out
         if X.dtype not in _READABLE or not X.flags.c_contiguous:

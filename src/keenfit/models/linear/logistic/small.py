@@ -1,5 +1,7 @@
 """Newton's method on a few dense rows, where passes in blocks would be mostly overhead."""
 
+from typing import Any
+
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
@@ -32,9 +34,11 @@ class _Small(Budgeted):
 
     def __init__(self, objective: Objective, passes: int) -> None:
         super().__init__(objective, passes)
+        self._held: Any
         self._held, self._memo = objective.rows.held(objective.frame.origin)
         unit = np.repeat(objective.frame.unit, objective.rows.scores)
-        self._units, self._last = unit * unit[:, None], None
+        self._units = unit * unit[:, None]
+        self._last: np.ndarray | None = None
 
     def evaluate(self, x: np.ndarray) -> tuple[float, np.ndarray]:
         self.passes += 1
@@ -79,7 +83,7 @@ def _add_gram(columns: np.ndarray, roots: np.ndarray, stage: np.ndarray, gram: n
                     line[i] = 0.0
         for top in range(0, len(gram), _STRIP):
             end = top + _STRIP
-            multiply(gram[top:end], stage[top:end], stage[:end], np.bool_(True))
+            multiply(gram[top:end], stage[top:end], stage[:end], np.bool_(True))  # type: ignore[arg-type]
     for j in range(len(gram)):
         for k in range(j):
             gram[k, j] = gram[j, k]
