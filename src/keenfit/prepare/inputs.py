@@ -74,7 +74,9 @@ class Inputs:
             name in self.places and not column.levels and (self.is_array or column.kind != DATE)
             for column, name in zip(used, names, strict=True)
         ]
-        plain, others = (np.flatnonzero(np.equal(are_plain, side)) for side in (True, False))
+        plain, others = (
+            np.flatnonzero(np.equal(are_plain, side)).tolist() for side in (True, False)
+        )
         numbers = self.numbers[:, [self.places[names[j]] for j in plain]]
         if not len(others):
             return np.ascontiguousarray(numbers)

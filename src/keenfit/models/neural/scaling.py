@@ -56,8 +56,8 @@ class Scaling(NamedTuple):
         out, gain = np.empty((len(picks), X.shape[1]), np.float32), self.gain
         if issparse(X):
             out[:] = -self.centre * gain
-            entries = frozen(X.data), frozen(X.indices), frozen(X.indptr)
-            _scale_entries(*entries, picks, self.centre, gain, out)
+            values, columns, starts = frozen(X.data), frozen(X.indices), frozen(X.indptr)
+            _scale_entries(values, columns, starts, picks, self.centre, gain, out)
             return out
         if X.dtype not in _READABLE or not X.flags.c_contiguous:
             X, picks = readable(X[picks]), np.arange(len(picks))

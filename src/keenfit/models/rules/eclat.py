@@ -15,7 +15,7 @@ from keenfit.models.rules.batches import HOLDER, ITEM, fill
 from keenfit.models.rules.bitsets import intersect, words_for
 from keenfit.models.rules.lists import Lists
 
-ALL, CLOSED, MAXIMAL = range(3)
+ALL, CLOSED, MAXIMAL = 0, 1, 2
 DONE, PAUSED, NEEDS_ROOM, TOO_SPARSE = range(4)  # why `explore` returned
 ROOT, DEPTH, WORDS, LOGGED, WORK, ROOM = range(6)  # the places of `Stack.state`
 FIRST, NEXT, END, PLACE, FIXED = range(5)  # a frame's columns, its path's length, and its itemset's
@@ -212,8 +212,8 @@ def _frequent(
     for i in range(columns):
         entries += slots[met[i]]
     if len(slots) - least < 32 * visited:  # a vector of zeros is as quick as one
-        for item in range(np.uintp(least), np.uintp(len(slots))):
-            slots[item] = 0
+        for slot in range(np.uintp(least), np.uintp(len(slots))):
+            slots[slot] = 0
     else:
         place = 0
         while place < len(baskets):

@@ -46,8 +46,11 @@ class Itemsets(NamedTuple):
                 (SCRATCH_ROWS, (log[:, 0].max() // LANES + 3) * LANES), np.int32
             )
             scratch[:] = PAST_END
-            cursors = rows[:-1] + before[number], *(places[:-1] + before[number:][:2] * lengths)
-            spell_out(log, narrow, scratch, *cursors, counts, items.view(np.int32))
+            row, (item, end) = (
+                rows[:-1] + before[number],
+                places[:-1] + before[number:][:2] * lengths,
+            )
+            spell_out(log, narrow, scratch, row, item, end, counts, items.view(np.int32))
 
         largest_first = np.argsort(-np.diff(before @ lengths)).tolist()
         run_all(write, largest_first, n_jobs if len(items) > _THREADED_SIZE else 1)
