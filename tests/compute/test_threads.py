@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from keenfit import InputError
 from keenfit.compute import threads
 from keenfit.compute.threads import (
+    brief_map,
     checkpoint,
     ordered_map,
     run_all,
@@ -75,6 +76,33 @@ def test_few_tasks_are_taken_ahead_and_no_thread_outlives_the_call():
     results.close()
     assert next(tasks) <= 6
     assert threading.active_count() == before
+
+
+def test_the_caller_of_a_brief_map_works_beside_a_helper():
+    before, both = threading.active_count(), threading.Barrier(2, timeout=PATIENCE)
+
+    def task(number):
+        both.wait()
+        return number, thread_count(4), threading.get_ident()
+
+    numbers, counts, workers = zip(*brief_map(task, range(6), 2), strict=True)
+    assert numbers == (0, 1, 2, 3, 4, 5)
+    assert set(counts) == {1}
+    assert threading.get_ident() in workers
+    assert (thread_count(4), threading.active_count()) == (4, before)
+
+
+@pytest.mark.parametrize("in_caller", [True, False])
+def test_a_brief_map_raises_the_failure_of_either_thread(in_caller):
+    caller, both = threading.get_ident(), threading.Barrier(2, timeout=PATIENCE)
+
+    def task(_):
+        both.wait()
+        if (threading.get_ident() == caller) == in_caller:
+            raise KeyError("failed")
+
+    with pytest.raises(KeyError, match="failed"):
+        brief_map(task, range(2), 2)
 
 
 def test_a_failure_cancels_the_other_workers():

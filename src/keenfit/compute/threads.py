@@ -94,16 +94,52 @@ def ordered_map[Task, Result](
             checkpoint()
             yield function(task)
         return
-    idle, key, finished = _idle.get(), (os.getpid(), threads), False
-    pool, stop = idle.pop(key) if idle and key in idle else _new_team(threads)
     pending: deque[Future[Result]] = deque()
-    try:
+    with _team(threads) as pool:
         for task in tasks:
             pending.append(pool.submit(function, task))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def brief_map[Task, Result](
+    function: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None = None
+) -> list[Result]:
+    """`ordered_map` for work that may take just milliseconds, and whose results can all be held.
+
+    The caller takes tasks too: workers that wake together often spend that long on one core.
+    """
+    waiting, results = deque(enumerate(tasks)), dict[int, Result]()
+
+    def work() -> None:
+        while True:
+            try:
+                number, task = waiting.popleft()
+            except IndexError:
+                return
+            checkpoint()
+            results[number] = function(task)
+
+    if len(waiting) < 2 or (threads := thread_count(n_jobs)) == 1:
+        work()
+    else:
+        with _team(threads) as pool, one_core():
+            helpers = [pool.submit(work) for _ in range(min(threads, len(waiting)) - 1)]
+            work()
+            for helper in helpers:
+                helper.result()
+    return [results[number] for number in range(len(results))]
+
+
+@contextmanager
+def _team(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Idle workers, or new ones. They are stopped if the caller does not finish."""
+    idle, key, finished = _idle.get(), (os.getpid(), threads), False
+    pool, stop = idle.pop(key) if idle and key in idle else _new_team(threads)
+    try:
+        yield pool
         finished = True
     finally:
         if finished and idle is not None and idle is _idle.get() and key not in idle:

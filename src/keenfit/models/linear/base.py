@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.threads import run_all, serial_blas, spans
+from keenfit.compute.threads import brief_map, serial_blas, spans
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.equation import as_factor, chosen_names, target_names, write_sum
@@ -162,7 +162,7 @@ def shifted_product(
             result += level
 
     with serial_blas():
-        run_all(multiply, spans(len(X), _TASK * step), n_jobs)
+        brief_map(multiply, spans(len(X), _TASK * step), n_jobs)
     return product
 
 
@@ -178,4 +178,4 @@ def _multiply_by_kernel(
     def multiply(rows: slice) -> None:
         multiply_rows(strided(X[rows]), centre, slopes, out[rows])
 
-    run_all(multiply, spans(len(X), step), n_jobs)
+    brief_map(multiply, spans(len(X), step), n_jobs)

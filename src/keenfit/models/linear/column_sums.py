@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.arrays import Strided, strided
 from keenfit.compute.jit import frozen, jit, jit_part
-from keenfit.compute.threads import ordered_map, run_all, spans
+from keenfit.compute.threads import brief_map, run_all, spans
 from keenfit.compute.vector import (
     LANES,
     Vector,
@@ -68,7 +68,7 @@ def _sum_entries(X: Any, weights: np.ndarray, origin: np.ndarray, n_jobs: int | 
         _add_entries(*stored, lines.start, lines.stop, weights, origin, sums)
         return sums
 
-    return reduce(np.add, ordered_map(add, shared_out(X), n_jobs)).T
+    return reduce(np.add, brief_map(add, shared_out(X), n_jobs)).T
 
 
 @jit

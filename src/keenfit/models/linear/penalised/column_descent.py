@@ -8,8 +8,9 @@ Rounds end when the duality gap is within the tolerance.
 import numpy as np
 from scipy.sparse import csc_array
 
-from keenfit.compute.jit import frozen, jit
-from keenfit.compute.threads import checkpoint
+from keenfit.compute.jit import frozen, jit, jit_part
+from keenfit.compute.threads import brief_map, checkpoint
+from keenfit.models.linear.penalised.cholesky import dot
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients
 from keenfit.models.linear.penalised.optimality import Limits, Path, best_coordinate, certify
@@ -18,6 +19,8 @@ from keenfit.models.linear.sparse_lines import add_line, compressed, line_produc
 _SWEEPS = 8  # in a round, at most
 _PATIENCE = 8  # rounds, after which each begins with a Newton step
 _GRADIENT_STEPS = 40
+_LONG = 4  # levels
+_TURN = 2**27  # stored values that one call may sweep: it must return for Ctrl-C
 
 
 def column_path(
@@ -28,7 +31,30 @@ def column_path(
     start: np.ndarray,
     limits: Limits,
 ) -> Path:
-    """Solve for each row (l1, l2) of `levels` in turn."""
+    """Solve for each row (l1, l2) of `levels`.
+
+    A start from two levels back is nearly as good as from one, so odd and even go side by side.
+    """
+    lanes = 2 if len(levels) >= _LONG else 1
+
+    def follow(lane: int) -> Path:
+        return _follow(Z, target, factors, levels[lane::lanes], start, limits)
+
+    path = Path.blank(len(levels), len(start))
+    for lane, found in enumerate(brief_map(follow, range(lanes), Z.n_jobs)):
+        for whole, part in zip(path, found, strict=True):
+            whole[lane::lanes] = part
+    return path
+
+
+def _follow(
+    Z: Columns,
+    target: np.ndarray,
+    factors: np.ndarray,
+    levels: np.ndarray,
+    start: np.ndarray,
+    limits: Limits,
+) -> Path:
     descent, path = _Descent(Z, target, start, limits.positive), Path.blank(len(levels), len(start))
     for level, (l1, l2) in enumerate(levels):
         descent.l1, descent.l2 = l1 * factors, l2 * factors**2
@@ -72,16 +98,15 @@ class _Descent:
     def round(self, enough: float) -> None:
         """It ends early once the steps have shrunk to `enough` of the first."""
         steps, state = np.empty((_SWEEPS, len(self.coefs))), (self.coefs, self.residual)
-        lengths, lean = [], self.Z.roots @ self.residual
-        total = lean
-        for step in steps:
+        penalties, lean = (self.l1, self.l2, self.positive), self.Z.roots @ self.residual
+        made, total, settled = 0, lean, False
+        while made < _SWEEPS and not settled:
             checkpoint()
-            total = _sweep(self._stored, self.l1, self.l2, self.positive, *state, total, step)
-            lengths.append(step @ step)
-            if lengths[-1] <= enough * enough * lengths[0]:
-                break
+            made, total, settled = _sweeps(
+                self._stored, *penalties, *state, total, steps, made, enough
+            )
         self.residual += (lean - total) * self.Z.roots
-        if len(lengths) == _SWEEPS and lengths[-1] > 0:
+        if made == _SWEEPS and steps[-1] @ steps[-1] > 0:
             self.try_step(_leap(steps))
 
     def newton(self) -> None:
@@ -117,6 +142,28 @@ def _leap(steps: np.ndarray) -> np.ndarray:
 
 
 @jit
+def _sweeps(
+    stored: tuple[np.ndarray, ...],
+    l1: np.ndarray,
+    l2: np.ndarray,
+    positive: bool,
+    coefs: np.ndarray,
+    residual: np.ndarray,
+    total: float,
+    steps: np.ndarray,
+    made: int,
+    enough: float,
+) -> tuple[int, float, bool]:
+    """Fill rows of `steps` for one turn. Gives `made`, `total`, and whether they shrank enough."""
+    work, settled = 0, False
+    while made < len(steps) and work < _TURN and not settled:
+        total = _sweep(stored, l1, l2, positive, coefs, residual, total, steps[made])
+        settled = dot(steps[made], steps[made]) <= enough * enough * dot(steps[0], steps[0])
+        made, work = made + 1, work + len(stored[0])
+    return made, total, settled
+
+
+@jit_part
 def _sweep(
     stored: tuple[np.ndarray, ...],
     l1: np.ndarray,

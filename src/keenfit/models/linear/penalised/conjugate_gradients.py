@@ -7,7 +7,8 @@ from functools import reduce
 import numpy as np
 
 from keenfit.compute.jit import jit
-from keenfit.compute.threads import checkpoint, ordered_map
+from keenfit.compute.threads import brief_map, checkpoint
+from keenfit.models.linear.penalised.cholesky import dot, subtract
 from keenfit.models.linear.penalised.columns import Columns
 from keenfit.models.linear.sparse_lines import add_line, compressed, line_product, shared_out
 
@@ -30,14 +31,35 @@ def conjugate_gradients(
         if left <= goal:
             break
         checkpoint()
-        image = multiply(direction) + l2 * direction
-        step = left / (direction @ image)
-        solution += step * direction
-        residual -= step * image
-        downhill = residual * inverse
-        before, left = left, residual @ downhill
-        direction = downhill + (left / before) * direction
+        left = _step(multiply(direction), l2, inverse, left, solution, residual, direction)
     return solution, bool(left <= goal)
+
+
+@jit
+def _step(
+    image: np.ndarray,
+    l2: np.ndarray,
+    inverse: np.ndarray,
+    before: float,
+    solution: np.ndarray,
+    residual: np.ndarray,
+    direction: np.ndarray,
+) -> float:
+    """Update the last three, given the `image` Z'Z direction, which is overwritten.
+
+    Gives the residual's product with its preconditioned self, which was `before`.
+    """
+    for j in range(len(image)):
+        image[j] += l2[j] * direction[j]
+    length, downhill = before / dot(direction, image), image
+    subtract(solution, -length, direction)
+    subtract(residual, length, image)
+    for j in range(len(image)):
+        downhill[j] = residual[j] * inverse[j]
+    left = dot(residual, downhill)
+    for j in range(len(image)):
+        direction[j] = downhill[j] + (left / before) * direction[j]
+    return left
 
 
 def _gram_product(Z: Columns) -> Callable[[np.ndarray], np.ndarray]:
@@ -55,8 +77,11 @@ def _gram_product(Z: Columns) -> Callable[[np.ndarray], np.ndarray]:
             _add_rows(values, columns, starts[rows.start :], shares[rows], raw, level, sums)
             return sums
 
-        sums = reduce(operator.iadd, ordered_map(of_rows, parts, Z.n_jobs))
-        return (sums[:-1] - sums[-1] * Z.means) * Z.scales
+        sums = reduce(operator.iadd, brief_map(of_rows, parts, Z.n_jobs))
+        image = sums[:-1]
+        image -= sums[-1] * Z.means
+        image *= Z.scales
+        return image
 
     return multiply
 
