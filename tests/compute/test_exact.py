@@ -47,6 +47,15 @@ def test_moments_match_rational_arithmetic_however_the_rows_are_cut(seed, n, p, 
     assert_moments(reduce(Moments.merge, parts), columns, weights)
 
 
+@pytest.mark.parametrize("targets", [0, 2, 3, 9])
+def test_sparse_moments_with_any_number_of_targets(targets):
+    rng = np.random.default_rng(targets)
+    X, Y = rng.normal(size=(20, 4)) * (rng.random((20, 4)) < 0.4), rng.normal(size=(20, targets))
+    Y[:, ::2] += 1e9
+    weights = rng.uniform(0.1, 9, 20)
+    assert_moments(Moments.of(sparse.csr_array(X), Y, weights), np.c_[X, Y], weights)
+
+
 def test_late_rows_far_from_the_first_ones_lose_nothing():
     x = np.r_[1e9 + np.arange(300) / 7, 0.1, -3.3][:, None]
     assert_moments(Moments.of(x, x[:, :0]), x, None)
