@@ -1,11 +1,13 @@
 """The lines of a compressed matrix: the rows of a CSR one, or the columns of a CSC one."""
 
+import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
-from keenfit.compute.threads import spans
+from keenfit.compute.threads import brief_map, spans
 
 _FEW = 6  # vectors
 _TASK, _WORTH_THREADS = 2**20, 2**18  # stored values
@@ -20,21 +22,31 @@ def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def shared_out(X: Any) -> list[slice]:
     """Spans of lines, for tasks that each make a vector as long as a line."""
     lines, most = len(X.indptr) - 1, max(_TASK, 8 * max(X.shape))
-    tasks = 1 if X.nnz < _WORTH_THREADS else 2 * -(-X.nnz // (2 * most))
+    if X.nnz < _WORTH_THREADS:
+        return [slice(0, lines)]
+    tasks = 2 * -(-X.nnz // (2 * most))
     return list(spans(lines, -(-lines // tasks)))
 
 
-def product(X: Any, vectors: np.ndarray, transposed: bool) -> np.ndarray:
+def product(X: Any, vectors: np.ndarray, transposed: bool, n_jobs: int | None) -> np.ndarray:
     """X v or X'v, for a vector v or each row v. SciPy is quicker only for many rows."""
     if vectors.ndim == 2 and len(vectors) > _FEW:
         return vectors @ (X if transposed else X.T)
-    results, stored = np.zeros((*vectors.shape[:-1], X.shape[transposed])), compressed(X)
-    given = frozen(np.ascontiguousarray(vectors))
-    for vector, result in (
-        zip(given, results, strict=True) if given.ndim == 2 else [(given, results)]
-    ):
-        _multiply(*stored, vector, (X.format == "csr") == transposed, result)
-    return results
+    (values, places, starts), combine_lines = compressed(X), (X.format == "csr") == transposed
+    given = frozen(np.ascontiguousarray(np.atleast_2d(vectors)))
+
+    def of_lines(lines: slice) -> np.ndarray:
+        own = starts[lines.start : lines.stop + 1]
+        results = np.zeros((len(given), X.shape[transposed] if combine_lines else len(own) - 1))
+        for vector, result in zip(
+            given[:, lines] if combine_lines else given, results, strict=True
+        ):
+            _multiply(values, places, own, vector, combine_lines, result)
+        return results
+
+    parts = brief_map(of_lines, shared_out(X), n_jobs)
+    results = reduce(operator.iadd, parts) if combine_lines else np.concatenate(parts, axis=1)
+    return results if vectors.ndim == 2 else results[0]
 
 
 @jit_leaf

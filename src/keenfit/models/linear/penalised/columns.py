@@ -93,7 +93,10 @@ class Columns(NamedTuple):
     def times(self, coefs: np.ndarray) -> np.ndarray:
         """Z v, for a vector v or each row v."""
         raw = coefs * self.scales
-        sums = product(self.X, raw, transposed=False) if issparse(self.X) else raw @ self.X.T
+        if issparse(self.X):
+            sums = product(self.X, raw, transposed=False, n_jobs=self.n_jobs)
+        else:
+            sums = raw @ self.X.T
         return (sums - (raw @ self.means)[..., None]) * self.roots
 
     def against(self, residuals: np.ndarray) -> np.ndarray:
@@ -101,7 +104,8 @@ class Columns(NamedTuple):
         weighted = residuals * self.roots
         totals = weighted.sum(axis=-1, keepdims=True)
         if issparse(self.X):
-            return (product(self.X, weighted, transposed=True) - totals * self.means) * self.scales
+            products = product(self.X, weighted, transposed=True, n_jobs=self.n_jobs)
+            return (products - totals * self.means) * self.scales
         if self.X.size > _TASK and weighted.ndim == 2 and 1 < len(weighted) <= ROWS:
             products = thin_product(weighted, self.X, self.n_jobs)
             if self.means.any():
