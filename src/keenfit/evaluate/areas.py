@@ -6,17 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_option
 from keenfit.compute.threads import ordered_map, spans
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import (
-    BLOCK_ROWS,
-    as_column,
-    as_numbers,
-    as_weights,
-    check_option,
-    check_rows,
-    warn,
-)
+from keenfit.errors import InputError, warn
+from keenfit.evaluate.inputs import BLOCK_ROWS, as_column, as_numbers, as_weights, check_rows
 from keenfit.evaluate.labels import as_labels, check_sorted, encode
 from keenfit.evaluate.probability import class_columns, is_positive
 from keenfit.evaluate.ranking import Ranking, as_scores

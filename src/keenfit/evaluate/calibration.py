@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_option, check_whole
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_column, as_weights, check_option, check_rows, check_whole
+from keenfit.evaluate.inputs import as_column, as_weights, check_rows
 from keenfit.evaluate.probability import as_probabilities
 from keenfit.evaluate.ranking import Ranking, SortedScores
 from keenfit.evaluate.results import Table, Unpacks

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.errors import InputError
+from keenfit.compute.parameters import check_option
+from keenfit.errors import InputError, warn
 from keenfit.evaluate.confusion import ClassCounts
-from keenfit.evaluate.inputs import check_option, label_block, summarise, warn
+from keenfit.evaluate.inputs import label_block, summarise
 from keenfit.evaluate.labels import positive_index
 
 RATES = {  # and why each may be undefined for a class

@@ -8,11 +8,12 @@ lazy from sklearn.metrics import pairwise_distances
 lazy from sklearn.utils import check_random_state
 
 from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.parameters import check_whole
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, serial_blas, spans
 from keenfit.compute.wide_pairs import distance_sums
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_column, as_numbers, check_rows, check_whole
+from keenfit.evaluate.inputs import as_column, as_numbers, check_rows
 from keenfit.evaluate.labels import distinct
 
 _TASK_PAIRS = 2**18

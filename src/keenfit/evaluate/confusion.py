@@ -7,8 +7,9 @@ import numpy as np
 lazy import polars as pl
 
 from keenfit.compute.blocks import Block
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import check_option, label_block, warn
+from keenfit.compute.parameters import check_option
+from keenfit.errors import InputError, warn
+from keenfit.evaluate.inputs import label_block
 from keenfit.evaluate.labels import as_labels, encode_pair, find, unite
 from keenfit.evaluate.results import aligned
 

@@ -1,45 +1,28 @@
-"""What every metric does first: check its inputs, and pass over them in blocks."""
+"""A user's values and weights as checked arrays, and as the blocks that a metric passes over."""
 
-import sys
-import warnings
-from collections.abc import Callable, Collection
-from numbers import Integral, Real
+from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.compute.dask import computed
-from keenfit.errors import InputError, KeenfitWarning
+from keenfit.errors import InputError
 
 BLOCK_ROWS = 1 << 17  # a block and its temporaries stay in the cache
 _FEWEST_ROWS = 64  # in a block of wide rows
 
 
-def warn(message: str) -> None:
-    """Warn at the line that called into keenfit."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("keenfit."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, KeenfitWarning, stacklevel=level)
-
-
-def check_option(name: str, value: Any, options: Collection[Any]) -> None:
-    if value not in options:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
-
-
-def check_whole(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return int(value)
+def refuse_masked(values: Any, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise InputError(f"{name} has masked values. Drop or fill their rows.")
 
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array with at least one row."""
     values = computed(values, name)
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise InputError(f"{name} has masked values. Drop or fill their rows.")
+    refuse_masked(values, name)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -92,10 +75,11 @@ def as_weights(sample_weight: Any, rows: int, *, some: bool = True) -> np.ndarra
     check_rows(rows, weights, "sample_weight")
     if weights.min() < 0:
         raise InputError(f"sample_weight is negative in row {weights.argmin()}. Use 0 or more.")
-    if (largest := float(weights.max())) == 0 and some:
-        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
-    if largest > 1e290 and largest * float((weights / largest).sum()) == np.inf:
-        raise InputError("The sample weights are too large to sum. Divide them by the largest.")
+    largest = float(weights.max())
+    if some:
+        require_weight(largest)
+    if largest > 1e290:  # only then could the sum overflow
+        require_weight(largest * float((weights / largest).sum()))
     return weights
 
 
@@ -113,3 +97,10 @@ def summarise[Summary: Mergeable](summary_of: Callable[[Block], Summary], whole:
         return ArrayBlocks(whole).map_merge(summary_of, rows)
     except InputError:
         return summary_of(whole)  # fails again, and counts the bad row from the very first
+
+
+def require_weight(total: float) -> None:
+    if total == 0:
+        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
+    if not np.isfinite(total):
+        raise InputError("The sample weights are too large to sum. Divide them by the largest.")

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 lazy from scipy.special import ndtr
 
+from keenfit.compute.parameters import check_whole
 from keenfit.compute.randomness import generator
-from keenfit.errors import InputError
+from keenfit.errors import InputError, warn
 from keenfit.evaluate import bounds
-from keenfit.evaluate.inputs import check_whole, warn
 from keenfit.evaluate.registry import Metric
 from keenfit.evaluate.results import Table
 from keenfit.evaluate.scored_rows import ScoredRows

@@ -9,7 +9,7 @@ import numpy as np
 from keenfit.compute.blocks import Block, Mergeable
 from keenfit.errors import InputError
 from keenfit.evaluate.classification import accuracy_score
-from keenfit.evaluate.inputs import BLOCK_ROWS, as_weights
+from keenfit.evaluate.inputs import BLOCK_ROWS, as_weights, require_weight
 from keenfit.evaluate.regression import Squares, r2_of
 from keenfit.evaluate.sums import Total
 lazy from keenfit.compute.dask.keeping import dask_parts
@@ -42,8 +42,7 @@ def _weighed[Summary: Mergeable](summarise: Callable[[Block], Summary], block: B
 
 
 def _weighty(total: Total) -> Total:
-    if total.weight == 0:
-        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
+    require_weight(total.weight)
     return total
 
 

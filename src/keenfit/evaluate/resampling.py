@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_option, check_whole
 from keenfit.compute.progress import progress
 from keenfit.compute.randomness import generator
 from keenfit.compute.threads import spans, thread_count
@@ -13,7 +14,7 @@ from keenfit.errors import InputError
 from keenfit.evaluate import shortcuts
 from keenfit.evaluate.decomposition import BiasVarianceCurve, SquaredTally, VoteTally
 from keenfit.evaluate.fitting import Data, settings_to_try
-from keenfit.evaluate.inputs import as_array, as_numbers, check_option, check_whole
+from keenfit.evaluate.inputs import as_array, as_numbers
 from keenfit.evaluate.labels import encode
 from keenfit.evaluate.rows import take
 from keenfit.evaluate.splits import split_rows

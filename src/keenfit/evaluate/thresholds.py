@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_column, as_weights, check_rows, warn
+from keenfit.errors import InputError, warn
+from keenfit.evaluate.inputs import as_column, as_weights, check_rows
 from keenfit.evaluate.labels import encode, positive_index
 from keenfit.evaluate.ranking import Ranking, as_scores
 from keenfit.evaluate.results import Table, Unpacks

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenfit.compute.threads import usual_threads
-from keenfit.errors import InputError
+from keenfit.errors import InputError, warn
 from keenfit.evaluate import shortcuts
 from keenfit.evaluate.fitting import Data
 from keenfit.evaluate.folds import Fold
-from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.rows import take
 from keenfit.evaluate.scoring import make_scorers
 from keenfit.evaluate.workers import map_fits

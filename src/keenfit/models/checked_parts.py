@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_weights
+from keenfit.evaluate.inputs import as_weights, require_weight
 from keenfit.evaluate.labels import unite
 from keenfit.models.inputs import as_labels, as_matrix, as_targets, require_finite
 
@@ -42,13 +42,6 @@ def name_not_finite(parts: Parts) -> None:
     """One pass, which names the first NaN or infinity in X, if there is one."""
     for _ in checked(parts, sparse=True).each(len):
         pass
-
-
-def require_weight(total: float) -> None:
-    if total == 0:
-        raise InputError("sample_weight is zero in every row. Give some row a positive weight.")
-    if not np.isfinite(total):
-        raise InputError("The sample weights are too large to sum. Divide them by the largest.")
 
 
 class ClassCount(NamedTuple):

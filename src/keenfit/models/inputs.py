@@ -11,19 +11,9 @@ from sklearn.utils.validation import column_or_1d, validate_data
 from keenfit.compute.arrays import survey
 from keenfit.compute.dask import computed
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_array, as_weights, check_rows
+from keenfit.evaluate.inputs import as_array, check_rows, refuse_masked
 from keenfit.evaluate.labels import distinct
 from keenfit.models.base import require_fitted
-
-__all__ = [
-    "as_labels",
-    "as_matrix",
-    "as_targets",
-    "as_weights",
-    "input_names",
-    "note_target_name",
-    "require_finite",
-]
 
 _NATIVE = frozenset(map(np.dtype, ["f8", "f4", "u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8"]))
 _PANDAS = _NATIVE | {np.dtype(bool)}
@@ -134,7 +124,7 @@ def _column_name(model: Any, column: Any) -> str:
 
 
 def _validated(model: Any, X: Any, fitting: bool, sparse: bool) -> Any:
-    _refuse_masked(X, "X")
+    refuse_masked(X, "X")
     X = computed(X, "X")
     formats = _FORMATS if sparse else False
     try:
@@ -178,11 +168,6 @@ def _require_number_columns(X: Any) -> None:
             ) from None
 
 
-def _refuse_masked(values: Any, name: str) -> None:
-    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise InputError(f"{name} has masked values. Drop or fill their rows.")
-
-
 def require_finite(model: Any, X: Any) -> None:
     """Name the first NaN or infinity in X, if it has one."""
     values = X.data if issparse(X) else X
@@ -205,7 +190,6 @@ def require_finite(model: Any, X: Any) -> None:
 def _given(y: Any, rows: int) -> np.ndarray:
     if y is None:
         raise InputError("This model requires y to be passed, but the target y is None.")
-    _refuse_masked(y, "y")
     array = as_array(y.toarray() if issparse(y) else y, "y")
     check_rows(rows, array, "y")
     if array.dtype.kind == "c":

@@ -9,26 +9,27 @@ from typing import Any, Self
 import numpy as np
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.parameters import (
+    check_flag,
+    check_forgetting,
+    check_number,
+    check_option,
+    check_whole,
+)
 from keenfit.compute.parts import Parts
 from keenfit.compute.spill import temporary_file
 from keenfit.errors import InputError
+from keenfit.evaluate.inputs import as_weights
 from keenfit.evaluate.splits import split_rows
 from keenfit.models.base import afresh
 from keenfit.models.checked_parts import checked, count_classes, with_codes, with_targets
-from keenfit.models.inputs import as_labels, as_matrix, as_weights
+from keenfit.models.inputs import as_labels, as_matrix
 from keenfit.models.linear.classifier import (
     class_factors,
     numbers_of,
     require_two_classes,
     times_factors,
     with_class_weights,
-)
-from keenfit.models.parameters import (
-    check_flag,
-    check_forgetting,
-    check_number,
-    check_option,
-    check_whole,
 )
 from keenfit.models.sources import as_parts
 from keenfit.models.supply import Deck, Supply

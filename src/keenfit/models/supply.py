@@ -21,7 +21,7 @@ from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import disk_errors
 from keenfit.compute.threads import ordered_map, spans, thread_count
-from keenfit.models.checked_parts import require_weight
+from keenfit.evaluate.inputs import require_weight
 
 WINDOW = 2**23  # bytes
 _CARDS = 256  # in a window

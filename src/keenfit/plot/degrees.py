@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_whole
 from keenfit.errors import InputError
 from keenfit.models.linear.polynomial import PolynomialRegression
-from keenfit.models.parameters import check_whole
 from keenfit.plot.figure import Figure, Trace, axis, compose, heading_height, slider
 from keenfit.plot.fits import equation_note, error_note, errors, points
 from keenfit.plot.sample import Inputs, number_column, span, target_name, thin, thinning_note

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_whole
 from keenfit.evaluate.inputs import as_column, check_rows
 from keenfit.evaluate.rows import as_rows, count_rows
-from keenfit.models.parameters import check_whole
 from keenfit.plot.classes import class_labels
 from keenfit.plot.figure import Figure
 from keenfit.plot.pixels import pictures

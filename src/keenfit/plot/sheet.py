@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from plotly.utils import image_array_to_data_uri
 
+from keenfit.compute.parameters import check_whole
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_whole
 from keenfit.plot.figure import Figure, compose
 from keenfit.plot.pixels import as_bytes
 from keenfit.plot.style import INK

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.models.parameters import check_number
+from keenfit.compute.parameters import check_number
 from keenfit.plot.figure import Figure, Trace, compose
 from keenfit.plot.fits import equation_note, error_note, errors
 from keenfit.plot.sample import Inputs, grid, number_column, span, target_name, thin, thinning_note

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from keenfit.compute.parameters import check_flag
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_flag
 from keenfit.prepare.images.deskew import Deskew
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.images.names import as_augmentation

@@ -5,10 +5,10 @@ from dataclasses import fields
 from math import inf
 from typing import Any
 
+from keenfit.compute.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.registry import get_metric
-from keenfit.models.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.prepare.statistics import Counts
 from keenfit.study.candidates import task_of_models
 from keenfit.study.catalogue import TASKS

@@ -13,6 +13,7 @@ from sklearn.base import is_classifier, is_clusterer, is_regressor
 from keenfit.compute.blocks import Block
 from keenfit.compute.files import publish
 from keenfit.compute.locks import locked
+from keenfit.compute.parameters import check_number
 from keenfit.compute.spill import Spill
 from keenfit.compute.threads import ordered_map
 from keenfit.data.images.idx_parts import ImageParts
@@ -21,7 +22,6 @@ from keenfit.errors import InputError
 from keenfit.models.checked_parts import count_classes
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.centroid import NearestCentroid
-from keenfit.models.parameters import check_number
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.samples import Samples

@@ -4,14 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from search_oracle import (
-    BYTES,
-    FLOATS,
-    checked_search,
-    low_rank,
-    sample,
-    sieve_forced,
-)
+from search_oracle import BYTES, FLOATS, checked_search, low_rank, sample, sieve_forced
 
 from keenfit.compute.search import grid, groups, pruned, sieve, tasks
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN

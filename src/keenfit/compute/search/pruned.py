@@ -7,26 +7,12 @@ import numpy as np
 from keenfit.compute.progress import progress
 from keenfit.compute.search.best import Best, sort
 from keenfit.compute.search.costs import scan_cost, wraps
-from keenfit.compute.search.directions import (
-    PROBES,
-    SAMPLE,
-    affordable_counts,
-    best_directions,
-)
+from keenfit.compute.search.directions import PROBES, SAMPLE, affordable_counts, best_directions
 from keenfit.compute.search.distances import COSINE, HYPOT, MANHATTAN
 from keenfit.compute.search.grid import MOST_COLUMNS, Grid, coarsened, grid_for
 from keenfit.compute.search.groups import Groups
-from keenfit.compute.search.sketches import (
-    Projection,
-    projection_on,
-    reach_for,
-    sketch,
-)
-from keenfit.compute.threads import (
-    serial_blas,
-    spans,
-    thread_count,
-)
+from keenfit.compute.search.sketches import Projection, projection_on, reach_for, sketch
+from keenfit.compute.threads import serial_blas, spans, thread_count
 from keenfit.compute.wrapping_tile import WRAPPING
 
 _LEAST_QUERIES, _LEAST_ROWS, _ROWS_A_NEIGHBOUR = 128, 1024, 64

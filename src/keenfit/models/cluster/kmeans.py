@@ -15,10 +15,11 @@ from sklearn.base import (
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
 from keenfit.compute.pairwise import as_panels, distances_to
+from keenfit.compute.parameters import check_forgetting, check_number, check_option, check_whole
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import warn
+from keenfit.errors import InputError, warn
+from keenfit.evaluate.inputs import as_weights
 from keenfit.evaluate.merged import merged_total
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked
@@ -33,9 +34,8 @@ from keenfit.models.cluster.sample import Spread, rows_of
 from keenfit.models.cluster.seeding import CLEARLY
 from keenfit.models.cluster.sparse_points import SparsePoints, require_room, stays_sparse
 from keenfit.models.cluster.starts import check_init, given_centres, mended, run_count, start
-from keenfit.models.inputs import as_matrix, as_weights, require_finite
+from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.neighbors.rows import dense, dense_blocks
-from keenfit.models.parameters import check_forgetting, check_number, check_option, check_whole
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 

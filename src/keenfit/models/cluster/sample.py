@@ -14,7 +14,8 @@ from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
-from keenfit.models.checked_parts import checked, name_not_finite, require_weight
+from keenfit.evaluate.inputs import require_weight
+from keenfit.models.checked_parts import checked, name_not_finite
 from keenfit.models.cluster.points import LARGEST, Points, check_heaviest, check_peak, column_sums
 from keenfit.models.neighbors.class_sums import ClassSums
 from keenfit.models.neighbors.rows import dense

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_option, check_whole
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers
 from keenfit.models.cluster.assignment import Assignment
@@ -15,7 +16,6 @@ from keenfit.models.cluster.points import LARGEST, Points
 from keenfit.models.cluster.sample import Spread
 from keenfit.models.cluster.seeding import seeds, swapped
 from keenfit.models.cluster.sparse_points import SparsePoints
-from keenfit.models.parameters import check_option, check_whole
 
 _RANDOM_RUNS, _CHEAP_RUNS = 10, 3
 _CHEAP_ROWS, _CHEAP_WORK = 2000, 2**20  # the work is rows x columns x clusters

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.parameters import check_whole
 from keenfit.compute.threads import brief_map, serial_blas, spans
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.equation import as_factor, chosen_names, target_names, write_sum
-from keenfit.models.parameters import check_whole
 from keenfit.models.row_wise import row_wise
 lazy from keenfit.compute.arrays import strided
 lazy from keenfit.models.linear.row_products import multiply_rows

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.parameters import check_number
 from keenfit.errors import InputError
 from keenfit.models.linear.base import LinearModel
 from keenfit.models.linear.equation import target_names
-from keenfit.models.parameters import check_number
 from keenfit.models.scores import ScoringClassifier
 
 

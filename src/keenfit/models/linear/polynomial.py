@@ -11,22 +11,17 @@ from sklearn.base import MultiOutputMixin
 
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
+from keenfit.compute.parameters import check_flag, check_whole
 from keenfit.compute.threads import same_workers
-from keenfit.errors import InputError
+from keenfit.errors import InputError, warn
 from keenfit.evaluate.folds import fold_count
-from keenfit.evaluate.inputs import warn
+from keenfit.evaluate.inputs import require_weight
 from keenfit.models.base import Regressor, afresh, require_fitted
-from keenfit.models.checked_parts import require_weight
-from keenfit.models.inputs import (
-    as_matrix,
-    input_names,
-)
+from keenfit.models.inputs import as_matrix, input_names
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import Uncertainty
 from keenfit.models.linear.least_squares.model import LeastSquares
-from keenfit.models.linear.least_squares.normal_equations import (
-    NormalEquations,
-)
+from keenfit.models.linear.least_squares.normal_equations import NormalEquations
 from keenfit.models.linear.least_squares.rows import Rows, training_rows
 from keenfit.models.linear.least_squares.updates import joined, require_enough_weight
 from keenfit.models.linear.monomials.basis import Monomials, count_terms
@@ -45,7 +40,6 @@ from keenfit.models.linear.monomials.expansion import (
 )
 from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
-from keenfit.models.parameters import check_flag, check_whole
 from keenfit.models.row_wise import row_wise
 lazy from keenfit.evaluate.curves import ValidationCurve
 

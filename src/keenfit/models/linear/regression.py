@@ -11,15 +11,11 @@ from sklearn.base import MultiOutputMixin, clone
 from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
+from keenfit.compute.parameters import check_flag
 from keenfit.compute.threads import ordered_map, same_workers, serial_blas
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import warn
+from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, require_fitted
-from keenfit.models.inputs import (
-    as_matrix,
-    input_names,
-    require_finite,
-)
+from keenfit.models.inputs import as_matrix, input_names, require_finite
 from keenfit.models.linear.base import LinearRegressor
 from keenfit.models.linear.equation import as_factor, write_sum
 from keenfit.models.linear.least_squares.inference import Uncertainty
@@ -39,7 +35,6 @@ from keenfit.models.linear.least_squares.rows import (
     training_rows,
 )
 from keenfit.models.linear.least_squares.updates import joined, sound
-from keenfit.models.parameters import check_flag
 lazy from keenfit.models.linear.least_squares.iterative import solve_iteratively
 lazy from keenfit.models.linear.least_squares.nonnegative import solve_nonnegative
 lazy from keenfit.models.linear.least_squares.wide import solve_if_independent, solve_wide

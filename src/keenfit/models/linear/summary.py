@@ -9,8 +9,8 @@ import numpy as np
 lazy import polars as pl
 lazy from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from keenfit.compute.parameters import check_number
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_number
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.parameters import check_forgetting, check_option, check_whole
 from keenfit.compute.parts import Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.sparse_rows import SparseRows
@@ -29,7 +30,6 @@ from keenfit.models.neighbors.rows import (
     stays_sparse,
 )
 from keenfit.models.neighbors.shards import Shards, nearest_of, rows_of
-from keenfit.models.parameters import check_forgetting, check_option, check_whole
 from keenfit.models.row_wise import row_wise
 
 _BLOCK_NEIGHBOURS = 2**22

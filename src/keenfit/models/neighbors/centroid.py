@@ -11,12 +11,13 @@ from sklearn.utils.metaestimators import available_if
 lazy from scipy.special import log_softmax, softmax
 
 from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.parameters import check_forgetting, check_number, check_option
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.compute.search.sparse_centres import nearest_centre
 from keenfit.compute.search.sparse_rows import SparseRows
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_numbers, warn
+from keenfit.errors import InputError, warn
+from keenfit.evaluate.inputs import as_numbers
 from keenfit.models.base import Classifier, afresh, undone_on_error
 from keenfit.models.checked_parts import checked, name_not_finite, with_codes
 from keenfit.models.cluster.labels import labels_once
@@ -26,7 +27,6 @@ from keenfit.models.neighbors.medians import binned_medians, sorted_medians
 from keenfit.models.neighbors.metric import METRICS, metric_name
 from keenfit.models.neighbors.rows import dense, dense_blocks, in_range, matched, refuse_weights
 from keenfit.models.neighbors.votes import favouring, require_listed
-from keenfit.models.parameters import check_forgetting, check_number, check_option
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 

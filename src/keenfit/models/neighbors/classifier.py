@@ -9,6 +9,7 @@ from scipy.sparse import issparse
 
 from keenfit.compute.dask import is_dask
 from keenfit.compute.mapped import take
+from keenfit.compute.parameters import check_option
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights
 from keenfit.evaluate.labels import unite
@@ -17,7 +18,6 @@ from keenfit.models.inputs import as_labels
 from keenfit.models.neighbors.growth import appended, converted
 from keenfit.models.neighbors.predictor import NeighborsPredictor
 from keenfit.models.neighbors.votes import require_listed, shares, winners
-from keenfit.models.parameters import check_option
 from keenfit.models.row_wise import row_wise
 
 _Answer = Callable[[np.ndarray, np.ndarray], np.ndarray]

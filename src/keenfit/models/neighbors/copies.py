@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_whole
 from keenfit.compute.randomness import generator
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_whole
 from keenfit.prepare.images.augmentation import Augmenter
 from keenfit.prepare.images.names import as_augmentation
 from keenfit.prepare.samples import as_pixels

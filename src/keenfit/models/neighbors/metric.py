@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from keenfit.compute.parameters import check_option
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_option
 
 METRICS = {"euclidean": EUCLIDEAN, "manhattan": MANHATTAN, "cosine": COSINE}
 

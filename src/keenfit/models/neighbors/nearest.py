@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from keenfit.compute.parameters import check_number, check_whole
 from keenfit.models.base import afresh, require_fitted, undone_on_error
 from keenfit.models.checked_parts import checked
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.metric import METRICS
 from keenfit.models.neighbors.shards import within_of
-from keenfit.models.parameters import check_number, check_whole
 from keenfit.models.sources import as_parts
 
 

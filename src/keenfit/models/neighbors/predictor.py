@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import is_classifier
 lazy from sklearn.model_selection import LeaveOneOut
 
+from keenfit.compute.parameters import check_option, check_whole
 from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
 from keenfit.compute.search.best import Best
@@ -21,7 +22,6 @@ from keenfit.models.neighbors.copies import enlarged, joined, with_copies
 from keenfit.models.neighbors.metric import METRICS
 from keenfit.models.neighbors.shards import nearest_of
 from keenfit.models.neighbors.weights import Weights, weigh
-from keenfit.models.parameters import check_option, check_whole
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 lazy from keenfit.evaluate.curves import ValidationCurve

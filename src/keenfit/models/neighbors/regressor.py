@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.mapped import take
+from keenfit.compute.parameters import check_option
 from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.inputs import as_targets
 from keenfit.models.neighbors.growth import appended
 from keenfit.models.neighbors.predictor import NeighborsPredictor
-from keenfit.models.parameters import check_option
 
 
 class KNeighborsRegressor(Regressor, NeighborsPredictor):

@@ -8,13 +8,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
+from keenfit.compute.parameters import check_number, check_whole
 from keenfit.compute.parts import Parts
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import as_array, as_numbers
+from keenfit.evaluate.inputs import as_array, as_numbers, as_weights
 from keenfit.evaluate.merged import merged_total
 from keenfit.models.base import require_fitted
-from keenfit.models.inputs import as_matrix, as_weights
+from keenfit.models.inputs import as_matrix
 from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
@@ -27,7 +28,6 @@ from keenfit.models.neural.settings import (
     hidden_sizes,
     is_auto,
 )
-from keenfit.models.parameters import check_number, check_whole
 from keenfit.models.row_wise import row_wise
 from keenfit.optimize.losses import SQUARED, Loss
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.blocks import Block
+from keenfit.compute.parameters import check_flag
 from keenfit.compute.randomness import generator
 from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
@@ -21,11 +22,7 @@ from keenfit.models.neural.examples import DealtExamples, Examples, Feed, Source
 from keenfit.models.neural.fitted import FittedLayers
 from keenfit.models.neural.fitting import Design, Run
 from keenfit.models.neural.progress import Progress
-from keenfit.models.neural.scaling import (
-    Scaling,
-    as_one,
-    in_given_units,
-)
+from keenfit.models.neural.scaling import Scaling, as_one, in_given_units
 from keenfit.models.neural.settings import (
     LEAST_STEPS,
     THOROUGH_STEPS,
@@ -38,7 +35,6 @@ from keenfit.models.neural.settings import (
     is_auto,
     settings_of,
 )
-from keenfit.models.parameters import check_flag
 from keenfit.models.stepwise import Stepwise, hold_out
 from keenfit.models.supply import Supply
 from keenfit.optimize.history import History

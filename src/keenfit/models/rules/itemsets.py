@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from keenfit.compute.arrays import aligned_zeros
+from keenfit.compute.parameters import check_option
 from keenfit.compute.threads import ordered_map, run_all, same_workers, thread_count
-from keenfit.models.parameters import check_option
 from keenfit.models.rules.baskets import as_baskets
 from keenfit.models.rules.eclat import ALL, CLOSED, MAXIMAL, Goal
 from keenfit.models.rules.limits import MAX_SIZE, check_length, least_count, within_limit

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_number, check_whole
 from keenfit.errors import InputError
-from keenfit.models.parameters import check_number, check_whole
 
 MAX_SIZE = 100_000_000  # items, over all the rows of a result
 NO_LIMIT = 1 << 31

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from keenfit.compute.parameters import check_flag
 from keenfit.compute.randomness import generator
 from keenfit.compute.threads import same_workers, serial_blas
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import warn
+from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.base import LinearModel
@@ -23,7 +23,6 @@ from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.models.linear.descent.settings import Settings, settings_of
 from keenfit.models.linear.descent.starts import carry_on, held_out, start_from
-from keenfit.models.parameters import check_flag
 from keenfit.models.stepwise import Stepwise, strengths
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome

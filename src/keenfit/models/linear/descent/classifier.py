@@ -3,15 +3,13 @@
 import warnings
 from typing import Any
 
+from keenfit.compute.parameters import check_option
 from keenfit.errors import KeenfitWarning
-from keenfit.models.linear.classifier import (
-    LinearClassifier,
-)
+from keenfit.models.linear.classifier import LinearClassifier
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.base import GradientDescent
 from keenfit.models.linear.descent.rows import Rows
 from keenfit.models.linear.descent.settings import Settings
-from keenfit.models.parameters import check_option
 from keenfit.models.stepwise import StepwiseClassifier
 from keenfit.optimize.losses import BINARY, CATEGORICAL
 from keenfit.optimize.training import Outcome

@@ -3,11 +3,11 @@
 from typing import Any, Self
 
 from keenfit.compute.exact.moments import Moments
+from keenfit.compute.parameters import check_forgetting
 from keenfit.errors import InputError
+from keenfit.evaluate.inputs import require_weight
 from keenfit.models.base import undone_on_error
-from keenfit.models.checked_parts import require_weight
 from keenfit.models.linear.least_squares.rows import Rows
-from keenfit.models.parameters import check_forgetting
 
 _LEAST_WEIGHT = 1e-230  # in all: below it, the low digits of the products could underflow
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from keenfit.compute.dask import computed
+from keenfit.compute.parameters import check_flag, check_whole
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, same_workers, serial_blas
-from keenfit.errors import InputError
+from keenfit.errors import InputError, warn
 from keenfit.evaluate.folds import make_folds
-from keenfit.evaluate.inputs import warn
 from keenfit.evaluate.rows import as_rows, take
 from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
@@ -22,7 +22,6 @@ from keenfit.models.linear.logistic.intake import from_arrays
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
-from keenfit.models.parameters import check_flag, check_whole
 
 _WORTH_THREADS = 1 << 16  # values of X times scores: fewer keep Python too busy to share
 _OWN_THREADS = 1 << 22  # values of X, from which each pass has threads of its own

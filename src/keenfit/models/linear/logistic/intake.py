@@ -9,14 +9,9 @@ from scipy.sparse import csr_array, issparse
 from keenfit.compute.blocks import Block
 from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
-from keenfit.models.checked_parts import (
-    ClassCount,
-    checked,
-    name_not_finite,
-    require_weight,
-    with_codes,
-)
-from keenfit.models.inputs import as_labels, as_matrix, as_weights, require_finite
+from keenfit.evaluate.inputs import as_weights, require_weight
+from keenfit.models.checked_parts import ClassCount, checked, name_not_finite, with_codes
+from keenfit.models.inputs import as_labels, as_matrix, require_finite
 from keenfit.models.linear.classifier import (
     class_factors,
     numbers_of,

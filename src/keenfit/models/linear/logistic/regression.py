@@ -4,9 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.parameters import check_flag, check_forgetting
 from keenfit.compute.threads import same_workers, serial_blas
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import warn
+from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, is_trial, undone_on_error
 from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
@@ -19,7 +19,6 @@ from keenfit.models.linear.logistic.intake import (
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rows import spread_of
 from keenfit.models.linear.logistic.training import Penalty, Training
-from keenfit.models.parameters import check_flag, check_forgetting
 from keenfit.models.sources import as_parts
 from keenfit.optimize.quasi_newton import minimise
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
+from keenfit.compute.parameters import check_whole
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold
 from keenfit.evaluate.regression import safe_unit
@@ -21,7 +22,6 @@ from keenfit.models.linear.least_squares.passes import moments_by_fold
 from keenfit.models.linear.least_squares.rows import Rows
 from keenfit.models.linear.monomials.basis import Monomials, count_terms
 from keenfit.models.linear.monomials.expansion import moments_of_monomials
-from keenfit.models.parameters import check_whole
 from keenfit.models.part_folds import PartFolds
 
 MOST_DEGREE = 100

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from keenfit.compute.exact.moments import Moments
+from keenfit.compute.parameters import check_flag, check_number
 from keenfit.compute.threads import same_workers, serial_blas, thread_count
 from keenfit.errors import InputError
 from keenfit.models.base import afresh
@@ -26,7 +27,6 @@ from keenfit.models.linear.penalised.scaling import Scaling, Setting
 from keenfit.models.linear.penalised.splits import Split, Splits
 from keenfit.models.linear.penalised.tall import Tall
 from keenfit.models.linear.penalised.wide import NotFinite
-from keenfit.models.parameters import check_flag, check_number
 
 _ALWAYS_SUMMED = 256  # columns: up to here, even a fit that has no use for moments keeps them
 _MOST_KEPT = 1000  # columns, whose moments take 16 MB

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.metadata_routing import UNUSED
 
+from keenfit.compute.parameters import check_number
 from keenfit.errors import InputError
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import input_names
@@ -23,7 +24,6 @@ from keenfit.models.linear.penalised.paths import (
 from keenfit.models.linear.penalised.ridge import ridge_coefs
 from keenfit.models.linear.penalised.scaling import Setting
 from keenfit.models.linear.penalised.wide import Wide
-from keenfit.models.parameters import check_number
 
 
 class Selects(Penalised):

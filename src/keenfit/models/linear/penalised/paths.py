@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.errors import InputError
-from keenfit.evaluate.inputs import warn
+from keenfit.compute.parameters import check_flag, check_number, check_whole
+from keenfit.errors import InputError, warn
 from keenfit.models.linear.penalised.base import as_alphas
 from keenfit.models.linear.penalised.forms import Problem
 from keenfit.models.linear.penalised.optimality import Limits, Path
-from keenfit.models.parameters import check_flag, check_number, check_whole
 
 
 def check_limits(positive: Any, max_iter: Any, tol: Any) -> Limits:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from keenfit.compute.parameters import check_flag, check_option
 from keenfit.errors import InputError
 from keenfit.models.linear.penalised.base import FixedPenalty, as_alphas
 from keenfit.models.linear.penalised.forms import Problem
 from keenfit.models.linear.penalised.optimality import Limits
 from keenfit.models.linear.penalised.paths import report_unfinished
-from keenfit.models.parameters import check_flag, check_option
 
 _SOLVERS = ("auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs")
 

@@ -6,15 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from keenfit.compute.parameters import check_flag
 from keenfit.errors import InputError
 from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
-from keenfit.models.linear.penalised.base import (
-    Penalised,
-    as_alphas,
-)
+from keenfit.models.linear.penalised.base import Penalised, as_alphas
 from keenfit.models.linear.penalised.forms import Problem, is_tall, make_problem
 from keenfit.models.linear.penalised.leave_one_out import left_out_residuals, left_out_squares
 from keenfit.models.linear.penalised.ridge import ridge_coefs
@@ -29,7 +27,6 @@ from keenfit.models.linear.penalised.ridge_scores import (
 from keenfit.models.linear.penalised.scaling import Setting
 from keenfit.models.linear.penalised.splits import Split, Splits, require_two_rows, target_variances
 from keenfit.models.linear.penalised.tall import Tall
-from keenfit.models.parameters import check_flag
 
 _FEW_ROWS = 100
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.blocks import Block
-from keenfit.evaluate.inputs import warn
+from keenfit.errors import warn
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.penalised.columns import Columns, Statistics, statistics
 from keenfit.models.linear.penalised.conjugate_gradients import conjugate_gradients

@@ -1,15 +1,13 @@
-"""Checks of an estimator's parameters, made when it is fitted."""
+"""Checks of the parameters that users give. An estimator makes them when it is fitted."""
 
+from collections.abc import Collection
 from math import inf
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.inputs import check_option, check_whole
-
-__all__ = ["check_flag", "check_forgetting", "check_number", "check_option", "check_whole"]
 
 
 def check_flag(name: str, value: Any) -> bool:
@@ -34,3 +32,14 @@ def check_number(
         high = f", and at most {most:g}" if most < inf else ""
         raise InputError(f"{name} must be a number, {low}{high}, not {value!r}.")
     return number
+
+
+def check_option(name: str, value: Any, options: Collection[Any]) -> None:
+    if value not in options:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
+def check_whole(name: str, value: Any, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)
