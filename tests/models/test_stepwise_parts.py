@@ -26,7 +26,7 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.parts import LocalParts
 from keenfit.compute.spill import temporary_file
 from keenfit.metrics import log_loss
-from keenfit.models import supply
+from keenfit.models.stepwise import supply
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

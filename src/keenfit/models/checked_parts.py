@@ -14,7 +14,8 @@ from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights, require_weight
 from keenfit.evaluate.labels import unite
-from keenfit.models.inputs import as_labels, as_matrix, as_targets, require_finite
+from keenfit.models.inputs import as_matrix, require_finite
+from keenfit.models.targets import as_labels, as_targets
 
 _COUNTED_ROWS = 2**20
 

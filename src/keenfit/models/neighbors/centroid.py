@@ -21,7 +21,7 @@ from keenfit.evaluate.inputs import as_numbers
 from keenfit.models.base import Classifier, afresh, undone_on_error
 from keenfit.models.checked_parts import checked, name_not_finite, with_codes
 from keenfit.models.cluster.labels import labels_once
-from keenfit.models.inputs import as_labels, as_matrix, note_target_name, require_finite
+from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.neighbors.class_sums import LabelledSums, class_sums
 from keenfit.models.neighbors.medians import binned_medians, sorted_medians
 from keenfit.models.neighbors.metric import METRICS, metric_name
@@ -29,6 +29,7 @@ from keenfit.models.neighbors.rows import dense, dense_blocks, in_range, matched
 from keenfit.models.neighbors.votes import favouring, require_listed
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
+from keenfit.models.targets import as_labels, note_target_name
 
 _WORTH_ASSIGNING = 2**17  # cells
 _SQUARABLE = 1e140

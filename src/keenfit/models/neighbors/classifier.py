@@ -14,11 +14,11 @@ from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights
 from keenfit.evaluate.labels import unite
 from keenfit.models.base import Classifier, require_fitted, undone_on_error
-from keenfit.models.inputs import as_labels
 from keenfit.models.neighbors.growth import appended, converted
 from keenfit.models.neighbors.predictor import NeighborsPredictor
 from keenfit.models.neighbors.votes import require_listed, shares, winners
 from keenfit.models.row_wise import row_wise
+from keenfit.models.targets import as_labels
 
 _Answer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

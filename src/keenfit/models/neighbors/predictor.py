@@ -16,7 +16,6 @@ from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count, make_folds
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked, in_a_part
-from keenfit.models.inputs import note_target_name
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
 from keenfit.models.neighbors.copies import enlarged, joined, with_copies
 from keenfit.models.neighbors.metric import METRICS
@@ -24,6 +23,7 @@ from keenfit.models.neighbors.shards import nearest_of
 from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
+from keenfit.models.targets import note_target_name
 lazy from keenfit.evaluate.curves import ValidationCurve
 
 

@@ -8,9 +8,9 @@ from keenfit.compute.mapped import take
 from keenfit.compute.parameters import check_option
 from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
-from keenfit.models.inputs import as_targets
 from keenfit.models.neighbors.growth import appended
 from keenfit.models.neighbors.predictor import NeighborsPredictor
+from keenfit.models.targets import as_targets
 
 
 class KNeighborsRegressor(Regressor, NeighborsPredictor):

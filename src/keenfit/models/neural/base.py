@@ -35,8 +35,8 @@ from keenfit.models.neural.settings import (
     is_auto,
     settings_of,
 )
-from keenfit.models.stepwise import Stepwise, hold_out
-from keenfit.models.supply import Supply
+from keenfit.models.stepwise.estimators import Stepwise, hold_out
+from keenfit.models.stepwise.supply import Supply
 from keenfit.optimize.history import History
 from keenfit.optimize.losses import Loss
 from keenfit.prepare.images.augmentation import Augmenter

@@ -14,7 +14,7 @@ from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece
 from keenfit.models.neural.profiles import Profile
 from keenfit.models.neural.scaling import Scaling, dense
-from keenfit.models.supply import Deck
+from keenfit.models.stepwise.supply import Deck
 from keenfit.prepare.images.augmentation import Augmenter
 
 _WHOLE = 2**22  # values: no more than this are scaled once and kept

@@ -8,13 +8,14 @@ from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_option
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.base import Regressor
-from keenfit.models.inputs import as_matrix, as_targets
+from keenfit.models.inputs import as_matrix
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.examples import Examples, Source, source_profile
 from keenfit.models.neural.scaling import Scaling
 from keenfit.models.row_wise import row_wise
 from keenfit.models.scores import ScoringClassifier
-from keenfit.models.stepwise import StepwiseClassifier
+from keenfit.models.stepwise.estimators import StepwiseClassifier
+from keenfit.models.targets import as_targets
 from keenfit.optimize.losses import ABSOLUTE, BINARY, CATEGORICAL, HUBER, SQUARED, Loss
 
 _LOSSES = {

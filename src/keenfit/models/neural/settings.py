@@ -9,7 +9,7 @@ from keenfit.compute.parameters import check_flag, check_number, check_option, c
 from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
 from keenfit.models.neural.activations import KINDS
-from keenfit.models.stepwise import batch_size_of, rate_of, rule_of, schedule_of, strengths
+from keenfit.models.stepwise.options import batch_size_of, rate_of, rule_of, schedule_of, strengths
 from keenfit.optimize.schedules import Schedule
 from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule
 

@@ -23,7 +23,8 @@ from keenfit.models.linear.descent.objective import Objective
 from keenfit.models.linear.descent.rows import PartRows, Rows
 from keenfit.models.linear.descent.settings import Settings, settings_of
 from keenfit.models.linear.descent.starts import carry_on, held_out, start_from
-from keenfit.models.stepwise import Stepwise, strengths
+from keenfit.models.stepwise.estimators import Stepwise
+from keenfit.models.stepwise.options import strengths
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome
 

@@ -10,7 +10,7 @@ from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.base import GradientDescent
 from keenfit.models.linear.descent.rows import Rows
 from keenfit.models.linear.descent.settings import Settings
-from keenfit.models.stepwise import StepwiseClassifier
+from keenfit.models.stepwise.estimators import StepwiseClassifier
 from keenfit.optimize.losses import BINARY, CATEGORICAL
 from keenfit.optimize.training import Outcome
 

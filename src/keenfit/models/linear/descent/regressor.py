@@ -5,11 +5,11 @@ from typing import Any, Self
 from keenfit.compute.parameters import check_number, check_option
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.base import afresh
-from keenfit.models.inputs import as_targets, note_target_name
 from keenfit.models.linear.base import LinearRegressor
 from keenfit.models.linear.descent.aim import Aim
 from keenfit.models.linear.descent.base import GradientDescent
 from keenfit.models.linear.descent.rows import PartRows, Rows
+from keenfit.models.targets import as_targets, note_target_name
 from keenfit.optimize.losses import ABSOLUTE, HUBER, SQUARED
 
 _LOSSES = {

@@ -12,7 +12,7 @@ from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.compute.vector import prefetch
-from keenfit.models.supply import Deck, Supply
+from keenfit.models.stepwise.supply import Deck, Supply
 
 PIECE = 2**17  # values of X that are converted at a time
 _NARROW = 64  # up to this many columns, dense kernels beat sparse ones

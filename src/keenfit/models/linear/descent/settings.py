@@ -5,7 +5,7 @@ from typing import Any
 
 from keenfit.compute.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.compute.threads import thread_count
-from keenfit.models.stepwise import batch_size_of, rate_of, rule_of, schedule_of, strengths
+from keenfit.models.stepwise.options import batch_size_of, rate_of, rule_of, schedule_of, strengths
 from keenfit.optimize.updates import PLAIN, Rule
 
 _ONLINE_BATCH = 16

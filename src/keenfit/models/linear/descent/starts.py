@@ -9,7 +9,7 @@ from keenfit.errors import InputError
 from keenfit.models.linear.descent.descent import Descent
 from keenfit.models.linear.descent.rates import after_a_fit
 from keenfit.models.linear.descent.rows import Rows
-from keenfit.models.stepwise import hold_out
+from keenfit.models.stepwise.estimators import hold_out
 
 _FEW_ROWS = 30
 

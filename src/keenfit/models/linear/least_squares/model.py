@@ -14,13 +14,14 @@ from keenfit.compute.threads import serial_blas, spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.base import require_fitted
-from keenfit.models.inputs import as_matrix, as_targets
+from keenfit.models.inputs import as_matrix
 from keenfit.models.linear.equation import chosen_names, target_names
 from keenfit.models.linear.least_squares.inference import ROBUST, Uncertainty
 from keenfit.models.linear.least_squares.normal_equations import NormalEquations
 from keenfit.models.linear.least_squares.updates import Updatable
 from keenfit.models.linear.summary import Summary, critical_value, wald_columns
 from keenfit.models.row_wise import row_wise
+from keenfit.models.targets import as_targets
 
 
 class LeastSquares(Updatable, ABC):

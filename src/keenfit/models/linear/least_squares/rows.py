@@ -14,10 +14,11 @@ from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.checked_parts import checked, name_not_finite, with_targets
-from keenfit.models.inputs import as_matrix, as_targets, note_target_name, require_finite
+from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.part_folds import PartFolds, make_part_folds
 from keenfit.models.sources import as_parts
+from keenfit.models.targets import as_targets, note_target_name
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,16 @@ from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.base import require_fitted
-from keenfit.models.inputs import as_labels, as_matrix
-from keenfit.models.linear.classifier import LinearClassifier, require_two_classes
+from keenfit.models.classes import require_two_classes
+from keenfit.models.inputs import as_matrix
+from keenfit.models.linear.classifier import LinearClassifier
 from keenfit.models.linear.dependence import BLURRED
 from keenfit.models.linear.logistic.inference import infer, summarise
 from keenfit.models.linear.logistic.objective import Plane
 from keenfit.models.linear.logistic.solve import Limits, Solution
 from keenfit.models.linear.logistic.training import Penalty, Training
 from keenfit.models.linear.summary import Summary
+from keenfit.models.targets import as_labels
 from keenfit.optimize.quasi_newton import Minimum
 
 _NEWTONS = ("newton-cd", "newton-cd-gram", "newton-cg", "newton-cholesky")

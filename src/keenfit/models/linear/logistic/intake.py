@@ -11,17 +11,18 @@ from keenfit.compute.parts import Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights, require_weight
 from keenfit.models.checked_parts import ClassCount, checked, name_not_finite, with_codes
-from keenfit.models.inputs import as_labels, as_matrix, require_finite
-from keenfit.models.linear.classifier import (
+from keenfit.models.classes import (
     class_factors,
     numbers_of,
     require_two_classes,
     times_factors,
     with_class_weights,
 )
+from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.logistic.rows import Rows, Spread, spread_of, weights_of
 from keenfit.models.linear.logistic.sparse import SparseRows
 from keenfit.models.sources import as_parts
+from keenfit.models.targets import as_labels
 
 _FAR = 100  # a sparse column that is full of values this large is shifted towards zero
 _CENSUS_ROWS = 1 << 16

@@ -1,21 +1,14 @@
-"""What gradient descent and neural nets share: their options, hold-out rows and results."""
+"""What the estimators on the training loop share: their rows, those held out, and their results."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
 from keenfit.compute.blocks import Block
-from keenfit.compute.parameters import (
-    check_flag,
-    check_forgetting,
-    check_number,
-    check_option,
-    check_whole,
-)
+from keenfit.compute.parameters import check_flag, check_forgetting, check_number
 from keenfit.compute.parts import Parts
 from keenfit.compute.spill import temporary_file
 from keenfit.errors import InputError
@@ -23,23 +16,19 @@ from keenfit.evaluate.inputs import as_weights
 from keenfit.evaluate.splits import split_rows
 from keenfit.models.base import afresh
 from keenfit.models.checked_parts import checked, count_classes, with_codes, with_targets
-from keenfit.models.inputs import as_labels, as_matrix
-from keenfit.models.linear.classifier import (
+from keenfit.models.classes import (
     class_factors,
     numbers_of,
     require_two_classes,
     times_factors,
     with_class_weights,
 )
+from keenfit.models.inputs import as_matrix
 from keenfit.models.sources import as_parts
-from keenfit.models.supply import Deck, Supply
+from keenfit.models.stepwise.supply import Deck, Supply
+from keenfit.models.targets import as_labels
 from keenfit.optimize.history import History
 from keenfit.optimize.training import Outcome
-from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule
-
-_RULES = {"sgd": PLAIN, "plain": PLAIN, "momentum": MOMENTUM, "rmsprop": RMSPROP, "adam": ADAM}
-_SCHEDULES = ("auto", "optimal", "constant", "invscaling", "linear", "adaptive")
-_USUAL_ALPHA = 1e-4
 
 
 class Stepwise:
@@ -166,57 +155,6 @@ class StepwiseClassifier(Stepwise):
         if fitting:
             require_two_classes(labels[np.bincount(codes, weights) > 0])
         return codes, weights
-
-
-def schedule_of(model: Any, online: bool) -> str:
-    if isinstance(model.learning_rate, Real):
-        raise InputError(
-            "learning_rate names a schedule. Give the step size as learning_rate_init."
-        )
-    check_option("learning_rate", model.learning_rate, _SCHEDULES)
-    if online and model.learning_rate == "linear":
-        raise InputError("learning_rate='linear' needs to know the last epoch. Use 'invscaling'.")
-    return "auto" if model.learning_rate == "optimal" else model.learning_rate
-
-
-def rate_of(model: Any) -> float | None:
-    rate = model.learning_rate_init
-    return None if rate in (None, "auto") else check_number("learning_rate_init", rate, above=True)
-
-
-def strengths(model: Any) -> tuple[float, float]:
-    """The L1 and L2 strengths. Naming either `penalty` or `alpha` is enough to get one."""
-    penalty, alpha = model.penalty, model.alpha
-    check_option("penalty", penalty, ("auto", "l2", "l1", "elasticnet", "none", None))
-    ratio = check_number("l1_ratio", model.l1_ratio, most=1)
-    if alpha is None:
-        alpha = 0.0 if penalty == "auto" else _USUAL_ALPHA
-    alpha = check_number("alpha", alpha) * (penalty not in ("none", None))
-    share = {"l1": 1.0, "elasticnet": ratio}.get(penalty, 0.0)
-    return alpha * share, alpha * (1 - share)
-
-
-def rule_of(model: Any, optimizer: Any) -> Rule:
-    check_option("optimizer", optimizer, tuple(_RULES))
-    kept = {name: getattr(model, name) for name in ("momentum", "rho", "beta_1", "beta_2")}
-    for name, value in kept.items():
-        if check_number(name, value, most=1) == 1:
-            raise InputError(f"{name} must be below 1, or the past would never fade.")
-    kind = _RULES[optimizer]
-    first, second = ("beta_1", "beta_2") if kind == ADAM else ("momentum", "rho")
-    return Rule(kind, float(kept[first]), float(kept[second]))
-
-
-def batch_size_of(model: Any, auto: int | None) -> int | None:
-    """None is every row."""
-    size = model.batch_size
-    if isinstance(size, Integral):
-        return check_whole("batch_size", size, 1)
-    if size not in ("auto", "full", None):
-        raise InputError(
-            f"batch_size must be a whole number, 'auto', 'full' or None, not {size!r}."
-        )
-    return auto if size == "auto" else None
 
 
 def hold_out(
