@@ -2,15 +2,17 @@
 
 from ctypes import addressof, c_char
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike
+lazy from scipy.sparse import issparse
 
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.threads import run_all, spans
 
+READABLE = (np.float64, np.float32, np.uint8)  # the types that kernels read in place
 _LINE = 64  # bytes in a cache line
 _COPIED_CELLS = 2**20  # in one task
 
@@ -30,6 +32,16 @@ def copied(X: np.ndarray, dtype: DTypeLike, n_jobs: int | None) -> np.ndarray:
     return copy
 
 
+def as_dense(X: Any) -> np.ndarray:
+    """Any matrix as C-contiguous float64."""
+    return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)
+
+
+def readable(X: np.ndarray) -> np.ndarray:
+    """In a layout and type that kernels take."""
+    return np.ascontiguousarray(X, X.dtype if X.dtype in READABLE else np.float64)
+
+
 class Strided(NamedTuple):
     """A matrix whose element (i, j) is `flat[i * down + j * across]`."""
 
@@ -42,7 +54,7 @@ class Strided(NamedTuple):
 
 def strided(matrix: np.ndarray) -> Strided:
     """A view of a matrix of float64, float32 or uint8. Other types are copied to float64."""
-    if matrix.dtype not in (np.float64, np.float32, np.uint8):
+    if matrix.dtype not in READABLE:
         matrix = matrix.astype(np.float64)
     rows, columns = matrix.shape
     if matrix.flags.c_contiguous or not matrix.flags.aligned or min(matrix.strides) <= 0:

@@ -4,12 +4,13 @@ A model that fits from `Blocks` does not know where the rows are kept. Block bou
 of merging are fixed, so its result does not depend on the number of threads.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
+lazy from scipy.sparse import issparse, vstack
 
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, spans
@@ -23,9 +24,24 @@ class Block(NamedTuple):
     weights: np.ndarray | None = None
 
 
+def end_to_end(blocks: Sequence[Block]) -> Block:
+    """Their rows as one block. At least one must have some."""
+    Xs, ys, weights = zip(*(block for block in blocks if block.X.shape[0]), strict=True)
+    X = vstack(Xs, "csr") if issparse(Xs[0]) else np.concatenate(Xs)
+    if all(each is None for each in weights):
+        return Block(X, np.concatenate(ys))
+    filled = [np.ones(len(y)) if w is None else w for y, w in zip(ys, weights, strict=True)]
+    return Block(X, np.concatenate(ys), np.concatenate(filled))
+
+
 class Mergeable(Protocol):
     def merge(self, later: Self) -> Self:
         """The summary of these rows followed by those of `later`. Changes neither."""
+
+
+def merge_all[Summary: Mergeable](summaries: Iterable[Summary]) -> Summary:
+    """In order. There must be at least one."""
+    return reduce(lambda earlier, later: earlier.merge(later), summaries)
 
 
 class Blocks(Protocol):
@@ -70,7 +86,7 @@ class ArrayBlocks:
                 return summary
 
             summaries = ordered_map(summarise_span, spans(count, rows), self.n_jobs)
-            return reduce(lambda merged, later: merged.merge(later), summaries)
+            return merge_all(summaries)
 
     def block(self, span: slice) -> Block:
         X, y, weights = self.whole

@@ -7,15 +7,16 @@ runs. An estimator that can fit from `Parts` takes them in place of X, and finds
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 from typing import Any, Self
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
+from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable, merge_all
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
 
+NO_ROWS = "There are no rows to learn from."
 FAN_IN = 16  # summaries merge in runs of this many, round after round, here and on Dask alike
 
 
@@ -68,12 +69,12 @@ def merged[Summary: Mergeable](summaries: Iterable[Summary | None]) -> Summary |
     present = (summary for summary in summaries if summary is not None)
     if (first := next(present, None)) is None:
         return None
-    return reduce(lambda earlier, later: earlier.merge(later), present, first)
+    return merge_all(chain([first], present))
 
 
 def require_rows[Summary: Mergeable](summary: Summary | None) -> Summary:
     if summary is None:
-        raise InputError("There are no rows to learn from.")
+        raise InputError(NO_ROWS)
     return summary
 
 

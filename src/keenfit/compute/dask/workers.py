@@ -4,7 +4,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 from distributed import Client, Future
 
-from keenfit.compute.blocks import Block, Mergeable
+from keenfit.compute.blocks import Block, Mergeable, merge_all
 from keenfit.compute.dask import MOST_HELD
 from keenfit.compute.dask.parts import DaskParts
 from keenfit.compute.dask.tasks import Graph, alone, in_order, new_name
@@ -76,7 +76,7 @@ class Workers:
 
         self._staying = staying = dict[Any, Future]()
         try:
-            whole = reduce(lambda earlier, later: earlier.merge(later), summaries())
+            whole = merge_all(summaries())
         finally:
             self._staying = None
         kept, self.size = {key: staying[key] for key, _ in places}, sum(size for _, size in places)

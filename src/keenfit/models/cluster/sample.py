@@ -12,7 +12,7 @@ import numpy as np
 
 from keenfit.compute.arrays import survey
 from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
+from keenfit.compute.parts import NO_ROWS, Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import require_weight
 from keenfit.models.checked_parts import checked, name_not_finite
@@ -49,7 +49,7 @@ class Spread:
             _Survey(), *parts.each(partial(_survey, with_variance)), strict=True
         )
         if not sum(rows):
-            raise InputError("There are no rows to learn from.")
+            raise InputError(NO_ROWS)
         if not np.isfinite(peaks).all():
             name_not_finite(unchecked)
         require_weight(sum(weights))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.arrays import READABLE
 from keenfit.compute.parameters import check_whole
 from keenfit.compute.threads import brief_map, serial_blas, spans
 from keenfit.models.base import Regressor, require_fitted
@@ -172,7 +173,7 @@ def _multiply_by_kernel(
     centre = np.zeros(coef.size) if origin is None else np.array(origin, np.float64)
     slopes = np.array(coef, np.float64).ravel()
     step = max(_TASK * _BLOCK // X.shape[1], 16)
-    if X.dtype not in (np.float64, np.float32, np.uint8):  # a converted copy must stay in cache
+    if X.dtype not in READABLE:  # a converted copy must stay in cache
         step = max(step // 4, 16)
 
     def multiply(rows: slice) -> None:

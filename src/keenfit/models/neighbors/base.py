@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_forgetting, check_option, check_whole
-from keenfit.compute.parts import Parts
+from keenfit.compute.parts import NO_ROWS, Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.compute.threads import spans, thread_count
@@ -99,7 +99,7 @@ class Neighbors(BaseEstimator):
                 rows = rows.followed_by(X) if is_sparse else extended(rows, X, spill=True)
                 yield y
         if not sum(counts):
-            raise InputError("There are no rows to learn from.")
+            raise InputError(NO_ROWS)
         self.rows_ = Shards(parts, np.cumsum(counts)) if stay else rows
         self.n_samples_fit_ = len(self.rows_)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.arrays import copied, survey
+from keenfit.compute.arrays import READABLE, copied, survey
 from keenfit.compute.blocks import Block
 from keenfit.compute.mapped import is_immutable, is_large_map, pieces
 from keenfit.compute.search.nearest import LARGEST
@@ -79,7 +79,7 @@ def rows_to_keep(model: Any, X: Any) -> np.ndarray:
 
 def _mapped_rows(model: Any, X: np.ndarray) -> np.ndarray:
     """A read-only map serves as it is, if the search takes it. Any other is copied to disk."""
-    is_plain = X.dtype in (np.uint8, np.float32, np.float64) and X.flags.c_contiguous
+    is_plain = X.dtype in READABLE and X.flags.c_contiguous
     shared, rows = is_plain and X.flags.aligned and is_immutable(X), np.zeros_like(X[:0], np.uint8)
     start = 0
     for piece in pieces(X):

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from keenfit.compute.arrays import as_dense
 from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
 from keenfit.compute.parameters import check_number, check_whole
@@ -20,7 +21,7 @@ from keenfit.models.neural.activations import IDENTITY
 from keenfit.models.neural.base import NeuralNet
 from keenfit.models.neural.correlations import Moments, refined_coder
 from keenfit.models.neural.examples import Examples, Feed, Source, source_profile
-from keenfit.models.neural.scaling import Scaling, dense, in_given_units
+from keenfit.models.neural.scaling import Scaling, in_given_units
 from keenfit.models.neural.settings import (
     THOROUGH_STEPS,
     WIDE,
@@ -132,7 +133,7 @@ class Autoencoder(NeuralNet, TransformerMixin, BaseEstimator):
         X = as_matrix(self, X, sparse=True)
         gain = self.progress_.targets.gain if self.standardize is True else 1.0
         blocks = (X[span] for span in spans(X.shape[0], _BLOCK // X.shape[1]))
-        misses = ((self._through(rows) - dense(rows)) * gain for rows in blocks)
+        misses = ((self._through(rows) - as_dense(rows)) * gain for rows in blocks)
         return np.concatenate([np.square(miss).mean(axis=1) for miss in misses])
 
     def score(self, X: Any, y: Any = None) -> float:

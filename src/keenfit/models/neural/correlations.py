@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from keenfit.compute.arrays import as_dense
 from keenfit.compute.threads import spans
 from keenfit.models.neural.network import Layers
-from keenfit.models.neural.scaling import Scaling, dense
+from keenfit.models.neural.scaling import Scaling
 
 _BLOCK = 2**18  # values
 _LEAST_VARIANCE = 1e-10  # of the largest: below it, float32 rows hold little but rounding
@@ -27,7 +28,7 @@ class Moments(NamedTuple):
             for examples in source.blocks():
                 for span in spans(len(examples), _BLOCK // len(scaling.centre)):
                     picks = examples.picks[span]
-                    rows = (dense(examples.X[picks]) - scaling.centre) * scaling.gain
+                    rows = (as_dense(examples.X[picks]) - scaling.centre) * scaling.gain
                     yield examples.weights[picks] / total, rows
 
         mean = sum(shares @ rows for shares, rows in blocks())

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.arrays import as_dense
 from keenfit.compute.blocks import Block
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece
 from keenfit.models.neural.profiles import Profile
-from keenfit.models.neural.scaling import Scaling, dense
+from keenfit.models.neural.scaling import Scaling
 from keenfit.models.stepwise.supply import Deck
 from keenfit.prepare.images.augmentation import Augmenter
 
@@ -54,7 +55,7 @@ class Examples:
 
     def merged(self) -> Examples:
         """Sorted, with equal rows made one, so that a weight of 2 is exactly a repeated row."""
-        table = np.hstack([dense(self.X[self.picks]), dense(self.targets[self.picks])])
+        table = np.hstack([as_dense(self.X[self.picks]), as_dense(self.targets[self.picks])])
         order, inputs = np.lexsort(table.T[::-1]), self.X.shape[1]
         firsts = np.flatnonzero(np.r_[True, (table[order[1:]] != table[order[:-1]]).any(axis=1)])
         table = table[order[firsts]]

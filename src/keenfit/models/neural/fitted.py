@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.arrays import as_dense
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.models.neural.activations import FUNCTIONS, KINDS
 from keenfit.models.neural.network import Layers
-from keenfit.models.neural.scaling import dense
 
 _BLOCK = 2**18  # values in the widest level
 
@@ -34,7 +34,7 @@ class FittedLayers:
         out = np.empty((X.shape[0], len(steps[-1][1])))
 
         def fill(span: slice) -> None:
-            values = X[span] if issparse(X) else dense(X[span])
+            values = X[span] if issparse(X) else as_dense(X[span])
             for weights, biases, activation in steps:
                 values = values @ weights
                 values += biases

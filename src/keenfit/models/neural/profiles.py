@@ -5,9 +5,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.arrays import readable
 from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.jit import frozen, jit
-from keenfit.models.neural.scaling import Scaling, readable
+from keenfit.models.neural.scaling import Scaling
 
 _BLOCK = 2**19  # values
 _RARE = 0.4  # of the weight

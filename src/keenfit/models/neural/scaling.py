@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
+from keenfit.compute.arrays import READABLE, readable
 from keenfit.compute.jit import frozen, jit
 from keenfit.compute.vector import prefetch_lines
 from keenfit.models.neural.network import Layers
 
 _MOST_LINES = 16  # of a shuffled row, asked for ahead of its turn
-_READABLE = (np.float64, np.float32, np.uint8)
 
 
 class Scaling(NamedTuple):
@@ -59,7 +59,7 @@ class Scaling(NamedTuple):
             values, columns, starts = frozen(X.data), frozen(X.indices), frozen(X.indptr)
             _scale_entries(values, columns, starts, picks, self.centre, gain, out)
             return out
-        if X.dtype not in _READABLE or not X.flags.c_contiguous:
+        if X.dtype not in READABLE or not X.flags.c_contiguous:
             X, picks = readable(X[picks]), np.arange(len(picks))
         _scale_rows(frozen(X), picks, self.centre, gain, out)
         return out
@@ -91,15 +91,6 @@ def _scale_entries(
         for entry in range(starts[row], starts[row + 1]):
             j = columns[entry]
             out[i, j] = (values[entry] - centre[j]) * gain[j]
-
-
-def dense(X: Any) -> np.ndarray:
-    return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)
-
-
-def readable(X: np.ndarray) -> np.ndarray:
-    """In a layout and type that kernels take."""
-    return np.ascontiguousarray(X, X.dtype if X.dtype in _READABLE else np.float64)
 
 
 def as_one(blocks: Iterable[Any], sample: Any) -> Scaling:

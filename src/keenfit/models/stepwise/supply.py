@@ -8,15 +8,15 @@ a time. So rows that were sorted, by label or by anything else, are mixed in eve
 import pickle
 import threading
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.blocks import Block, end_to_end
 from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import disk_errors
@@ -85,7 +85,7 @@ class Supply:
         """Rows from all over the file: every row, if they are few."""
         share = min(self.sample_size / len(self), 1.0)
         numbers = range(len(self.parts))
-        return _joined([*self.parts.each(partial(_sampled, share), numbers)])
+        return end_to_end([*self.parts.each(partial(_sampled, share), numbers)])
 
     def dealt(
         self,
@@ -116,7 +116,7 @@ class Supply:
         stock = Stock(len(self) - held_out, float(weight), entries, room, self.stock.sparse)
         loaders = cards.loaders(cards.mixed(0.0), stock.rows_in(WINDOW))
         parts = LocalParts(loaders, self.parts.n_columns, n_jobs=_readers(n_jobs))
-        return Deck(parts, stock, cards), _joined(kept) if kept else None
+        return Deck(parts, stock, cards), end_to_end(kept) if kept else None
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class _Cards:
         cards[0] = _taken(
             cards[0], slice(self.rows[order[first]] - (ends[first] - span.start), None)
         )
-        return _joined(cards)
+        return end_to_end(cards)
 
     def _card(self, number: int) -> Block:
         with self.lock:
@@ -201,12 +201,3 @@ def _taken(block: Block, rows: np.ndarray | slice) -> Block:
     X, y, weights = block
     taken = X[rows] if issparse(X) else np.ascontiguousarray(X[rows])
     return Block(taken, y[rows], None if weights is None else weights[rows])
-
-
-def _joined(blocks: Sequence[Block]) -> Block:
-    Xs, ys, weights = zip(*(block for block in blocks if block.X.shape[0]), strict=True)
-    X = vstack(Xs, "csr") if issparse(Xs[0]) else np.concatenate(Xs)
-    if all(each is None for each in weights):
-        return Block(X, np.concatenate(ys))
-    filled = [np.ones(len(y)) if w is None else w for y, w in zip(ys, weights, strict=True)]
-    return Block(X, np.concatenate(ys), np.concatenate(filled))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from keenfit.compute.arrays import READABLE, as_dense
 from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, serial_blas, spans
@@ -18,7 +19,6 @@ PIECE = 2**17  # values of X that are converted at a time
 _NARROW = 64  # up to this many columns, dense kernels beat sparse ones
 _STRIP = 64  # rows gathered together, while their next column is on its way
 _MOST_COPIED = 2**26  # values
-_READABLE = (np.float64, np.float32, np.uint8)
 
 
 class Csr(NamedTuple):
@@ -65,7 +65,7 @@ class Rows:
         """All the rows that have some weight."""
         X = X.tocsr() if issparse(X) else X
         if X.shape[0] * X.shape[1] <= PIECE and not _stays_sparse(X):
-            X = _as_dense(X)
+            X = as_dense(X)
         picks = np.arange(len(y), dtype=np.uint32 if len(y) < 2**32 else np.uint64)
         if weights is not None:
             weights = np.ascontiguousarray(weights, np.float64)
@@ -99,14 +99,14 @@ class Rows:
     def in_place(self) -> bool:
         """Can kernels read X as it is?"""
         X = self.X
-        return self.sparse or (not issparse(X) and X.flags.c_contiguous and X.dtype in _READABLE)
+        return self.sparse or (not issparse(X) and X.flags.c_contiguous and X.dtype in READABLE)
 
     def laid_by_row(self, n_jobs: int | None) -> Rows:
         """A shuffled row of a frame costs a cache miss for each column, so a copy soon pays."""
         X = self.X
         if self.in_place or issparse(X) or X.size > _MOST_COPIED:
             return self
-        copy = np.empty(X.shape, X.dtype if X.dtype in _READABLE else np.float64)
+        copy = np.empty(X.shape, X.dtype if X.dtype in READABLE else np.float64)
 
         def fill(task: slice) -> None:
             source, target = X[task], copy[task]
@@ -187,8 +187,8 @@ def cut(picks: np.ndarray, size: int) -> Iterator[np.ndarray]:
 
 
 def _take(X: Any, picks: np.ndarray) -> np.ndarray:
-    if issparse(X) or not (X.flags.f_contiguous and X.dtype in _READABLE):
-        return _as_dense(X[picks])
+    if issparse(X) or not (X.flags.f_contiguous and X.dtype in READABLE):
+        return as_dense(X[picks])
     rows = np.empty((len(picks), X.shape[1]))
     _gather(frozen(X.T), picks, rows)
     return rows
@@ -206,7 +206,3 @@ def _gather(columns: np.ndarray, picks: np.ndarray, rows: np.ndarray) -> None:
 
 def _stays_sparse(X: Any) -> bool:
     return issparse(X) and X.shape[1] > _NARROW
-
-
-def _as_dense(X: Any) -> np.ndarray:
-    return np.ascontiguousarray(X.toarray() if issparse(X) else X, np.float64)

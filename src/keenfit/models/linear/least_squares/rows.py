@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import issparse, vstack
+from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
-from keenfit.compute.parts import Parts
+from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable, end_to_end
+from keenfit.compute.parts import NO_ROWS, Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.evaluate.inputs import as_weights
@@ -79,7 +79,7 @@ class PartRows:
             for at, later in found.items():
                 summaries[at] = summaries[at].merge(later) if at in summaries else later
         if not summaries:
-            raise InputError("There are no rows to learn from.")
+            raise InputError(NO_ROWS)
         self._census = census
         return [summaries[at] for at in sorted(summaries)]
 
@@ -108,11 +108,7 @@ class PartRows:
 
     def gathered(self) -> ArrayRows:
         """The rows themselves: for when they are so few as to be smaller than their moments."""
-        X, Y, weights = zip(*self.summarise(_Listed.of)[0].blocks, strict=True)
-        filled = [np.ones(len(y)) if w is None else w for y, w in zip(Y, weights, strict=True)]
-        given = None if all(w is None for w in weights) else np.concatenate(filled)
-        stacked = vstack(X, "csr") if all(map(issparse, X)) else np.vstack(X)
-        return ArrayRows(Block(stacked, np.vstack(Y), given), flat=self.flat)
+        return ArrayRows(end_to_end(self.summarise(_Listed.of)[0].blocks), flat=self.flat)
 
     def name_not_finite(self, model: Any) -> None:
         name_not_finite(self._given)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse, vstack
 
-from keenfit.compute.arrays import Strided, strided
+from keenfit.compute.arrays import READABLE, Strided, strided
 from keenfit.compute.jit import jit
 from keenfit.compute.threads import checkpoint
 from keenfit.models.linear.logistic.objective import Frame
@@ -34,7 +34,7 @@ def gram_of(parts: Sequence[Drawn], frame: Frame, size: int, dtype: type) -> np.
             rows, picked = X, places[span]
             if issparse(X):
                 rows, picked = X[picked].toarray(), np.arange(len(picked))
-            elif X.dtype not in (np.float64, np.float32, np.uint8):
+            elif X.dtype not in READABLE:
                 rows, picked = X[picked], np.arange(len(picked))
             _place(strided(rows), picked, *frame, roots[span], room[held:])
             done, held = done + len(picked), held + len(picked)
