@@ -1,10 +1,21 @@
 """The short ways that a model may offer, as optional methods.
 
 Each must give the numbers that refitting would give. A model declines by returning None.
+
+`fit_folds(X, y, folds, sample_weight=None)`
+    On an unfitted model: a fitted copy for each fold's training rows, from one pass. The folds need
+    not cover the rows or be disjoint, and a training row may be repeated. Each copy may then be
+    asked to predict the whole of X, which it must not change.
+`predict_together(models, X)`
+    On any one of those copies: what `predict(X)` gives for each of them, from one pass.
+`covering_value(param_name, values)`
+    On an unfitted model: the setting whose fit can answer for each of `values`.
+`predict_along(X, param_name, values, method="predict")`
+    On the model fitted with that setting: what `method` gives for each value in turn.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -13,38 +24,6 @@ lazy from sklearn.pipeline import Pipeline
 from keenfit.evaluate.folds import Fold
 
 _LONG_WAYS = {"fit", "predict", "predict_proba", "decision_function"}
-
-
-class FitsFolds(Protocol):
-    """A model that fits all folds from one pass over the data."""
-
-    def fit_folds(
-        self, X: Any, y: Any, folds: list[Fold], sample_weight: Any = None
-    ) -> list[Self] | None:
-        """One fitted copy of this unfitted model for each fold's training rows.
-
-        The folds need not cover the rows or be disjoint, and a training row may be repeated.
-        Each copy may then be asked to predict the whole of `X`, which it must not change.
-        """
-
-
-class PredictsTogether(Protocol):
-    """A model whose copies from `fit_folds` can all predict in one pass over the data."""
-
-    def predict_together(self, models: Sequence[Self], X: Any) -> Sequence[np.ndarray] | None:
-        """On any one of the fitted `models`: what `predict(X)` gives for each of them."""
-
-
-class PredictsAlong(Protocol):
-    """A model whose fit with one setting of a parameter holds its fits with others."""
-
-    def covering_value(self, param_name: str, values: Sequence[Any]) -> Any:
-        """On an unfitted model: the setting whose fit can answer for each of `values`."""
-
-    def predict_along(
-        self, X: Any, param_name: str, values: Sequence[Any], method: str = "predict"
-    ) -> Iterator[np.ndarray]:
-        """On the model fitted with that setting: what `method` gives for each value in turn."""
 
 
 def offers(model: Any, method: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # or a dataclass would load its fields' lazy types
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from math import nan
 from typing import Self
@@ -111,6 +111,14 @@ class Census:
 
 
 Censuses = Mapping[str, Census]
+
+
+def censuses_of(census: Callable[[Table, str], Census], table: Table) -> Censuses:
+    return {name: census(table, name) for name in table.frame.columns}
+
+
+def merged_censuses(one: Censuses, later: Censuses) -> Censuses:
+    return {name: census.merge(later[name]) for name, census in one.items()}
 
 
 def _merged(one: pl.DataFrame, other: pl.DataFrame, bound: int) -> tuple[pl.DataFrame, int]:

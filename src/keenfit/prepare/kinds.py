@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -196,3 +197,13 @@ def _text_column(table: Table, name: str, census: Census) -> Column:
     if ID_NAME.search(name) or (distinct == rows and not has_words):
         return Column(name, ID, "an id")
     return Column(name, TEXT, "free text" if has_words else "mostly unique")
+
+
+def categories(table: Table, kinds: Any) -> list[str]:
+    """The columns that the user gave as categories."""
+    given = given_kinds(kinds, table.frame.columns, table.source)
+    return [name for name, kind in given.items() if kind == CATEGORY]
+
+
+def input_census(categories: Collection[str], table: Table, name: str) -> Census:
+    return take_census(table, name, name in categories, is_part=True)

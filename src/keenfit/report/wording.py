@@ -1,6 +1,7 @@
 """The sentences and tables that the terminal and the page share."""
 
 from collections import Counter
+from collections.abc import Sequence
 from math import isfinite
 from typing import Any, NamedTuple
 
@@ -189,3 +190,10 @@ def _how_good(result: FitResult) -> str:
     if scores["r2"] > 0:
         return f"{miss}, and explains {scores['r2']:.1%} of its variation."
     return miss + (", and is no better than their mean." if scores["r2"] <= 0 else ".")
+
+
+def by_column(names: Sequence[str], counts: np.ndarray) -> tuple[tuple[str, ...], str]:
+    """The columns with a count, the greatest first, and the first few in words."""
+    order = [j for j in np.argsort(-counts, kind="stable") if counts[j]]
+    where = ", ".join(f"{names[j]} {counts[j]:,}" for j in order[:5])
+    return tuple(names[j] for j in order), where + ", ..." * (len(order) > 5)

@@ -1,6 +1,6 @@
 """The whole job of `keenfit inspect`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial, reduce
 from math import inf, prod
 from pathlib import Path
@@ -12,10 +12,10 @@ from keenfit.data.images.datasets import load_dataset
 from keenfit.data.images.idx_folder import count_images, find_files
 from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.memory import Budget
-from keenfit.prepare.census import Census, Censuses
+from keenfit.prepare.census import Censuses, censuses_of, merged_censuses
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import CATEGORY, Column
-from keenfit.prepare.kinds import find_columns, given_kinds, take_census
+from keenfit.prepare.kinds import categories, find_columns, input_census
 from keenfit.report.inspection import MOST_DISTINCT, Contents, Inspection
 from keenfit.study.batches import Remarks
 from keenfit.study.reading_notes import about_passed_over, about_spellings, about_strays
@@ -94,16 +94,8 @@ def inspect(
 
 
 def _censuses(kinds: Mapping[str, str], parts: TableParts) -> Censuses:
-    def merged(one: Censuses, later: Censuses) -> Censuses:
-        return {name: census.merge(later[name]) for name, census in one.items()}
-
-    given = given_kinds(kinds, parts.head.frame.columns, parts.head.source)
-    labels = [name for name, kind in given.items() if kind == CATEGORY]
-    return reduce(merged, parts.each(partial(_censuses_of_part, labels)))
-
-
-def _censuses_of_part(labels: Collection[str], table: Table) -> dict[str, Census]:
-    return {n: take_census(table, n, n in labels, is_part=True) for n in table.frame.columns}
+    census = partial(input_census, categories(parts.head, kinds))
+    return reduce(merged_censuses, parts.each(partial(censuses_of, census)))
 
 
 _Found = tuple[Remarks, list[_Codes]]

@@ -12,7 +12,7 @@ import numpy as np
 
 from keenfit.data.images.datasets import load_dataset
 from keenfit.data.images.idx import read_idx
-from keenfit.data.images.idx_folder import find_files
+from keenfit.data.images.idx_folder import has_test_files
 from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError
@@ -75,7 +75,7 @@ class Reader:
         """Every row, or if `labelled` those with a target. With no `budget` they are one batch."""
         dataset = as_dataset(data)
         if dataset or (not labelled and is_idx_file(data)):
-            part = split or ("test" if dataset and _has_test_files(dataset) else "train")
+            part = split or ("test" if dataset and _has_a_test(dataset) else "train")
             with open_images(data, part, budget) if budget else nullcontext() as found:
                 images = found or _whole_images(data, dataset, part)
                 if (width := math.prod(images.shape)) != len(self.schema.inputs):
@@ -218,7 +218,7 @@ def _whole_images(data: Any, dataset: str | Path | None, part: Any) -> ImagePart
     return ImageParts.of(X, y)
 
 
-def _has_test_files(dataset: str | Path) -> bool:
+def _has_a_test(dataset: str | Path) -> bool:
     if isinstance(dataset, str):
         return dataset != "digits"
-    return any(part == "test" for part, _ in find_files(dataset))
+    return has_test_files(dataset)

@@ -16,6 +16,7 @@ from keenfit.prepare.schema import counted
 from keenfit.report.prediction_writer import PredictionWriter, Rendered
 from keenfit.report.predictions import Predictions
 from keenfit.report.results import Finding
+from keenfit.report.wording import by_column
 from keenfit.study.batches import Batch, Batches
 from keenfit.study.saved import budget_for, is_autoencoder, open_model, reader_for
 from keenfit.study.typed_values import typed_rows
@@ -48,11 +49,9 @@ class Surprises(NamedTuple):
     def findings(self, names: Sequence[str]) -> Iterator[Finding]:
         for key, rows in self.rows.items():
             (code, what), counts = _SURPRISES[key], self.counts[key][1:]
-            if order := [j for j in np.argsort(-counts, kind="stable") if counts[j]]:
-                where = ", ".join(f"{names[j]} {counts[j]:,}" for j in order[:5])
-                where += ", ..." * (len(order) > 5)
-                message = f"{counted(rows, 'row')} with {what} ({where})."
-                yield Finding(code, message, tuple(names[j] for j in order))
+            columns, where = by_column(names, counts)
+            if columns:
+                yield Finding(code, f"{counted(rows, 'row')} with {what} ({where}).", columns)
 
 
 def predict_data(

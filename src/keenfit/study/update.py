@@ -28,6 +28,7 @@ from keenfit.prepare.samples import Samples
 from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding, Scored
 from keenfit.report.update import Update
+from keenfit.report.wording import by_column
 from keenfit.store.container import starts_as_ours
 from keenfit.store.model_file import save
 from keenfit.study.arrivals import Arrivals
@@ -195,13 +196,10 @@ def _about_surprises(model: TableModel, rows: Arrivals) -> Iterator[Finding]:
         ("unseen-category", unseen, "Labels that the fit never saw get no features of their own"),
         ("missing-value", gaps, "Gaps in columns that had none are filled in, with no flag"),
     ]:
-        if order := [j for j in np.argsort(-counts, kind="stable") if counts[j]]:
-            names = tuple(model.schema.inputs[j] for j in order)
-            where = ", ".join(f"{model.schema.inputs[j]} {counts[j]:,}" for j in order[:5])
-            message = f"{what} ({where}{', ...' * (len(order) > 5)})."
-            yield Finding(
-                code, f"{message} To give them some, run keenfit fit on all the rows.", names
-            )
+        names, where = by_column(model.schema.inputs, counts)
+        if names:
+            message = f"{what} ({where}). To give them some, run keenfit fit on all the rows."
+            yield Finding(code, message, names)
 
 
 def _surprises(encoder: CodeEncoder, part: Block) -> np.ndarray:

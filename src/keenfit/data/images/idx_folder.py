@@ -114,3 +114,7 @@ def _one_file(folder: Path, files: IdxFiles, split: str, role: str) -> Path:
                 "Move one of them away."
             )
     return first
+
+
+def has_test_files(folder: Path) -> bool:
+    return any(part == "test" for part, _ in find_files(folder))

@@ -16,6 +16,7 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.census import Censuses
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import Column
+from keenfit.prepare.kinds import categories, input_census
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column
 from keenfit.prepare.statistics import Statistics
@@ -23,7 +24,6 @@ from keenfit.report.clusters import clusters_csv
 from keenfit.report.results import Streaming
 from keenfit.study.selection.ranking import ranked_rows
 from keenfit.study.streaming.images import keep_images
-from keenfit.study.streaming.layout import categories, input_census
 from keenfit.study.streaming.opening import Stream
 from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.sides import are_drawn

@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from keenfit.data.table import Strays, Table
 from keenfit.prepare.census import Census, Censuses
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import CATEGORY
-from keenfit.prepare.kinds import given_kinds, take_census
+from keenfit.prepare.kinds import categories, input_census
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
@@ -84,15 +83,6 @@ def keep_study_table(stream: Stream, head: Table, plan: Plan) -> Kept[StudyLayou
     roles = plan.roles(_stand_in(head, Schema((), target, 0, True), np.empty((0, 0)), {}))
     census = partial(_census, target, task, categories(head, plan.kinds))
     return keep_table(stream, census, partial(_describe, target, task, roles, plan))
-
-
-def categories(table: Table, kinds: Any) -> list[str]:
-    given = given_kinds(kinds, table.frame.columns, table.source)
-    return [name for name, kind in given.items() if kind == CATEGORY]
-
-
-def input_census(categories: Collection[str], table: Table, name: str) -> Census:
-    return take_census(table, name, name in categories, is_part=True)
 
 
 def _census(

@@ -15,7 +15,7 @@ from keenfit.compute.pieces import cut
 from keenfit.compute.progress import progress
 from keenfit.compute.spill import Keeper, Spill
 from keenfit.compute.threads import usual_threads
-from keenfit.data.images.idx_folder import find_files
+from keenfit.data.images.idx_folder import has_test_files
 from keenfit.data.images.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.report.results import Streaming
@@ -37,8 +37,8 @@ class Stream:
     @property
     def own_test(self) -> Any:
         """The data, if it is a folder of IDX files with a test set."""
-        files = find_files(Path(self.data).expanduser()) if as_dataset(self.data) else {}
-        return self.data if any(part == "test" for part, _ in files) else None
+        has_one = as_dataset(self.data) and has_test_files(Path(self.data).expanduser())
+        return self.data if has_one else None
 
     def counted(self, parts: Parts) -> Counted:
         return Counted(parts, self, parts.n_columns, parts.names)

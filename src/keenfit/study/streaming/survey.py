@@ -16,7 +16,7 @@ from keenfit.compute.blocks import Block
 from keenfit.data.parts import TableParts
 from keenfit.data.table import Strays, Table, merged_strays
 from keenfit.errors import InputError
-from keenfit.prepare.census import Census, Censuses
+from keenfit.prepare.census import Census, Censuses, censuses_of, merged_censuses
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.schema import Schema
 from keenfit.study.streaming.opening import Counted, Stream
@@ -51,7 +51,7 @@ class Survey(NamedTuple):
             self.read + later.read,
             self.kept + later.kept,
             np.promote_types(self.dtype, later.dtype),
-            {name: own.merge(later.censuses[name]) for name, own in self.censuses.items()},
+            merged_censuses(self.censuses, later.censuses),
             list(merged_strays([*self.strays, *later.strays])),
         )
 
@@ -87,7 +87,7 @@ def keep_table[Chosen: Layout](
     def by_guess(tables: TableParts) -> Kept[Any]:
         guess = None
         with suppress(InputError):  # the first rows may have one class, or no column that varies
-            guess = describe(head := clean(tables.head), _censuses(head, census))
+            guess = describe(head := clean(tables.head), censuses_of(census, head))
         return keep(tables, guess, True)
 
     assert isinstance(stream.source, TableParts)
@@ -96,10 +96,6 @@ def keep_table[Chosen: Layout](
     if layout != kept.layout:
         kept = keep(tables, layout, False)
     return kept._replace(survey=kept.survey._replace(censuses=censuses), layout=layout)
-
-
-def _censuses(table: Table, census: Callable[[Table, str], Census]) -> Censuses:
-    return {name: census(table, name) for name in table.frame.columns}
 
 
 def _prepared(
@@ -111,6 +107,6 @@ def _prepared(
 ) -> tuple[Block, Survey]:
     table = clean(table)
     block, strays = layout.code(table) if layout else (Block(np.empty((0, 0)), np.empty(0)), [])
-    censuses = _censuses(table, census) if census else {}
+    censuses = censuses_of(census, table) if census else {}
     survey = Survey.of(len(table.frame), block, censuses, strays)
     return block._replace(X=packing.packed(block.X)), survey
