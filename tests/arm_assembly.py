@@ -39,8 +39,8 @@ def main():
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     target.TARGET = target.target_for(TRIPLE, "+neon")
-    from keenfit.compute import integer_tile, panels, products, tile
     from keenfit.compute.exact.product_tile import add_products
+    from keenfit.compute.tiles import integer_tile, panels, products, tile
     from keenfit.optimize.elementary import exp, log1p
 
     def screen(strips, panel, starts, singles, passes):

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts, Parts
 
 
 def in_parts(X, y=None, weights=None, *, size, loads=None):

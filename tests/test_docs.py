@@ -12,7 +12,7 @@ import pytest
 from typer.main import get_command
 
 from keenfit.cli import app
-from keenfit.compute.files import cache_folder, replacing
+from keenfit.compute.disk.files import cache_folder, replacing
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.md")])

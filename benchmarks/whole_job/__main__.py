@@ -15,7 +15,7 @@ from time import perf_counter
 from typing import Any
 
 from benchmarks.whole_job.tables import TABLES, Table, write_split
-from keenfit.compute.files import cache_folder
+from keenfit.compute.disk.files import cache_folder
 
 CAREFUL = Path(__file__).with_name("careful.py")
 

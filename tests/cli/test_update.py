@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from keenfit import KNeighborsRegressor, LinearRegression, load, save
-from keenfit.compute.locks import locked
+from keenfit.compute.disk.locks import locked
 from keenfit.data.memory import Budget
 from keenfit.study import update as job
 

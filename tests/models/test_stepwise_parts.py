@@ -22,9 +22,9 @@ from keenfit import (
     MLPClassifier,
     MLPRegressor,
 )
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts
-from keenfit.compute.spill import temporary_file
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
+from keenfit.compute.rows.spill import temporary_file
 from keenfit.metrics import log_loss
 from keenfit.models.stepwise import supply
 

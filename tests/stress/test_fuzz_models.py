@@ -14,7 +14,7 @@ from store import samples
 from stress.fuzzing import EFFORT
 
 from keenfit import ModelFileError, load
-from keenfit.compute import mapped
+from keenfit.compute.rows import mapped
 from keenfit.store import container
 
 FILES = {path.stem: path for path in sorted(samples.SAVED.glob("*/*.keenfit"))}

@@ -8,7 +8,7 @@ from typing import Any
 from numba.core import event
 
 from keenfit.cli.process import say
-from keenfit.compute.files import cache_folder
+from keenfit.compute.disk.files import cache_folder
 
 
 def can_keep_kernels() -> bool:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from keenfit.cli import options
 from keenfit.cli.process import job, say
-from keenfit.compute.files import replacing
+from keenfit.compute.disk.files import replacing
 from keenfit.data.source import parquet_files
 from keenfit.errors import InputError
 from keenfit.study.outputs import check_file

@@ -17,7 +17,7 @@ lazy import typer
 
 from keenfit.cli.imports import defer_imports
 from keenfit.cli.stopping import stop, stop_on_signals
-from keenfit.compute.cleanup import unbroken
+from keenfit.compute.disk.cleanup import unbroken
 from keenfit.errors import InputError
 from keenfit.report.text import printable
 

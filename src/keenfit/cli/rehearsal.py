@@ -22,7 +22,7 @@ from numba.core import event
 
 from keenfit.cli.compiling import can_keep_kernels
 from keenfit.cli.process import has_own_process
-from keenfit.compute.cleanup import abandon, finally_
+from keenfit.compute.disk.cleanup import abandon, finally_
 from keenfit.compute.threads import thread_count
 from keenfit.report.results import CANDIDATE
 from keenfit.study.candidates import Candidate

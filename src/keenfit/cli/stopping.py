@@ -11,7 +11,7 @@ from contextlib import suppress
 from threading import Thread
 from typing import NoReturn
 
-from keenfit.compute.cleanup import abandon
+from keenfit.compute.disk.cleanup import abandon
 
 _CLEAR_LINE_AND_SHOW_CURSOR = b"\r\x1b[2K\x1b[?25h"  # a progress bar may be there
 

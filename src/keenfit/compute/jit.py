@@ -20,7 +20,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 
-from keenfit.compute.files import cache_folder, replacing
+from keenfit.compute.disk.files import cache_folder, replacing
 from keenfit.compute.pipeline import KernelCompiler, pack, unpack
 
 _PACKAGE = Path(__file__).parent.parent

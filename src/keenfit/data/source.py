@@ -11,8 +11,8 @@ from typing import IO, BinaryIO
 
 from keenfit.data.packing import Unpacked, unpacked
 from keenfit.errors import InputError
-lazy from keenfit.compute.files import drafts_in
-lazy from keenfit.compute.spill import disk_errors, spill_folder, temporary_file
+lazy from keenfit.compute.disk.files import drafts_in
+lazy from keenfit.compute.rows.spill import disk_errors, spill_folder, temporary_file
 
 FilePath = str | os.PathLike[str]
 

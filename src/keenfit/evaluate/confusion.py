@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 lazy import polars as pl
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import label_block
 from keenfit.evaluate.labels import as_labels, encode_pair, find, unite

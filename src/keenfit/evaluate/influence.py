@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.evaluate.probability import log_losses
 from keenfit.evaluate.ranking import Ranking, SortedScores
 from keenfit.evaluate.registry import Metric

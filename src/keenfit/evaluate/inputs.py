@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.compute.dask import computed
+from keenfit.compute.rows.blocks import ArrayBlocks, Block, Mergeable
 from keenfit.errors import InputError
 
 BLOCK_ROWS = 1 << 17  # a block and its temporaries stay in the cache

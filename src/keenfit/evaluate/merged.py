@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Mergeable
+from keenfit.compute.rows.blocks import Block, Mergeable
 from keenfit.errors import InputError
 from keenfit.evaluate.classification import accuracy_score
 from keenfit.evaluate.inputs import BLOCK_ROWS, as_weights, require_weight

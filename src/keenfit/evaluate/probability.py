@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import as_array, as_column, as_numbers, as_weights, check_rows
 from keenfit.evaluate.labels import as_labels, encode, find, positive_index

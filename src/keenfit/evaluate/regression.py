@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import as_array, as_numbers, as_weights, summarise
 from keenfit.evaluate.sums import Spread, Total, gaps

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError
 from keenfit.evaluate.bins import Bins
 from keenfit.evaluate.influence import influence

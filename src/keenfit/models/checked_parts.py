@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights, require_weight
 from keenfit.evaluate.labels import unite

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_number
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError
 
 

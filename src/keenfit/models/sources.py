@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.dask import is_dask
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.parts import Parts
 from keenfit.errors import InputError
 lazy from keenfit.compute.dask.keeping import dask_parts
 

@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts, Parts
-from keenfit.compute.pieces import cut, pieces_needed
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts, Parts
+from keenfit.compute.rows.pieces import cut, pieces_needed
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, check_rows

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 import plotly.io as pio
 import polars as pl
 
-from keenfit.compute.files import replacing
+from keenfit.compute.disk.files import replacing
 from keenfit.plot.style import FAINT, GRID, INK, TEMPLATE
 from keenfit.plot.text import literal, paragraph
 

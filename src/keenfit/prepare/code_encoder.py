@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import run_all, spans
 from keenfit.prepare.calendar import date_features
 from keenfit.prepare.column import Column

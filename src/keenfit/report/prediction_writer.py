@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from keenfit.compute.spill import disk_errors, spill_folder
+from keenfit.compute.rows.spill import disk_errors, spill_folder
 from keenfit.report.predictions import Predictions, predictions_csv
 from keenfit.report.records import plain
 from keenfit.report.results import Finding

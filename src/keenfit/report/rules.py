@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from keenfit import plot
-from keenfit.compute.files import replacing
+from keenfit.compute.disk.files import replacing
 from keenfit.report.figures import Exhibit
 from keenfit.report.records import plain
 from keenfit.report.rules_result import RulesResult

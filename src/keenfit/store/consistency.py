@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.mapped import pieces
+from keenfit.compute.rows.mapped import pieces
 from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.errors import ModelFileError
 from keenfit.store.classes import stored_name

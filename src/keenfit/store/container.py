@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.files import replacing
-from keenfit.compute.mapped import pieces
+from keenfit.compute.disk.files import replacing
+from keenfit.compute.rows.mapped import pieces
 from keenfit.errors import ModelFileError
 
 _KEY = "keenfit"

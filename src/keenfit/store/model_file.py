@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from keenfit import __version__
-from keenfit.compute.files import NO_ROOM
-from keenfit.compute.mapped import is_large_map
+from keenfit.compute.disk.files import NO_ROOM
+from keenfit.compute.rows.mapped import is_large_map
 from keenfit.errors import ModelFileError
 from keenfit.store import container
 from keenfit.store.values import decode, encode

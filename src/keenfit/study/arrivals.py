@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts
-from keenfit.compute.spill import Spill, Stored
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
+from keenfit.compute.rows.spill import Spill, Stored
 from keenfit.errors import InputError
 from keenfit.evaluate.labels import distinct
 from keenfit.prepare.samples import DIGESTED_ROWS, digest, digested_rows, long_digest

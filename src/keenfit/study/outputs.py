@@ -8,9 +8,9 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from keenfit.compute.cleanup import finally_, unbroken
-from keenfit.compute.files import drafts_in, publish, replacing
-from keenfit.compute.locks import locked
+from keenfit.compute.disk.cleanup import finally_, unbroken
+from keenfit.compute.disk.files import drafts_in, publish, replacing
+from keenfit.compute.disk.locks import locked
 from keenfit.data.source import FilePath
 from keenfit.errors import InputError, ModelFileError
 lazy from keenfit.report.page import write_page

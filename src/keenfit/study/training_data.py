@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.pieces import pieces_needed
+from keenfit.compute.rows.pieces import pieces_needed
 from keenfit.data.images.datasets import load_dataset
 from keenfit.errors import InputError
 from keenfit.prepare.census import Censuses

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_clusterer, is_regressor
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.files import publish
-from keenfit.compute.locks import locked
+from keenfit.compute.disk.files import publish
+from keenfit.compute.disk.locks import locked
 from keenfit.compute.parameters import check_number
-from keenfit.compute.spill import Spill
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.spill import Spill
 from keenfit.compute.threads import ordered_map
 from keenfit.data.images.idx_parts import ImageParts
 from keenfit.data.memory import Budget

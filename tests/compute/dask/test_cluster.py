@@ -17,8 +17,8 @@ from numba.core.dispatcher import Dispatcher
 from sklearn.base import clone
 
 import keenfit
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask.keeping import dask_parts
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import InputError
 
 pytestmark = pytest.mark.slow

@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask import keeping
 from keenfit.compute.dask.keeping import dask_parts
-from keenfit.compute.parts import LocalParts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
 from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
 

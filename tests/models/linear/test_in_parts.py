@@ -24,8 +24,8 @@ from keenfit import (
     load,
     save,
 )
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
 from keenfit.errors import InputError
 
 ALPHAS = np.logspace(-2, 3, 6)

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csc_array, csr_array, hstack, random_array
 
 from keenfit import Lasso, LinearRegression, Ridge
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.moments import PEAK
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.errors import InputError
 from keenfit.models.linear.column_sums import column_sums
 from keenfit.models.linear.least_squares.passes import moments_of

@@ -21,7 +21,7 @@ from keenfit import (
     save,
 )
 from keenfit.augment import Flip
-from keenfit.compute import mapped
+from keenfit.compute.rows import mapped
 
 R = np.random.default_rng
 ROWS = {

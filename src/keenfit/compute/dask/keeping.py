@@ -15,14 +15,14 @@ from dask.optimization import cull
 from dask.task_spec import Task, TaskRef
 lazy from distributed import wait
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask import MOST_HELD
 from keenfit.compute.dask.fusion import fused, is_future
 from keenfit.compute.dask.parts import DaskParts
 from keenfit.compute.dask.rows import as_rows, column_names, counted, lined_up, needs_counts
 from keenfit.compute.dask.tasks import Graph, client_of, current_get, new_name, on_threads
-from keenfit.compute.parts import FAN_IN, LocalParts, Parts
-from keenfit.compute.spill import Spill, Stored
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import FAN_IN, LocalParts, Parts
+from keenfit.compute.rows.spill import Spill, Stored
 from keenfit.errors import InputError
 
 

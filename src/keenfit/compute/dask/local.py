@@ -16,9 +16,9 @@ from pathlib import Path
 import dask
 from distributed import Client, LocalCluster
 
-from keenfit.compute.cleanup import finally_
-from keenfit.compute.files import drafts_in
-from keenfit.compute.spill import spill_folder
+from keenfit.compute.disk.cleanup import finally_
+from keenfit.compute.disk.files import drafts_in
+from keenfit.compute.rows.spill import spill_folder
 from keenfit.compute.threads import thread_count
 from keenfit.errors import InputError
 

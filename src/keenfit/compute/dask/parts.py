@@ -8,9 +8,9 @@ from typing import Any, Self
 from dask.optimization import cull
 from dask.task_spec import Task, TaskRef
 
-from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.dask.tasks import Get, Graph, alone, in_order, new_name
-from keenfit.compute.parts import FAN_IN, Parts, merged, require_rows, summary_of
+from keenfit.compute.rows.blocks import Block, Mergeable
+from keenfit.compute.rows.parts import FAN_IN, Parts, merged, require_rows, summary_of
 from keenfit.compute.threads import spans
 
 _AHEAD = 1024  # tasks: neighbouring parts tend to be on one worker, and the others must not idle

@@ -13,12 +13,12 @@ import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 from distributed import Client, Future
 
-from keenfit.compute.blocks import Block, Mergeable, merge_all
 from keenfit.compute.dask import MOST_HELD
 from keenfit.compute.dask.parts import DaskParts
 from keenfit.compute.dask.tasks import Graph, alone, in_order, new_name
-from keenfit.compute.parts import Parts
-from keenfit.compute.spill import Source, narrowed
+from keenfit.compute.rows.blocks import Block, Mergeable, merge_all
+from keenfit.compute.rows.parts import Parts
+from keenfit.compute.rows.spill import Source, narrowed
 from keenfit.errors import InputError
 
 _SMALL = 2**20  # bytes of a function that may be sent with each task

@@ -3,12 +3,12 @@
 import numpy as np
 
 from keenfit.compute.arrays import Strided, aligned_zeros, strided
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.product_tile import DEPTH, RUN, SHORT, TALL
 from keenfit.compute.exact.products import HIGH, LOW, ORIGIN, SCALE, Products, gather_chunk
 from keenfit.compute.exact.rounded_tile import FINE, UNROLL, WIDE, add_rounded_products
 from keenfit.compute.jit import frozen, jit, jit_part
 from keenfit.compute.progress import progress
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import ordered_map, run_all, spans
 from keenfit.compute.vector import LANES, greater, load, splat, store
 

@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import frozen, jit, jit_leaf
-from keenfit.compute.strip_tile import WORDS, places_in_use, strip_tile
-from keenfit.compute.tile import BYTE_CODE, ROWS, VECTORS
+from keenfit.compute.tiles.strip_tile import WORDS, places_in_use, strip_tile
+from keenfit.compute.tiles.tile import BYTE_CODE, ROWS, VECTORS
+from keenfit.compute.tiles.wrapping_tile import OFFSET, TOP, WRAPPING, start_word
 from keenfit.compute.vector import prefetch_lines
-from keenfit.compute.wrapping_tile import OFFSET, TOP, WRAPPING, start_word
 
 _AHEAD = 8  # rows: memory is asked for this early
 

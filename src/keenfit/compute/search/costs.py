@@ -3,7 +3,7 @@
 import numpy as np
 
 from keenfit.compute.target import TARGET
-from keenfit.compute.wrapping_tile import HAS_WRAPPING
+from keenfit.compute.tiles.wrapping_tile import HAS_WRAPPING
 
 FLOAT_PRODUCTS = TARGET.bits / 32  # in an instruction
 _BYTE_PRODUCTS = TARGET.bits / (8 if TARGET.vnni else 20)

@@ -5,9 +5,9 @@ A poor choice costs time and changes no answer.
 
 import numpy as np
 
-from keenfit.compute.integer_tile import VECTOR_BYTES
 from keenfit.compute.search.costs import FLOAT_PRODUCTS, check_cost, sieve_cost, tile_cost
 from keenfit.compute.search.grid import squared_gaps
+from keenfit.compute.tiles.integer_tile import VECTOR_BYTES
 
 SAMPLE, PROBES = 512, 32  # rows and queries
 

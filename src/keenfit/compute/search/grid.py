@@ -9,6 +9,7 @@ import numpy as np
 
 from keenfit.compute.jit import frozen, jit, jit_leaf
 from keenfit.compute.threads import run_all, spans
+from keenfit.compute.tiles.wrapping_tile import TOP
 from keenfit.compute.vector import (
     LANES,
     fma,
@@ -20,7 +21,6 @@ from keenfit.compute.vector import (
     store,
     total,
 )
-from keenfit.compute.wrapping_tile import TOP
 
 MOST_COLUMNS = 2**15  # half a squared distance between codes fits in an int32
 

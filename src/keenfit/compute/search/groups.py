@@ -16,8 +16,8 @@ from keenfit.compute.search.sieve import Side, no_limits, room_for, sieve
 from keenfit.compute.search.sketches import Reach, Sketch
 from keenfit.compute.search.waiting import measure
 from keenfit.compute.threads import checkpoint, ordered_map, run_all, spans
-from keenfit.compute.tile import ROWS, panel_width
-from keenfit.compute.wrapping_tile import WRAPPING
+from keenfit.compute.tiles.tile import ROWS, panel_width
+from keenfit.compute.tiles.wrapping_tile import WRAPPING
 
 _GROUP = 96 * ROWS
 _PACKED_WORDS = 2**19  # in one task

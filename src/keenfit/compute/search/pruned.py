@@ -13,7 +13,7 @@ from keenfit.compute.search.grid import MOST_COLUMNS, Grid, coarsened, grid_for
 from keenfit.compute.search.groups import Groups
 from keenfit.compute.search.sketches import Projection, projection_on, reach_for, sketch
 from keenfit.compute.threads import serial_blas, spans, thread_count
-from keenfit.compute.wrapping_tile import WRAPPING
+from keenfit.compute.tiles.wrapping_tile import WRAPPING
 
 _LEAST_QUERIES, _LEAST_ROWS, _ROWS_A_NEIGHBOUR = 128, 1024, 64
 _WORTH_CODING = 2**26  # what the scan would cost

@@ -20,7 +20,7 @@ from keenfit.compute.search.screens import (
     pack_queries,
 )
 from keenfit.compute.threads import checkpoint, spans
-from keenfit.compute.tile import ROWS, screen_tile
+from keenfit.compute.tiles.tile import ROWS, screen_tile
 
 PAIR_OVERHEAD = 16  # what a pair of rows costs beyond its columns, counted in columns
 _TILE_TURN = 2**32  # columns that one call screens, at most: it must return for Ctrl-C

@@ -33,9 +33,9 @@ import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.jit import jit, jit_leaf
-from keenfit.compute.panels import Matrix, transpose
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, MANHATTAN, products
-from keenfit.compute.tile import BYTE_CODE, ROWS, Strips, panel_width
+from keenfit.compute.tiles.panels import Matrix, transpose
+from keenfit.compute.tiles.tile import BYTE_CODE, ROWS, Strips, panel_width
 from keenfit.compute.vector import LANES, load, prefetch_lines, splat, store, total
 
 _MOST_BYTE_COLUMNS = 2**15  # 255 * 255 * columns fits in an int32

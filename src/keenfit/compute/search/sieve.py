@@ -12,11 +12,11 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.integer_tile import any_passes, passing_columns, squared_gap
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.codes import Packed
 from keenfit.compute.search.sketches import MARGIN, Reach
-from keenfit.compute.tile import ROWS
+from keenfit.compute.tiles.integer_tile import any_passes, passing_columns, squared_gap
+from keenfit.compute.tiles.tile import ROWS
 from keenfit.compute.vector import prefetch, prefetch_lines
 
 _WIDEST = 2.0**31 - 2  # above every score but those of a panel's empty places

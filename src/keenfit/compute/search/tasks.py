@@ -16,7 +16,7 @@ from keenfit.compute.search.scan import PAIR_OVERHEAD, scan_directly, scan_tiles
 from keenfit.compute.search.screens import screens_for
 from keenfit.compute.search.tree import search_trees, trees_for
 from keenfit.compute.threads import ordered_map, spans, thread_count
-from keenfit.compute.tile import ROWS
+from keenfit.compute.tiles.tile import ROWS
 
 # Work is counted in columns compared.
 _WORTH_TILING = 2**19

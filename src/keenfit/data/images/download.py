@@ -8,7 +8,7 @@ from pathlib import Path
 
 lazy from pooch import HTTPDownloader
 
-from keenfit.compute.files import cache_folder, replacing
+from keenfit.compute.disk.files import cache_folder, replacing
 from keenfit.compute.progress import progress
 from keenfit.data.packing import unpacked
 from keenfit.errors import InputError

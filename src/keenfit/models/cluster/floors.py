@@ -18,8 +18,8 @@ from numba import types
 from numba.extending import intrinsic
 
 from keenfit.compute.emit import I16, I64, Emitter, Value
-from keenfit.compute.integer_tile import VECTOR_BYTES
 from keenfit.compute.jit import jit_leaf
+from keenfit.compute.tiles.integer_tile import VECTOR_BYTES
 from keenfit.models.cluster.bounds import ROUNDING
 from keenfit.models.cluster.points import Points
 

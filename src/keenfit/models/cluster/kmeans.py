@@ -12,12 +12,12 @@ from sklearn.base import (
     TransformerMixin,
 )
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.parameters import check_forgetting, check_number, check_option, check_whole
-from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import as_weights
 from keenfit.evaluate.merged import merged_total

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.models.cluster.assignment import Assignment
 from keenfit.models.cluster.bounds import add_drift
 from keenfit.models.cluster.lloyd import HeldMembers, dearest_places

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.arrays import copied, survey
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 from keenfit.compute.search.grid import MOST_COLUMNS, Coded, Grid, encode, grid_for
 from keenfit.compute.threads import run_all, spans, thread_count

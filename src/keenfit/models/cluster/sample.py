@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import survey
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import NO_ROWS, Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import NO_ROWS, Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import require_weight
 from keenfit.models.checked_parts import checked, name_not_finite

@@ -15,7 +15,7 @@ from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.codes import Packed, Scorer, one_panel, score_strip, scorer_for
 from keenfit.compute.search.distances import EUCLIDEAN, direct
 from keenfit.compute.search.grid import Coded, Grid, encode
-from keenfit.compute.tile import ROWS
+from keenfit.compute.tiles.tile import ROWS
 from keenfit.models.cluster.bounds import Bounds, settle
 from keenfit.models.cluster.floors import Floors, floor_of, set_ceiling
 

@@ -9,10 +9,10 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from keenfit.compute.borrow import borrowed
-from keenfit.compute.integer_tile import squared_gap
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.search.costs import check_cost, tile_cost
 from keenfit.compute.search.grid import Coded
+from keenfit.compute.tiles.integer_tile import squared_gap
 from keenfit.compute.vector import prefetch_lines
 from keenfit.models.cluster.bounds import Bounds
 from keenfit.models.cluster.floors import (

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import MultiOutputMixin, clone
 
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
 from keenfit.compute.parameters import check_flag
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.compute.threads import ordered_map, same_workers, serial_blas
 from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, require_fitted

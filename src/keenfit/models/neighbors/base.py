@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_forgetting, check_option, check_whole
-from keenfit.compute.parts import NO_ROWS, Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import NO_ROWS, Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.sparse_rows import SparseRows
 from keenfit.compute.threads import spans, thread_count

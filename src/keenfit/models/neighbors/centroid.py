@@ -10,8 +10,8 @@ from scipy.sparse import issparse
 from sklearn.utils.metaestimators import available_if
 lazy from scipy.special import log_softmax, softmax
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.parameters import check_forgetting, check_number, check_option
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.nearest import nearest
 from keenfit.compute.search.sparse_centres import nearest_centre

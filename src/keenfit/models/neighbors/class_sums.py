@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Blocks
 from keenfit.compute.exact.extended import Extended, exact_sum
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.rows.blocks import Block, Blocks
 from keenfit.evaluate.labels import unite
 
 _BLOCK_CELLS = 2**21

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.dask import is_dask
-from keenfit.compute.mapped import take
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.mapped import take
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_weights
 from keenfit.evaluate.labels import unite

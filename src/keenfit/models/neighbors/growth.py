@@ -13,8 +13,8 @@ from itertools import chain
 
 import numpy as np
 
-from keenfit.compute import mapped
-from keenfit.compute.spill import disk_errors, temporary_file
+from keenfit.compute.rows import mapped
+from keenfit.compute.rows.spill import disk_errors, temporary_file
 
 _GROWTH = 1.5
 

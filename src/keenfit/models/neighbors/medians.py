@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Blocks
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.rows.blocks import Block, Blocks
 from keenfit.compute.threads import checkpoint
 from keenfit.models.neighbors.rows import dense
 

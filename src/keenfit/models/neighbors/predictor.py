@@ -9,8 +9,8 @@ from sklearn.base import is_classifier
 lazy from sklearn.model_selection import LeaveOneOut
 
 from keenfit.compute.parameters import check_option, check_whole
-from keenfit.compute.parts import Parts
 from keenfit.compute.randomness import generator
+from keenfit.compute.rows.parts import Parts
 from keenfit.compute.search.best import Best
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import fold_count, make_folds

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.mapped import take
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.mapped import take
 from keenfit.evaluate.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.neighbors.growth import appended

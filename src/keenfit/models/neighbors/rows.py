@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.arrays import READABLE, copied, survey
-from keenfit.compute.blocks import Block
-from keenfit.compute.mapped import is_immutable, is_large_map, pieces
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.mapped import is_immutable, is_large_map, pieces
 from keenfit.compute.search.nearest import LARGEST
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.compute import mapped
-from keenfit.compute.blocks import Block
 from keenfit.compute.jit import frozen, jit
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.rows import mapped
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts, Parts
 from keenfit.compute.search.best import Best
 from keenfit.compute.search.distances import COSINE, EUCLIDEAN, direct
 from keenfit.compute.search.nearest import nearest, within

@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from keenfit.compute.arrays import as_dense
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask import is_dask
 from keenfit.compute.parameters import check_number, check_whole
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, as_weights

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_flag
 from keenfit.compute.randomness import generator
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError
 from keenfit.models.base import afresh

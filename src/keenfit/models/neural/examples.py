@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.arrays import as_dense
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.models.neural.correlations import Whitening
 from keenfit.models.neural.passes import Piece

@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_option
+from keenfit.compute.rows.blocks import Block
 from keenfit.evaluate.inputs import as_weights
 from keenfit.models.base import Regressor
 from keenfit.models.inputs import as_matrix

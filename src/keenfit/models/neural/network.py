@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.panels import room_for_places
-from keenfit.compute.tile import ROWS
+from keenfit.compute.tiles.panels import room_for_places
+from keenfit.compute.tiles.tile import ROWS
 from keenfit.errors import InputError
 from keenfit.models.neural.activations import RELU, SIGMOID, weight_variance
 

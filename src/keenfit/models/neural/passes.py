@@ -16,8 +16,8 @@ import numpy as np
 
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import inlined, jit, jit_part
-from keenfit.compute.panels import Matrix, multiply, transpose
-from keenfit.compute.tile import ROWS
+from keenfit.compute.tiles.panels import Matrix, multiply, transpose
+from keenfit.compute.tiles.tile import ROWS
 from keenfit.compute.turns import claim, finish
 from keenfit.compute.vector import LANES, load, splat, store, total
 from keenfit.models.neural.activations import activate, drop, through_slope

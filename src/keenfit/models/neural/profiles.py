@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import issparse
 
 from keenfit.compute.arrays import readable
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.models.neural.scaling import Scaling
 
 _BLOCK = 2**19  # values

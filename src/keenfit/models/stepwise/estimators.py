@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.parameters import check_flag, check_forgetting, check_number
-from keenfit.compute.parts import Parts
-from keenfit.compute.spill import temporary_file
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
+from keenfit.compute.rows.spill import temporary_file
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights
 from keenfit.evaluate.splits import split_rows

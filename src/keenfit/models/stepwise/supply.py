@@ -16,10 +16,10 @@ from typing import IO, Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.blocks import Block, end_to_end
-from keenfit.compute.parts import LocalParts, Parts
 from keenfit.compute.progress import progress
-from keenfit.compute.spill import disk_errors
+from keenfit.compute.rows.blocks import Block, end_to_end
+from keenfit.compute.rows.parts import LocalParts, Parts
+from keenfit.compute.rows.spill import disk_errors
 from keenfit.compute.threads import ordered_map, spans, thread_count
 from keenfit.evaluate.inputs import require_weight
 

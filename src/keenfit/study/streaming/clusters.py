@@ -7,9 +7,9 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
-from keenfit.compute.spill import disk_errors, temporary_file
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
+from keenfit.compute.rows.spill import disk_errors, temporary_file
 from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.data.table import Strays, Table
 from keenfit.models.table_model import TableModel

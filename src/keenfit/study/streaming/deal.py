@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.parts import Parts
 from keenfit.evaluate.registry import METRICS
 from keenfit.evaluate.tally import Tally
 from keenfit.models.table_model import TableModel

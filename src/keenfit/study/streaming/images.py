@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.data.images.datasets import as_image_shape
 from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.prepare.samples import Samples

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.data.table import Strays, Table
 from keenfit.prepare.census import Census, Censuses
 from keenfit.prepare.coding import code_table

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.dask import current_workers
-from keenfit.compute.parts import Parts
-from keenfit.compute.pieces import cut
 from keenfit.compute.progress import progress
-from keenfit.compute.spill import Keeper, Spill
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
+from keenfit.compute.rows.pieces import cut
+from keenfit.compute.rows.spill import Keeper, Spill
 from keenfit.compute.threads import usual_threads
 from keenfit.data.images.idx_folder import has_test_files
 from keenfit.data.images.idx_parts import ImageParts

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
 from keenfit.study.selection.copies import mix
 from keenfit.study.selection.dealer import greatest, scouts_among
 from keenfit.study.selection.keys import Keying

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.data.parts import TableParts
 from keenfit.data.table import Strays, Table, merged_strays
 from keenfit.errors import InputError

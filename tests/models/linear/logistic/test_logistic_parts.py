@@ -10,8 +10,8 @@ from logistic_oracle import synthetic, violation
 from scipy.sparse import csr_array
 
 from keenfit import InputError, KeenfitWarning, LogisticRegression
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from keenfit.compute.arrays import READABLE, as_dense
-from keenfit.compute.blocks import Block, Mergeable
 from keenfit.compute.jit import frozen, jit, jit_leaf
+from keenfit.compute.rows.blocks import Block, Mergeable
 from keenfit.compute.threads import run_all, serial_blas, spans
 from keenfit.compute.vector import prefetch
 from keenfit.models.stepwise.supply import Deck, Supply

@@ -7,8 +7,8 @@ which does not square the condition number.
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, lsmr
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.exact.moments import rounding_of
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import serial_blas
 from keenfit.models.linear.least_squares.normal_equations import Line, Solution
 from keenfit.models.linear.penalised.columns import Columns, Statistics, statistics

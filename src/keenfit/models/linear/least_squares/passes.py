@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.moments import Moments, block_rows
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold, is_partition

@@ -7,9 +7,9 @@ Least squares and ridge ask for exact ones when their matrix proves ill conditio
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.moments import PEAK, Moments, rounding_of
 from keenfit.compute.exact.rounded_products import sum_rounded_products
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.models.linear.least_squares.passes import moments_of
 
 _NARROW = 12  # up to this many columns, exact sums are as quick

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable, end_to_end
-from keenfit.compute.parts import NO_ROWS, Parts
+from keenfit.compute.rows.blocks import ArrayBlocks, Block, Mergeable, end_to_end
+from keenfit.compute.rows.parts import NO_ROWS, Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.evaluate.inputs import as_weights

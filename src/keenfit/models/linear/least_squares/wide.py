@@ -7,10 +7,10 @@ first likewise. When D's rows are independent the fitted values are just the tar
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.elimination import Elimination
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import Moments, rounding_of
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import serial_blas, spans
 from keenfit.models.linear.column_sums import column_sums
 from keenfit.models.linear.least_squares.conditioned import WELL_CONDITIONED, Cholesky

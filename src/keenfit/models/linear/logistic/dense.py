@@ -9,7 +9,7 @@ import numpy as np
 
 from keenfit.compute.arrays import Strided, aligned_zeros, strided
 from keenfit.compute.jit import jit, jit_part
-from keenfit.compute.products import add_dots, add_product
+from keenfit.compute.tiles.products import add_dots, add_product
 from keenfit.models.linear.logistic.slopes import to_slopes
 
 _STAGE = 1 << 15  # elements

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.models.linear.logistic.hessians import loss_hessian, whole_model
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Objective, Plane
 from keenfit.models.linear.logistic.rows import Spread

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.jit import jit
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import ordered_map
 from keenfit.models.linear.logistic.grams import gram_of
 from keenfit.models.linear.logistic.objective import MOST_KEPT, Frame, Objective

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import Parts
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import Parts
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights, require_weight
 from keenfit.models.checked_parts import ClassCount, checked, name_not_finite, with_codes

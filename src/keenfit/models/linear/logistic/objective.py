@@ -11,8 +11,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.jit import frozen
+from keenfit.compute.rows.blocks import Block
 from keenfit.models.linear.logistic.rows import (
     Question,
     Rows,

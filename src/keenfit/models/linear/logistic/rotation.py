@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import Block, Mergeable
+from keenfit.compute.rows.blocks import Block, Mergeable
 from keenfit.models.linear.logistic.objective import Frame, Plane, Terms
 from keenfit.models.linear.logistic.rows import Rows, Spread, as_scipy, weights_of
 

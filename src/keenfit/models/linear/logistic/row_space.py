@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpstrf
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.threads import ordered_map, spans
 from keenfit.models.linear.logistic.objective import Frame, Objective, Plane, Terms
 from keenfit.models.linear.logistic.rows import Pieces, Rows, Spread, spread_of, weights_of

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import issparse, vstack
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Blocks, Mergeable
 from keenfit.compute.jit import frozen
+from keenfit.compute.rows.blocks import ArrayBlocks, Block, Blocks, Mergeable
 from keenfit.models.linear.logistic.dense import DenseRows
 from keenfit.models.linear.logistic.sparse import SparseRows
 

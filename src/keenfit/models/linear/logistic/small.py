@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.models.linear.logistic.budget import Budgeted
 from keenfit.models.linear.logistic.dense import multiply
 from keenfit.models.linear.logistic.hessians import as_hessian, roots_of, whole_model

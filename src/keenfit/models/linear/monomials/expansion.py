@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from keenfit.compute.arrays import Strided, strided
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.extended import Extended, add, exact_sum, multiply
 from keenfit.compute.exact.moments import Moments, block_rows
 from keenfit.compute.jit import frozen, jit
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import run_all, spans
 from keenfit.models.linear.least_squares.rows import PartRows
 from keenfit.models.linear.monomials.basis import Monomials

@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import Block
 from keenfit.compute.exact.moments import rounding_of
+from keenfit.compute.rows.blocks import Block
 from keenfit.models.linear.column_sums import column_sums
 
 

@@ -8,11 +8,11 @@ from functools import lru_cache
 import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
-from keenfit.compute.blocks import Block
 from keenfit.compute.exact.extended import add, exact_sum
 from keenfit.compute.exact.moments import Moments
 from keenfit.compute.exact.products import HIGH, LOW, ORIGIN, SCALE, Products, reframe
 from keenfit.compute.jit import frozen, jit, jit_part
+from keenfit.compute.rows.blocks import Block
 from keenfit.compute.vector import LANES, Vector, fma, greater, load, load_first, splat, store
 from keenfit.models.linear.monomials.basis import Monomials
 

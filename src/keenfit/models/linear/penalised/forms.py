@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csc_array, csr_array, issparse
 
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.moments import Moments
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.models.linear.base import shifted_product
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.passes import moments_of

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.progress import progress
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import ordered_map, serial_blas, spans
 from keenfit.models.linear.least_squares.rows import ArrayRows, Rows
 from keenfit.models.linear.penalised.columns import dense

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.evaluate.scoring import Scorer
 from keenfit.models.linear.penalised.ridge import Ridge
 from keenfit.models.linear.penalised.splits import Split, Splits

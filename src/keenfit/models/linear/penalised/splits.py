@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import Moments
 from keenfit.compute.progress import progress
+from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.compute.threads import ordered_map, spans
 from keenfit.errors import InputError
 from keenfit.evaluate.folds import Fold

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from keenfit.compute.blocks import ArrayBlocks, Block
 from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import BASE, Moments
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.models.linear.least_squares.normal_equations import NormalEquations
 from keenfit.models.linear.least_squares.passes import moments_of
 from keenfit.models.linear.penalised.gram_descent import gram_path

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import issparse
 
-from keenfit.compute.blocks import Block
+from keenfit.compute.rows.blocks import Block
 from keenfit.errors import warn
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.penalised.columns import Columns, Statistics, statistics

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keenfit.compute.blocks import ArrayBlocks, Block
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
 
 
 class Seen(NamedTuple):

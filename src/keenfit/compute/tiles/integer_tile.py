@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 
 from keenfit.compute.emit import I8, I16, I32, I64, Emitter, Value
 from keenfit.compute.target import TARGET
-from keenfit.compute.tile import (
+from keenfit.compute.tiles.tile import (
     ROWS,
     VECTORS,
     byte_step,
@@ -20,7 +20,7 @@ from keenfit.compute.tile import (
     load_line,
     short_products,
 )
-from keenfit.compute.wrapping_tile import WRAPPING_WORD, emit_wrapped_sums
+from keenfit.compute.tiles.wrapping_tile import WRAPPING_WORD, emit_wrapped_sums
 
 VECTOR_BYTES = TARGET.bits // 8
 

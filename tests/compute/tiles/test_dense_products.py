@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from keenfit.compute.jit import jit
-from keenfit.compute.products import add_dots, add_product
+from keenfit.compute.tiles.products import add_dots, add_product
 
 
 @jit

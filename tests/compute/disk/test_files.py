@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from keenfit.compute.files import cache_folder, replacing
+from keenfit.compute.disk.files import cache_folder, replacing
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
 

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from keenfit.compute.emit import I64, Emitter, Value
 from keenfit.compute.jit import jit_leaf
 from keenfit.compute.target import TARGET
-from keenfit.compute.tile import ROWS, VECTORS, byte_step
+from keenfit.compute.tiles.tile import ROWS, VECTORS, byte_step
 
 WORDS = TARGET.bits // 32  # in a vector
 

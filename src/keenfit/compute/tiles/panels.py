@@ -17,7 +17,7 @@ from keenfit.compute.borrow import borrowed
 from keenfit.compute.emit import I8, I32, I64, Emitter, Value
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.compute.target import TARGET
-from keenfit.compute.tile import ROWS, VECTORS
+from keenfit.compute.tiles.tile import ROWS, VECTORS
 
 LANES = TARGET.bits // 32
 

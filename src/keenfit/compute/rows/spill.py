@@ -15,9 +15,9 @@ from typing import IO, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from keenfit.compute.blocks import Block, Mergeable
-from keenfit.compute.files import NO_ROOM
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.disk.files import NO_ROOM
+from keenfit.compute.rows.blocks import Block, Mergeable
+from keenfit.compute.rows.parts import LocalParts, Parts
 from keenfit.errors import InputError
 
 _ON_DISK = "/var/tmp"  # where there is one, /tmp is often memory

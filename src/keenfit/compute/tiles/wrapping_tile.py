@@ -22,7 +22,7 @@ from numba import types
 from keenfit.compute.emit import I8, I16, I32, I64, Emitter, Value
 from keenfit.compute.jit import jit_leaf
 from keenfit.compute.target import TARGET
-from keenfit.compute.tile import ROWS, VECTORS, emit_sums, load_line
+from keenfit.compute.tiles.tile import ROWS, VECTORS, emit_sums, load_line
 
 HAS_WRAPPING = TARGET.name == "avx2"
 WRAPPING, WRAPPING_WORD = np.dtype(np.uint32), types.uint32  # words of this type choose this tile

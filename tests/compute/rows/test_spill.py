@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from keenfit.compute.blocks import Block
-from keenfit.compute.parts import LocalParts
-from keenfit.compute.spill import Spill
+from keenfit.compute.rows.blocks import Block
+from keenfit.compute.rows.parts import LocalParts
+from keenfit.compute.rows.spill import Spill
 from keenfit.errors import InputError
 
 

@@ -11,8 +11,8 @@ from functools import partial
 from itertools import chain, groupby
 from typing import Any, Self
 
-from keenfit.compute.blocks import ArrayBlocks, Block, Mergeable, merge_all
 from keenfit.compute.progress import progress
+from keenfit.compute.rows.blocks import ArrayBlocks, Block, Mergeable, merge_all
 from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
 

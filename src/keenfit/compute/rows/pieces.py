@@ -7,8 +7,8 @@ from itertools import chain, product
 from math import ceil
 from typing import Any, Self
 
-from keenfit.compute.blocks import ArrayBlocks, Block
-from keenfit.compute.parts import LocalParts, Parts
+from keenfit.compute.rows.blocks import ArrayBlocks, Block
+from keenfit.compute.rows.parts import LocalParts, Parts
 
 _Changes = tuple[Callable[[Block], Block], ...]
 _NARROW = 4  # features, to which any row may grow

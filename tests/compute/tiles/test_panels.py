@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keenfit.compute.panels import Matrix, multiply, room_for_places
+from keenfit.compute.tiles.panels import Matrix, multiply, room_for_places
 
 
 @pytest.mark.parametrize("skip_zeros", [False, True])

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 from keenfit.compute.emit import I32, I64, Emitter, Value
 from keenfit.compute.jit import jit_part
 from keenfit.compute.target import TARGET
-from keenfit.compute.tile import ROWS, VECTORS
+from keenfit.compute.tiles.tile import ROWS, VECTORS
 
 _REGISTER = TARGET.bits // 8  # bytes
 

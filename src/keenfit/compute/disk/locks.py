@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 lazy import fcntl  # which Windows lacks
 
-from keenfit.compute.cleanup import finally_
+from keenfit.compute.disk.cleanup import finally_
 
 
 @contextmanager

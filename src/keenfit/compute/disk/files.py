@@ -16,8 +16,8 @@ lazy import secrets
 
 lazy from platformdirs import user_cache_path
 
-from keenfit.compute.cleanup import finally_, unbroken
-from keenfit.compute.locks import holding
+from keenfit.compute.disk.cleanup import finally_, unbroken
+from keenfit.compute.disk.locks import holding
 
 NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
