@@ -7,10 +7,10 @@ lazy from keenfit.data.images.datasets import load_dataset
 lazy from keenfit.data.images.idx import read_idx
 lazy from keenfit.data.reading import read_table
 lazy from keenfit.errors import InputError, KeenfitWarning, ModelFileError
-lazy from keenfit.evaluate.cross_validation import cross_validate
-lazy from keenfit.evaluate.curves import learning_curve, validation_curve
-lazy from keenfit.evaluate.resampling import bias_variance
-lazy from keenfit.evaluate.splits import split
+lazy from keenfit.evaluate.splitting.splits import split
+lazy from keenfit.evaluate.validation.cross_validation import cross_validate
+lazy from keenfit.evaluate.validation.curves import learning_curve, validation_curve
+lazy from keenfit.evaluate.validation.resampling import bias_variance
 lazy from keenfit.models.cluster.kmeans import KMeans
 lazy from keenfit.models.linear.descent.classifier import GradientDescentClassifier
 lazy from keenfit.models.linear.descent.regressor import GradientDescentRegressor

@@ -5,10 +5,10 @@
 0.5
 """
 
-from keenfit.evaluate.areas import auc, average_precision_score, roc_auc_score
-from keenfit.evaluate.calibration import CalibrationCurve, calibration_curve
-from keenfit.evaluate.class_report import classification_report
-from keenfit.evaluate.classification import (
+from keenfit.evaluate.metrics.areas import auc, average_precision_score, roc_auc_score
+from keenfit.evaluate.metrics.calibration import CalibrationCurve, calibration_curve
+from keenfit.evaluate.metrics.class_report import classification_report
+from keenfit.evaluate.metrics.classification import (
     accuracy_score,
     balanced_accuracy_score,
     f1_score,
@@ -16,22 +16,31 @@ from keenfit.evaluate.classification import (
     precision_score,
     recall_score,
 )
-from keenfit.evaluate.clustering import adjusted_rand_score, silhouette_score
-from keenfit.evaluate.confusion import ConfusionMatrix, confusion_matrix, labelled_confusion_matrix
-from keenfit.evaluate.intervals import Comparison, Estimate, confidence_interval, paired_test
-from keenfit.evaluate.probability import brier_score_loss, log_loss
-from keenfit.evaluate.registry import METRICS, Metric, get_metric
-from keenfit.evaluate.regression import (
+from keenfit.evaluate.metrics.clustering import adjusted_rand_score, silhouette_score
+from keenfit.evaluate.metrics.confusion import (
+    ConfusionMatrix,
+    confusion_matrix,
+    labelled_confusion_matrix,
+)
+from keenfit.evaluate.metrics.probability import brier_score_loss, log_loss
+from keenfit.evaluate.metrics.registry import METRICS, Metric, get_metric
+from keenfit.evaluate.metrics.regression import (
     mean_absolute_error,
     mean_squared_error,
     r2_score,
     root_mean_squared_error,
 )
-from keenfit.evaluate.thresholds import (
+from keenfit.evaluate.metrics.thresholds import (
     PrecisionRecallCurve,
     RocCurve,
     precision_recall_curve,
     roc_curve,
+)
+from keenfit.evaluate.uncertainty.intervals import (
+    Comparison,
+    Estimate,
+    confidence_interval,
+    paired_test,
 )
 
 __all__ = [

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from keenfit import InputError, KNeighborsRegressor, plot
-from keenfit.evaluate.curves import LearningCurve, ValidationCurve
-from keenfit.evaluate.decomposition import BiasVariance, BiasVarianceCurve
+from keenfit.evaluate.validation.curves import LearningCurve, ValidationCurve
+from keenfit.evaluate.validation.decomposition import BiasVariance, BiasVarianceCurve
 
 TRAIN = np.array([[1.0, 1, 1], [3, 3, 3], [2, 2, 2]])
 TEST = np.array([[4.0, 5, 6], [7, 7, 7], [2, 2, 5]])

@@ -10,9 +10,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
 from keenfit.compute.dask import is_dask
-from keenfit.evaluate.classification import accuracy_score
-from keenfit.evaluate.merged import merged_accuracy, merged_r2
-from keenfit.evaluate.regression import r2_score
+from keenfit.evaluate.merging.merged import merged_accuracy, merged_r2
+from keenfit.evaluate.metrics.classification import accuracy_score
+from keenfit.evaluate.metrics.regression import r2_score
 
 # True while a fit is only scored and dropped, so it need keep nothing for `partial_fit`.
 is_trial = ContextVar("is_trial", default=False)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from keenfit.evaluate.folds import MOST_SHUFFLED, dealt, is_partition, make_folds
+from keenfit.evaluate.splitting.folds import MOST_SHUFFLED, dealt, is_partition, make_folds
 
 
 class PartFolds(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.confusion import ConfusionMatrix, labelled_confusion_matrix
 from keenfit.evaluate.inputs import label_block
 from keenfit.evaluate.labels import encode_pair, positive_index
+from keenfit.evaluate.metrics.confusion import ConfusionMatrix, labelled_confusion_matrix
 from keenfit.plot.classes import class_labels
 from keenfit.plot.figure import Figure, Trace, axis, compose
 from keenfit.plot.style import BLUE, INK, ORANGE

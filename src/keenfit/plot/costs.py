@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from keenfit.errors import InputError
-from keenfit.evaluate.shortcuts import last_step
+from keenfit.evaluate.validation.shortcuts import last_step
 from keenfit.plot.figure import Figure, Trace, axis, compose
 from keenfit.plot.lines import line, scaled_axis, smoothest_on_top
 from keenfit.plot.runs import named_runs

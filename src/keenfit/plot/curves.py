@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.curves import Curve, LearningCurve, ValidationCurve
-from keenfit.evaluate.decomposition import BiasVariance, BiasVarianceCurve
+from keenfit.evaluate.validation.curves import Curve, LearningCurve, ValidationCurve
+from keenfit.evaluate.validation.decomposition import BiasVariance, BiasVarianceCurve
 from keenfit.plot.figure import Figure, axis, compose
 from keenfit.plot.lines import band, marked_line, scaled_axis, settings_axis, upright
 from keenfit.plot.style import colour, translucent

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.evaluate.regression import r2_score, root_mean_squared_error
+from keenfit.evaluate.metrics.regression import r2_score, root_mean_squared_error
 from keenfit.models.table_model import TableModel
 from keenfit.plot.figure import Trace
 from keenfit.plot.style import dots

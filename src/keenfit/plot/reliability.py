@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.evaluate.calibration import CalibrationCurve, calibration_curve
+from keenfit.evaluate.metrics.calibration import CalibrationCurve, calibration_curve
 from keenfit.plot.figure import Figure, Trace, axis, compose
 from keenfit.plot.lines import guide, line, outline
 from keenfit.plot.scores import contests, joined_frames, subject_note

@@ -8,7 +8,7 @@ import polars as pl
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_column, check_rows
 from keenfit.evaluate.labels import encode
-from keenfit.evaluate.probability import class_columns
+from keenfit.evaluate.metrics.probability import class_columns
 from keenfit.plot.classes import class_labels
 from keenfit.plot.style import MOST_LINES
 from keenfit.plot.text import shorten

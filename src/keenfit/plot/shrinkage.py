@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.compute.parameters import check_number
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_numbers
-from keenfit.evaluate.shortcuts import last_step
+from keenfit.evaluate.validation.shortcuts import last_step
 from keenfit.plot.figure import Figure, Trace, axis, compose
 from keenfit.plot.lines import line, scaled_axis, upright
 from keenfit.plot.sample import as_names, number_column, require, thinning_note

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from keenfit.evaluate.thresholds import (
+from keenfit.evaluate.metrics.thresholds import (
     PrecisionRecallCurve,
     RocCurve,
     precision_recall_curve,

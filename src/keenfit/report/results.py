@@ -8,7 +8,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from keenfit.prepare.samples import Samples
-lazy from keenfit.evaluate.curves import LearningCurve, ValidationCurve
+lazy from keenfit.evaluate.validation.curves import LearningCurve, ValidationCurve
 lazy from keenfit.models.table_model import TableModel
 
 CANDIDATE: Final = "candidate"

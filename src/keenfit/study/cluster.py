@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from keenfit.errors import InputError, KeenfitWarning
-from keenfit.evaluate.clustering import adjusted_rand_score, silhouette_score
+from keenfit.evaluate.metrics.clustering import adjusted_rand_score, silhouette_score
 from keenfit.models.cluster.kmeans import KMeans
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.schema import counted

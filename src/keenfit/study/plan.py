@@ -8,7 +8,7 @@ from typing import Any
 from keenfit.compute.parameters import check_flag, check_number, check_option, check_whole
 from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
-from keenfit.evaluate.registry import get_metric
+from keenfit.evaluate.metrics.registry import get_metric
 from keenfit.prepare.statistics import Counts
 from keenfit.study.candidates import task_of_models
 from keenfit.study.catalogue import TASKS

@@ -12,9 +12,9 @@ from sklearn.base import is_classifier
 
 from keenfit.data.memory import Budget
 from keenfit.errors import InputError, KeenfitWarning
-from keenfit.evaluate.intervals import confidence_interval
-from keenfit.evaluate.registry import METRICS, usual_metrics
-from keenfit.evaluate.tally import Tally
+from keenfit.evaluate.merging.tally import Tally
+from keenfit.evaluate.metrics.registry import METRICS, usual_metrics
+from keenfit.evaluate.uncertainty.intervals import confidence_interval
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import DIGESTED_ROWS, Samples
 from keenfit.report.results import Finding, Scored

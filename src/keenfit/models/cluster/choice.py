@@ -14,7 +14,7 @@ import numpy as np
 from keenfit.compute.pairwise import as_panels, distances_to
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import serial_blas
-from keenfit.evaluate.clustering import silhouettes
+from keenfit.evaluate.metrics.clustering import silhouettes
 from keenfit.models.cluster.lloyd import Clustering
 from keenfit.models.cluster.points import Points
 from keenfit.models.cluster.seeding import drawn

@@ -20,7 +20,7 @@ from keenfit.compute.rows.blocks import Block
 from keenfit.compute.rows.parts import Parts
 from keenfit.errors import InputError, warn
 from keenfit.evaluate.inputs import as_weights
-from keenfit.evaluate.merged import merged_total
+from keenfit.evaluate.merging.merged import merged_total
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked
 from keenfit.models.cluster import batches

@@ -14,8 +14,8 @@ from keenfit.compute.exact.moments import PEAK, Moments
 from keenfit.compute.parameters import check_flag, check_whole
 from keenfit.compute.threads import same_workers
 from keenfit.errors import InputError, warn
-from keenfit.evaluate.folds import fold_count
 from keenfit.evaluate.inputs import require_weight
+from keenfit.evaluate.splitting.folds import fold_count
 from keenfit.models.base import Regressor, afresh, require_fitted
 from keenfit.models.inputs import as_matrix, input_names
 from keenfit.models.linear.equation import chosen_names, target_names
@@ -41,7 +41,7 @@ from keenfit.models.linear.monomials.expansion import (
 from keenfit.models.linear.monomials.extent import Distinct, Extent
 from keenfit.models.linear.monomials.wording import term_names, write_polynomial
 from keenfit.models.row_wise import row_wise
-lazy from keenfit.evaluate.curves import ValidationCurve
+lazy from keenfit.evaluate.validation.curves import ValidationCurve
 
 
 class PolynomialRegression(MultiOutputMixin, LeastSquares, Regressor):

@@ -13,7 +13,7 @@ from keenfit.compute.randomness import generator
 from keenfit.compute.rows.parts import Parts
 from keenfit.compute.search.best import Best
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import fold_count, make_folds
+from keenfit.evaluate.splitting.folds import fold_count, make_folds
 from keenfit.models.base import afresh, undone_on_error
 from keenfit.models.checked_parts import checked, in_a_part
 from keenfit.models.neighbors.base import Neighbors, refuse_forgetting
@@ -24,7 +24,7 @@ from keenfit.models.neighbors.weights import Weights, weigh
 from keenfit.models.row_wise import row_wise
 from keenfit.models.sources import as_parts
 from keenfit.models.targets import note_target_name
-lazy from keenfit.evaluate.curves import ValidationCurve
+lazy from keenfit.evaluate.validation.curves import ValidationCurve
 
 
 class NeighborsPredictor(Neighbors):

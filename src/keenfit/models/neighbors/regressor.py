@@ -6,7 +6,7 @@ import numpy as np
 
 from keenfit.compute.parameters import check_option
 from keenfit.compute.rows.mapped import take
-from keenfit.evaluate.regression import safe_unit
+from keenfit.evaluate.metrics.regression import safe_unit
 from keenfit.models.base import Regressor, require_fitted
 from keenfit.models.neighbors.growth import appended
 from keenfit.models.neighbors.predictor import NeighborsPredictor

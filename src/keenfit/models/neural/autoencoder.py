@@ -14,7 +14,7 @@ from keenfit.compute.rows.parts import Parts
 from keenfit.compute.threads import spans
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_array, as_numbers, as_weights
-from keenfit.evaluate.merged import merged_total
+from keenfit.evaluate.merging.merged import merged_total
 from keenfit.models.base import require_fitted
 from keenfit.models.inputs import as_matrix
 from keenfit.models.neural.activations import IDENTITY

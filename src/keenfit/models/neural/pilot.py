@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from keenfit.evaluate.splits import split_rows
+from keenfit.evaluate.splitting.splits import split_rows
 from keenfit.models.neural.examples import Feed
 from keenfit.models.neural.fitting import Design, Run
 from keenfit.models.neural.settings import Settings

@@ -13,7 +13,7 @@ from keenfit.compute.rows.parts import Parts
 from keenfit.compute.rows.spill import temporary_file
 from keenfit.errors import InputError
 from keenfit.evaluate.inputs import as_weights
-from keenfit.evaluate.splits import split_rows
+from keenfit.evaluate.splitting.splits import split_rows
 from keenfit.models.base import afresh
 from keenfit.models.checked_parts import checked, count_classes, with_codes, with_targets
 from keenfit.models.classes import (

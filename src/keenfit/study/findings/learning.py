@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.curves import LearningCurve
+from keenfit.evaluate.validation.curves import LearningCurve
 from keenfit.report.results import Finding, Scored
 from keenfit.study.catalogue import FAMILIES, REGRESSION
 from keenfit.study.findings.evidence import is_clearly_less, option, said

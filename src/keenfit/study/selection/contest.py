@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from keenfit.compute.threads import checkpoint, ordered_map, serial_blas
-from keenfit.evaluate.folds import Fold
+from keenfit.evaluate.splitting.folds import Fold
 from keenfit.models.base import is_trial
 from keenfit.prepare.samples import Samples
 from keenfit.study.selection.judge import Judge

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold
+from keenfit.evaluate.splitting.folds import Fold
 from keenfit.study.selection.copies import mix
 
 TEST_SHARE = 0.2

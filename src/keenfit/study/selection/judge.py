@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from keenfit.errors import InputError
-from keenfit.evaluate.intervals import paired_test
 from keenfit.evaluate.labels import find
-from keenfit.evaluate.registry import METRICS, Metric, get_metric, usual_positive
+from keenfit.evaluate.metrics.registry import METRICS, Metric, get_metric, usual_positive
+from keenfit.evaluate.uncertainty.intervals import paired_test
 from keenfit.prepare.schema import listed
 from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import REGRESSION

@@ -10,8 +10,8 @@ from sklearn.base import clone
 
 from keenfit.compute.threads import usual_threads
 from keenfit.errors import InputError
-from keenfit.evaluate import shortcuts
-from keenfit.evaluate.curves import ValidationCurve
+from keenfit.evaluate.validation import shortcuts
+from keenfit.evaluate.validation.curves import ValidationCurve
 from keenfit.models.table_model import TableModel
 from keenfit.report.results import REFERENCE, Entry
 from keenfit.study.candidates import Candidate

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from keenfit.compute.rows.parts import Parts
-from keenfit.evaluate.registry import METRICS
-from keenfit.evaluate.tally import Tally
+from keenfit.evaluate.merging.tally import Tally
+from keenfit.evaluate.metrics.registry import METRICS
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import DIGESTED_ROWS, digest
 from keenfit.report.results import Scored, Streaming

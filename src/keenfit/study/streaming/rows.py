@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from keenfit.compute.rows.blocks import Block
-from keenfit.evaluate.tally import Tally
+from keenfit.evaluate.merging.tally import Tally
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.column import Column
 from keenfit.prepare.statistics import Counts, Statistics

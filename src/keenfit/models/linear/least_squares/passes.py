@@ -13,7 +13,7 @@ from keenfit.compute.exact.moments import Moments, block_rows
 from keenfit.compute.rows.blocks import ArrayBlocks, Block
 from keenfit.compute.threads import ordered_map
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold, is_partition
+from keenfit.evaluate.splitting.folds import Fold, is_partition
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.rows import PartRows
 from keenfit.models.part_folds import PartFolds

@@ -11,8 +11,8 @@ from scipy.sparse import issparse
 from keenfit.compute.rows.blocks import ArrayBlocks, Block, Mergeable, end_to_end
 from keenfit.compute.rows.parts import NO_ROWS, Parts
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold, make_folds
 from keenfit.evaluate.inputs import as_weights
+from keenfit.evaluate.splitting.folds import Fold, make_folds
 from keenfit.models.checked_parts import checked, name_not_finite, with_targets
 from keenfit.models.inputs import as_matrix, require_finite
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS

@@ -13,9 +13,9 @@ from keenfit.compute.parameters import check_flag, check_whole
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import ordered_map, same_workers, serial_blas
 from keenfit.errors import InputError, warn
-from keenfit.evaluate.folds import make_folds
 from keenfit.evaluate.rows import as_rows, take
-from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
+from keenfit.evaluate.splitting.folds import make_folds
+from keenfit.evaluate.validation.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
 from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.intake import from_arrays

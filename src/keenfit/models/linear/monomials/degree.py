@@ -15,8 +15,8 @@ from keenfit.compute.exact.extended import Extended
 from keenfit.compute.exact.moments import PEAK, Moments
 from keenfit.compute.parameters import check_whole
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold
-from keenfit.evaluate.regression import safe_unit
+from keenfit.evaluate.metrics.regression import safe_unit
+from keenfit.evaluate.splitting.folds import Fold
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS, NormalEquations
 from keenfit.models.linear.least_squares.passes import moments_by_fold
 from keenfit.models.linear.least_squares.rows import Rows

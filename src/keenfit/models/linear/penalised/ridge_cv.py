@@ -8,7 +8,7 @@ import numpy as np
 
 from keenfit.compute.parameters import check_flag
 from keenfit.errors import InputError
-from keenfit.evaluate.scoring import Scorer, is_several, make_scorers
+from keenfit.evaluate.validation.scoring import Scorer, is_several, make_scorers
 from keenfit.models.base import afresh
 from keenfit.models.linear.least_squares.normal_equations import MOST_COLUMNS
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from keenfit.compute.rows.blocks import Block
-from keenfit.evaluate.scoring import Scorer
+from keenfit.evaluate.validation.scoring import Scorer
 from keenfit.models.linear.penalised.ridge import Ridge
 from keenfit.models.linear.penalised.splits import Split, Splits
 

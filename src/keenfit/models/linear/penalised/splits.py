@@ -12,7 +12,7 @@ from keenfit.compute.progress import progress
 from keenfit.compute.rows.blocks import ArrayBlocks
 from keenfit.compute.threads import ordered_map, spans
 from keenfit.errors import InputError
-from keenfit.evaluate.folds import Fold
+from keenfit.evaluate.splitting.folds import Fold
 from keenfit.models.linear.least_squares.passes import FoldMoments, moments_by_fold
 from keenfit.models.linear.least_squares.quick_moments import quick_moments
 from keenfit.models.linear.least_squares.rows import ArrayRows, PartRows, Rows
