@@ -25,7 +25,7 @@ from keenfit.cli.process import has_own_process
 from keenfit.compute.disk.cleanup import abandon, finally_
 from keenfit.compute.threads import thread_count
 from keenfit.report.results import CANDIDATE
-from keenfit.study.candidates import Candidate
+from keenfit.study.fitting.candidates import Candidate
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.ranking import around_trials
 from keenfit.study.selection.trial import try_candidate

@@ -16,17 +16,17 @@ from keenfit.prepare.schema import counted
 from keenfit.report.clusters import ClusterResult, clusters_csv
 from keenfit.report.results import Finding
 from keenfit.study.profiles import traits
-from keenfit.study.reading_notes import about_reading
-from keenfit.study.sources import as_dataset, open_table
-from keenfit.study.streaming.opening import Stream, open_rows
-from keenfit.study.training_data import TrainingData
-from keenfit.study.unlabelled_data import (
+from keenfit.study.reading.reading_notes import about_reading
+from keenfit.study.reading.sources import as_dataset, open_table
+from keenfit.study.reading.training_data import TrainingData
+from keenfit.study.reading.unlabelled_data import (
     id_columns,
     read_unlabelled_data,
     unlabelled_model,
     unlabelled_rows,
     without_empty_rows,
 )
+from keenfit.study.streaming.opening import Stream, open_rows
 lazy from keenfit.study.streaming.clusters import StreamedRows, stream_unlabelled
 
 _SCORED_ROWS = 2000

@@ -14,9 +14,9 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.schema import counted
 from keenfit.report.compression import Compression, Misfit
 from keenfit.report.results import Finding
-from keenfit.study.candidates import deal_settings
-from keenfit.study.reading_notes import about_reading
-from keenfit.study.unlabelled_data import read_unlabelled_data, unlabelled_model
+from keenfit.study.fitting.candidates import deal_settings
+from keenfit.study.reading.reading_notes import about_reading
+from keenfit.study.reading.unlabelled_data import read_unlabelled_data, unlabelled_model
 
 _WORST = 10  # rows
 _PCA_VALUES = 2**22  # the sample from which the principal components are found

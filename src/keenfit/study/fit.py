@@ -12,19 +12,20 @@ from keenfit.data.memory import Budget
 from keenfit.errors import InputError, KeenfitWarning
 from keenfit.models.table_model import TableModel
 from keenfit.report.results import Finding, Recipe, Scored
-from keenfit.study.candidates import make_candidates
-from keenfit.study.deal import Deal, deal_in_memory
 from keenfit.study.findings import notes
 from keenfit.study.findings.leaks import choose
 from keenfit.study.findings.rows import about_duplicates
-from keenfit.study.images import look_of, prepare_images, split_settings
+from keenfit.study.fitting.candidates import make_candidates
+from keenfit.study.fitting.deal import Deal, deal_in_memory
+from keenfit.study.fitting.images import look_of, prepare_images, split_settings
+from keenfit.study.fitting.plan import Plan
+from keenfit.study.fitting.recipe import file_hash, write_call
+from keenfit.study.fitting.review import Review
+from keenfit.study.fitting.roles import without_dropped
 from keenfit.study.margin import error_margin
-from keenfit.study.new_data import Reader
-from keenfit.study.plan import Plan
-from keenfit.study.reading_notes import about_reading
-from keenfit.study.recipe import file_hash, write_call
-from keenfit.study.review import Review
-from keenfit.study.roles import without_dropped
+from keenfit.study.reading.new_data import Reader
+from keenfit.study.reading.reading_notes import about_reading
+from keenfit.study.reading.training_data import TrainingData, read_training_data
 from keenfit.study.scheduling import on_scheduler
 from keenfit.study.scoring import score, score_parts
 from keenfit.study.selection.contest import Contest
@@ -33,7 +34,6 @@ from keenfit.study.selection.judge import Judge
 from keenfit.study.selection.ranking import Outcome, make_contest, rank
 from keenfit.study.streaming.opening import Stream, open_rows
 from keenfit.study.study import Study
-from keenfit.study.training_data import TrainingData, read_training_data
 lazy from keenfit.study.streaming.dealing import deal_streamed
 
 

@@ -17,9 +17,9 @@ from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import CATEGORY, Column
 from keenfit.prepare.kinds import categories, find_columns, input_census
 from keenfit.report.inspection import MOST_DISTINCT, Contents, Inspection
-from keenfit.study.batches import Remarks
-from keenfit.study.reading_notes import about_passed_over, about_spellings, about_strays
-from keenfit.study.sources import as_dataset, open_images, open_parts
+from keenfit.study.reading.batches import Remarks
+from keenfit.study.reading.reading_notes import about_passed_over, about_spellings, about_strays
+from keenfit.study.reading.sources import as_dataset, open_images, open_parts
 lazy from keenfit.data.parts import TableParts
 lazy from keenfit.data.table import Table
 

@@ -13,8 +13,8 @@ from keenfit.errors import InputError
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.samples import as_pixels
 from keenfit.report.predictions import Predictions
+from keenfit.study.reading.sources import as_dataset
 from keenfit.study.saved import is_autoencoder, open_model
-from keenfit.study.sources import as_dataset
 
 
 def named_pictures(data: str) -> list[Path]:

@@ -17,9 +17,9 @@ from keenfit.report.prediction_writer import PredictionWriter, Rendered
 from keenfit.report.predictions import Predictions
 from keenfit.report.results import Finding
 from keenfit.report.wording import by_column
-from keenfit.study.batches import Batch, Batches
+from keenfit.study.reading.batches import Batch, Batches
+from keenfit.study.reading.typed_values import typed_rows
 from keenfit.study.saved import budget_for, is_autoencoder, open_model, reader_for
-from keenfit.study.typed_values import typed_rows
 
 _SURPRISES = {
     "unseen": ("unseen-category", "a label that the model never saw, taken as a rare one"),

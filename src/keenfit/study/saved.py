@@ -14,8 +14,8 @@ from keenfit.models.inputs import input_names
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.schema import Schema
 from keenfit.store.model_file import load
-from keenfit.study.new_data import Reader
 from keenfit.study.outputs import MODEL_FILE
+from keenfit.study.reading.new_data import Reader
 
 
 def is_autoencoder(model: Any) -> bool:

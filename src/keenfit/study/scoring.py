@@ -18,9 +18,9 @@ from keenfit.evaluate.uncertainty.intervals import confidence_interval
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import DIGESTED_ROWS, Samples
 from keenfit.report.results import Finding, Scored
-from keenfit.study.batches import Batch, Batches
 from keenfit.study.findings import notes
-from keenfit.study.new_data import Reader, whole_samples
+from keenfit.study.reading.batches import Batch, Batches
+from keenfit.study.reading.new_data import Reader, whole_samples
 from keenfit.study.saved import budget_for
 
 _SAMPLE_ROWS = 2_000  # of data in parts, kept for figures

@@ -12,8 +12,8 @@ from keenfit.report.records import fit_record
 from keenfit.report.results import FitResult
 from keenfit.report.terminal import fit_summary
 from keenfit.study.outputs import write_outputs
+from keenfit.study.reading.sources import is_path
 from keenfit.study.saved import reader_for
-from keenfit.study.sources import is_path
 lazy from keenfit.report.page import drawn_figures, notebook_view
 
 

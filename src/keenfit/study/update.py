@@ -31,15 +31,15 @@ from keenfit.report.update import Update
 from keenfit.report.wording import by_column
 from keenfit.store.container import starts_as_ours
 from keenfit.store.model_file import save
-from keenfit.study.arrivals import Arrivals
-from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
 from keenfit.study.findings.notes import about_bins
 from keenfit.study.margin import revised_margin
 from keenfit.study.outputs import check_file, drafting
+from keenfit.study.reading.arrivals import Arrivals
+from keenfit.study.reading.batches import Batch, Batches, Remarks
+from keenfit.study.reading.sources import as_dataset
 from keenfit.study.saved import budget_for, model_file, open_model, reader_for, require_one_target
 from keenfit.study.scoring import score, score_batches
-from keenfit.study.sources import as_dataset
 
 _SURELY_REPEATED = 20  # rows; fewer may be the same by chance
 _REMEMBERED = 1_000  # updates, by their digests

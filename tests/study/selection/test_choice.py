@@ -6,8 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import keenfit
+from keenfit.study.reading.training_data import read_training_data
 from keenfit.study.selection.keys import make_dealer
-from keenfit.study.training_data import read_training_data
 
 
 def table(rows=200, seed=0):

@@ -10,10 +10,10 @@ from keenfit.prepare.schema import listed
 from keenfit.report.results import Finding
 from keenfit.study.findings.evidence import option, said
 from keenfit.study.findings.relations import Relation, find_relations
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.copies import hash_rows
 from keenfit.study.selection.ranking import Outcome, rank_quickly
-from keenfit.study.training_data import TrainingData
 
 _MOST_ROWS = 5_000
 _SOME_SKILL, _ALL_SKILL = 0.02, 0.9

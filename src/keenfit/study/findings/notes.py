@@ -12,8 +12,8 @@ from keenfit.prepare.schema import counted, listed
 from keenfit.report.results import Finding, Ranking, Scored
 from keenfit.report.wording import label
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.target import are_whole
-from keenfit.study.training_data import TrainingData
+from keenfit.study.reading.target import are_whole
+from keenfit.study.reading.training_data import TrainingData
 
 ROUGH_TEST = 20  # rows
 

@@ -9,11 +9,11 @@ from keenfit.errors import InputError
 from keenfit.prepare.column import DATE
 from keenfit.report.results import Finding, Forward
 from keenfit.study.findings.evidence import is_clearly_less, option, said
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.contest import OutOfTime
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.ranking import Outcome
 from keenfit.study.selection.trial import answers_of
-from keenfit.study.training_data import TrainingData
 
 _FEWEST_ROWS, _FEWEST_DATES = 30, 5
 _IN_ORDER = 0.95  # of the steps between dates: the rest may start the next shop's or patient's

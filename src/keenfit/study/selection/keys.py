@@ -11,9 +11,9 @@ from keenfit.evaluate.labels import distinct
 from keenfit.prepare.coding import code_table
 from keenfit.prepare.column import CATEGORY, DATE, TEXT, Column
 from keenfit.study.catalogue import CLASSIFICATION
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.copies import are_copies, counted_rows, hash_rows, mix
 from keenfit.study.selection.dealer import Dealer, scouts_among
-from keenfit.study.training_data import TrainingData
 lazy from keenfit.study.selection.hash_kernel import hash_matrix
 
 # All that decides a row's side: a hash of its inputs, its target or class, its line counted from

@@ -11,14 +11,14 @@ from keenfit.compute.dask import current_workers
 from keenfit.compute.progress import progress
 from keenfit.errors import InputError
 from keenfit.report.results import CANDIDATE, Entry, Ranking
-from keenfit.study.candidates import Candidate, make_candidates
+from keenfit.study.fitting.candidates import Candidate, make_candidates
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection import yardsticks
 from keenfit.study.selection.contest import Contest, OutOfTime
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.judge import Judge
 from keenfit.study.selection.spreading import try_on
 from keenfit.study.selection.trial import Trial, try_candidate
-from keenfit.study.training_data import TrainingData
 
 MOST_ROWS = 40_000  # more are ranked on a sample,
 MOST_CELLS = 4_000_000  # which is smaller for wide rows,

@@ -9,7 +9,7 @@ from warnings import catch_warnings
 
 from keenfit.compute.progress import progress
 from keenfit.compute.threads import one_core, thread_count, usual_threads
-from keenfit.study.candidates import Candidate
+from keenfit.study.fitting.candidates import Candidate
 from keenfit.study.selection.contest import Contest
 from keenfit.study.selection.trial import Trial, try_candidate
 lazy from keenfit.compute.dask.workers import Workers

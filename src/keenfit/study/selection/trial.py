@@ -14,7 +14,7 @@ from keenfit.evaluate.validation import shortcuts
 from keenfit.evaluate.validation.curves import ValidationCurve
 from keenfit.models.table_model import TableModel
 from keenfit.report.results import REFERENCE, Entry
-from keenfit.study.candidates import Candidate
+from keenfit.study.fitting.candidates import Candidate
 from keenfit.study.selection.contest import Answers, Contest, Round
 from keenfit.study.selection.judge import Judge
 

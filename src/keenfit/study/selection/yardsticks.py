@@ -12,9 +12,9 @@ lazy from sklearn import ensemble
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.report.results import BASELINE, REFERENCE
-from keenfit.study.candidates import Candidate
+from keenfit.study.fitting.candidates import Candidate
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.contest import Contest
-from keenfit.study.training_data import TrainingData
 
 _FEWEST_ROWS, _MOST_INPUTS, _MOST_CLASSES = 20, 2_000, 30
 _MOST_WORK = 1e7  # rows × inputs × trees a step

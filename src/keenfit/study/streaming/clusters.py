@@ -22,20 +22,20 @@ from keenfit.prepare.schema import Schema, find_column
 from keenfit.prepare.statistics import Statistics
 from keenfit.report.clusters import clusters_csv
 from keenfit.report.results import Streaming
+from keenfit.study.reading.target import count_targets
+from keenfit.study.reading.training_data import TrainingData, Whole
+from keenfit.study.reading.unlabelled_data import (
+    check_no_columns,
+    id_columns,
+    unlabelled_rows,
+    without_empty_rows,
+)
 from keenfit.study.selection.ranking import ranked_rows
 from keenfit.study.streaming.images import keep_images
 from keenfit.study.streaming.opening import Stream
 from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.sides import are_drawn
 from keenfit.study.streaming.survey import Kept, keep_table
-from keenfit.study.target import count_targets
-from keenfit.study.training_data import TrainingData, Whole
-from keenfit.study.unlabelled_data import (
-    check_no_columns,
-    id_columns,
-    unlabelled_rows,
-    without_empty_rows,
-)
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import DIGESTED_ROWS, digest
 from keenfit.report.results import Scored, Streaming
 from keenfit.report.wording import label
-from keenfit.study.deal import Deal
+from keenfit.study.fitting.deal import Deal
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.dealer import MOST_TO_STRATIFY, Dealer
 from keenfit.study.streaming.opening import Counted, Stream
 from keenfit.study.streaming.packing import Packing
 from keenfit.study.streaming.rows import BySide, Choice, Side, tally
 from keenfit.study.streaming.sides import TEST, TRAIN, Sides
-from keenfit.study.training_data import TrainingData
 
 
 @dataclass(frozen=True, eq=False)

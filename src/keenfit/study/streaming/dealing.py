@@ -10,8 +10,9 @@ from keenfit.errors import InputError
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import CLASSIFICATION
-from keenfit.study.plan import Plan
-from keenfit.study.roles import without_dropped
+from keenfit.study.fitting.plan import Plan
+from keenfit.study.fitting.roles import without_dropped
+from keenfit.study.reading.training_data import TrainingData, Whole, check_no_target
 from keenfit.study.selection.dealer import MOST_TO_STRATIFY, TEST_SHARE, Dealer, too_few_to_train
 from keenfit.study.selection.keys import Keying
 from keenfit.study.selection.ranking import ranked_rows
@@ -32,7 +33,6 @@ from keenfit.study.streaming.sides import (
     last_keys,
 )
 from keenfit.study.streaming.survey import Kept
-from keenfit.study.training_data import TrainingData, Whole, check_no_target
 
 _FEWEST_SHOWN = 5_000  # test rows among the scouts, who may all have missed a small test
 

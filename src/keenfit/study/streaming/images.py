@@ -14,13 +14,13 @@ from keenfit.data.images.idx_parts import ImageParts, Images
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.statistics import Counts
 from keenfit.study.catalogue import CLASSIFICATION
-from keenfit.study.roles import Roles
+from keenfit.study.fitting.roles import Roles
+from keenfit.study.reading.target import are_whole
+from keenfit.study.reading.training_data import TrainingData, image_schema, image_task
 from keenfit.study.selection.keys import mark_rows
 from keenfit.study.streaming.layout import StudyLayout, witness_counts
 from keenfit.study.streaming.opening import Stream
 from keenfit.study.streaming.survey import Kept, Survey
-from keenfit.study.target import are_whole
-from keenfit.study.training_data import TrainingData, image_schema, image_task
 
 
 def keep_images(stream: Stream, source: ImageParts, task: str | None) -> Kept[StudyLayout]:

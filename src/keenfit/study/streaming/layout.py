@@ -15,19 +15,19 @@ from keenfit.prepare.kinds import categories, input_census
 from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.plan import Plan
-from keenfit.study.roles import Roles, with_kept
-from keenfit.study.selection.keys import mark_rows
-from keenfit.study.streaming.opening import Stream
-from keenfit.study.streaming.survey import Kept, keep_table
-from keenfit.study.target import count_targets, task_of_column, with_quantities
-from keenfit.study.training_data import (
+from keenfit.study.fitting.plan import Plan
+from keenfit.study.fitting.roles import Roles, with_kept
+from keenfit.study.reading.target import count_targets, task_of_column, with_quantities
+from keenfit.study.reading.training_data import (
     TrainingData,
     given_task,
     name_target,
     read_schema,
     read_targets,
 )
+from keenfit.study.selection.keys import mark_rows
+from keenfit.study.streaming.opening import Stream
+from keenfit.study.streaming.survey import Kept, keep_table
 
 _WITNESSES = 200_000  # rows that stand for a column of classes
 

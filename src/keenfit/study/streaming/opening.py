@@ -19,7 +19,7 @@ from keenfit.data.images.idx_folder import has_test_files
 from keenfit.data.images.idx_parts import ImageParts
 from keenfit.data.memory import Budget
 from keenfit.report.results import Streaming
-from keenfit.study.sources import as_dataset, is_path, open_images, open_parts
+from keenfit.study.reading.sources import as_dataset, is_path, open_images, open_parts
 lazy from keenfit.data.parts import TableParts
 
 

@@ -8,8 +8,8 @@ from keenfit.errors import InputError
 from keenfit.prepare.images.deskew import Deskew
 from keenfit.prepare.images.look import Look
 from keenfit.prepare.images.names import as_augmentation
-from keenfit.study.candidates import Candidate
-from keenfit.study.training_data import TrainingData
+from keenfit.study.fitting.candidates import Candidate
+from keenfit.study.reading.training_data import TrainingData
 
 _DESKEW_SETTINGS = ("deskew.resize", "deskew.blur")
 

@@ -8,15 +8,15 @@ import numpy as np
 from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import Samples, long_digest
 from keenfit.report.results import Scored, Streaming
-from keenfit.study.plan import Plan
-from keenfit.study.roles import Roles, with_kept, without_dropped
+from keenfit.study.fitting.plan import Plan
+from keenfit.study.fitting.roles import Roles, with_kept, without_dropped
+from keenfit.study.reading.target import count_targets
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.scoring import score
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.judge import Judge
 from keenfit.study.selection.keys import make_dealer
 from keenfit.study.selection.ranking import ranked_rows
-from keenfit.study.target import count_targets
-from keenfit.study.training_data import TrainingData
 
 
 @dataclass(frozen=True, eq=False)

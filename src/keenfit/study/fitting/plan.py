@@ -10,13 +10,13 @@ from keenfit.data.options import ReadOptions
 from keenfit.errors import InputError
 from keenfit.evaluate.metrics.registry import get_metric
 from keenfit.prepare.statistics import Counts
-from keenfit.study.candidates import task_of_models
 from keenfit.study.catalogue import TASKS
-from keenfit.study.roles import Roles, find_roles
+from keenfit.study.fitting.candidates import task_of_models
+from keenfit.study.fitting.roles import Roles, find_roles
+from keenfit.study.reading.sources import as_dataset
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.dealer import check_test_size
 from keenfit.study.selection.judge import Judge, make_judge
-from keenfit.study.sources import as_dataset
-from keenfit.study.training_data import TrainingData
 
 
 class Plan:

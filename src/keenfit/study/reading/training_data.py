@@ -24,8 +24,8 @@ from keenfit.prepare.schema import Schema, find_column, listed
 from keenfit.prepare.spelling import respelt, stray_spellings
 from keenfit.prepare.statistics import Counts, Statistics
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.sources import as_dataset, open_table
-from keenfit.study.target import (
+from keenfit.study.reading.sources import as_dataset, open_table
+from keenfit.study.reading.target import (
     Target,
     are_whole,
     as_labels,

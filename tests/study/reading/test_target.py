@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keenfit.study.target import guess_task
+from keenfit.study.reading.target import guess_task
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from keenfit.study.sources import is_path
+from keenfit.study.reading.sources import is_path
 
 _OPTIONS = {"settings": "--set", "kinds": "--kind"}
 

@@ -11,8 +11,8 @@ from keenfit.errors import InputError
 from keenfit.prepare.coding import code_table, label_names
 from keenfit.prepare.column import DATE, Column
 from keenfit.prepare.schema import Schema, listed, match_names
-from keenfit.study.new_data import NewRows
-from keenfit.study.reading_notes import about_strays
+from keenfit.study.reading.new_data import NewRows
+from keenfit.study.reading.reading_notes import about_strays
 
 
 def typed_rows(typed: Sequence[str], schema: Schema) -> NewRows:

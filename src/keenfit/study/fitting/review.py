@@ -10,12 +10,12 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.samples import Samples
 from keenfit.report.results import Finding, Insights, Scored
 from keenfit.study.catalogue import REGRESSION
-from keenfit.study.explanation import importances, row_numbers, worst_rows
 from keenfit.study.findings import columns, learning, rows, time_order
+from keenfit.study.fitting.explanation import importances, row_numbers, worst_rows
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.dealer import Dealer
 from keenfit.study.selection.ranking import Outcome
 from keenfit.study.selection.trial import tuning_curve
-from keenfit.study.training_data import TrainingData
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from keenfit.prepare.column import Column, reasons
 from keenfit.prepare.schema import counted, listed
 from keenfit.prepare.spelling import level_finder
 from keenfit.report.results import Finding
-from keenfit.study.training_data import TrainingData
+from keenfit.study.reading.training_data import TrainingData
 lazy from keenfit.data.table import Strays, Table
 
 

@@ -6,8 +6,8 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.column import ID
 from keenfit.prepare.samples import Samples
 from keenfit.report.results import Miss
+from keenfit.study.reading.training_data import TrainingData
 from keenfit.study.selection.ranking import Outcome
-from keenfit.study.training_data import TrainingData
 
 _MOST_COLUMNS, _MOST_PREDICTIONS = 300, 20_000
 _WORST_ROWS = 10

@@ -13,7 +13,7 @@ from keenfit.compute.rows.spill import Spill, Stored
 from keenfit.errors import InputError
 from keenfit.evaluate.labels import distinct
 from keenfit.prepare.samples import DIGESTED_ROWS, digest, digested_rows, long_digest
-from keenfit.study.batches import Batch, Batches
+from keenfit.study.reading.batches import Batch, Batches
 
 Loader = Callable[[], Block]
 

@@ -23,10 +23,16 @@ from keenfit.prepare.samples import Samples, as_pixels
 from keenfit.prepare.schema import Schema, find_column, match_names
 from keenfit.prepare.spelling import known_spellings, respelt
 from keenfit.report.results import Finding
-from keenfit.study.batches import Batch, Batches, Remarks
 from keenfit.study.catalogue import CLASSIFICATION, REGRESSION
-from keenfit.study.sources import as_dataset, is_idx_file, open_images, open_parts, open_table
-from keenfit.study.target import as_labels, as_text, read_target, with_quantities
+from keenfit.study.reading.batches import Batch, Batches, Remarks
+from keenfit.study.reading.sources import (
+    as_dataset,
+    is_idx_file,
+    open_images,
+    open_parts,
+    open_table,
+)
+from keenfit.study.reading.target import as_labels, as_text, read_target, with_quantities
 lazy from keenfit.data.formats import libsvm
 lazy from keenfit.data.parts import TableParts
 lazy from keenfit.data.table import Strays, Table

@@ -15,9 +15,9 @@ from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.prepare.column import ID, Column
 from keenfit.prepare.samples import Samples
 from keenfit.prepare.schema import Schema, find_column
-from keenfit.study.images import look_of
-from keenfit.study.sources import as_dataset, open_table
-from keenfit.study.training_data import TrainingData, read_inputs, read_training_data
+from keenfit.study.fitting.images import look_of
+from keenfit.study.reading.sources import as_dataset, open_table
+from keenfit.study.reading.training_data import TrainingData, read_inputs, read_training_data
 lazy from keenfit.data.table import Table
 
 

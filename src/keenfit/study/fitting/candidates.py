@@ -12,7 +12,7 @@ from keenfit.models.table_model import TableModel
 from keenfit.prepare.code_encoder import CodeEncoder
 from keenfit.report.results import CANDIDATE
 from keenfit.study.catalogue import FAMILIES, REGRESSION, TASKS, Family, Scale, Tuning
-from keenfit.study.training_data import TrainingData
+from keenfit.study.reading.training_data import TrainingData
 
 
 class Candidate(NamedTuple):

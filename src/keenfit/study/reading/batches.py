@@ -15,8 +15,12 @@ from keenfit.errors import KeenfitWarning
 from keenfit.prepare.coding import only_strays
 from keenfit.report.results import Finding
 from keenfit.study.catalogue import REGRESSION
-from keenfit.study.reading_notes import about_missing_targets, about_passed_over, about_strays
-from keenfit.study.target import read_target
+from keenfit.study.reading.reading_notes import (
+    about_missing_targets,
+    about_passed_over,
+    about_strays,
+)
+from keenfit.study.reading.target import read_target
 lazy from keenfit.data.table import Strays, merged_strays
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from keenfit.errors import InputError
 from keenfit.prepare.column import CATEGORY, DATE, NUMBER
 from keenfit.prepare.schema import find_column
-from keenfit.study.training_data import TrainingData, read_inputs
+from keenfit.study.reading.training_data import TrainingData, read_inputs
 
 
 class Roles(NamedTuple):
