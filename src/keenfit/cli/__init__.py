@@ -1,7 +1,8 @@
-"""The command line, one file a command: parse, call, print. `commands.py` gathers them.
+"""The command line, one file a command: parse, call, print. `commands` gathers them.
 
-A command imports its job only when it runs, so that `--help` is quick. `process.py` and
-`stopping.py` run and end the process. `imports.py` and `rehearsal.py` make it start sooner.
+A command imports its job only when it runs, so that `--help` is quick. `options` and `unsupervised`
+have what commands share. `process` and `stopping` run and end the process. `imports` and
+`rehearsal` make it start sooner, and `compiling` explains a slow start.
 """
 
 from keenfit.cli.process import run

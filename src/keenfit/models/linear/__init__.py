@@ -7,4 +7,5 @@ penalised               ridge, the lasso and the elastic net
 logistic, descent       logistic regression, and gradient descent
 column_sums             where each column lies, in one pass
 sparse_lines            products with a compressed matrix
+dependence              the warning about columns that cannot be told apart
 """

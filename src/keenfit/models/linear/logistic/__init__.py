@@ -1,9 +1,18 @@
 """Logistic regression, as one solver for every penalty and shape of data.
 
-`dense` and `sparse` hold the passes over a block of rows. `objective` sums them into a value and a
-gradient, in a `frame` of centred and scaled columns. `hessians` models the curvature as closely as
-the time spent so far can pay for, and `optimize.quasi_newton` does the rest: that is Newton's
-method on `small` problems, and preconditioned L-BFGS on large ones. `solve` chooses where to start
-and which columns to work on, `rotation` rescues columns that are all but dependent, and
-`separation` finds out whether there is an optimum at all.
+The curvature is modelled as closely as the time spent so far can pay for, and
+`optimize.quasi_newton` does the rest: Newton's method on `small` problems, and preconditioned
+L-BFGS on large ones.
+
+    regression, cross_validated  the estimators, over `base`
+    intake, rows, training       arrays or parts as a set that can be fitted with any penalty
+    dense, sparse, slopes        the passes over a block of rows
+    objective                    their sums, in centred and scaled columns
+    hessians, grams, budget      models of the curvature, and which to pay for
+    solve                        a whole fit, and where it starts
+    working_sets, row_space      short ways under L1, and for wide data under L2
+    rotation                     columns that are all but dependent
+    separation                   whether there is an optimum at all
+    inference                    `summary`
+    earlier_rows                 `partial_fit`
 """
