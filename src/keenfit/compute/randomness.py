@@ -20,3 +20,10 @@ def generator(random_state: Any) -> np.random.Generator:
         raise InputError(
             f"A seed or random_state must be a whole number, 0 or more, not {random_state!r}."
         ) from None
+
+
+def seed_from(random_state: Any) -> int:
+    """A seed to keep for later. One that was given serves as it is: generators are slow to make."""
+    if isinstance(random_state, int) and 0 <= random_state < 2**62:
+        return random_state
+    return int(generator(random_state).integers(2**62))

@@ -100,12 +100,15 @@ def categorical_cross_entropy(scores: np.ndarray, labels: np.ndarray, weights: n
     for i in range(len(scores)):
         value -= weights[i] * scores[i, int(labels[i])]
     _exponentiate(scores)
+    excess = 0.0  # rows of one weight share a logarithm: this is the product of their sums, less 1
     for i in range(len(scores)):
         label = int(labels[i])
         own, others = np.float64(scores[i, label]), 0.0
         for k in range(scores.shape[1]):
             others += 0.0 if k == label else scores[i, k]
-        value += weights[i] * np.log1p(others + (own - 1.0))
+        excess += (1.0 + excess) * (others + (own - 1.0))
+        if i + 1 == len(scores) or weights[i + 1] != weights[i] or excess > 1e200:
+            value, excess = value + weights[i] * np.log1p(excess), 0.0
         share = weights[i] / (own + others)
         for k in range(scores.shape[1]):
             scores[i, k] *= share

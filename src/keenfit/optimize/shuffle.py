@@ -6,6 +6,8 @@ from keenfit.compute.jit import jit
 from keenfit.compute.vector import prefetch
 
 _RUN = 128  # swaps whose partners are drawn, and asked for, together
+_SAMPLED_RUNS = 2048
+_MOST_NOISE = 1.2  # chance alone gives 1, give or take 0.03
 _GOLDEN, _MIX_1, _MIX_2 = map(
     np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 )
@@ -25,6 +27,13 @@ def _fisher_yates(order: np.ndarray, state: np.uint64) -> None:
         for k in range(count):
             i, j = np.uint64(end - 1 - k), partners[k]
             order[i], order[j] = order[j], order[i]
+
+
+def is_mixed(values: np.ndarray, run: int) -> bool:
+    """Do the means of runs of neighbours vary about as little as those of random values would?"""
+    count = len(values) // run
+    runs = values[: run * count].reshape(count, run)[:: count // _SAMPLED_RUNS + 1]
+    return bool(run * runs.mean(axis=1).var() < _MOST_NOISE * runs.var())
 
 
 def shuffle(order: np.ndarray, rng: np.random.Generator, run: int = 1) -> None:

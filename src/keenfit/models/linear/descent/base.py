@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from keenfit.compute.parameters import check_flag
-from keenfit.compute.randomness import generator
+from keenfit.compute.randomness import generator, seed_from
 from keenfit.compute.threads import same_workers, serial_blas
+from keenfit.compute.vector import LANES
 from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, require_fitted
 from keenfit.models.inputs import as_matrix, require_finite
@@ -35,6 +36,8 @@ _UNFINISHED = {
     "descent cannot reach the optimum. Set standardize=True, and leave the rate to be chosen.",
 }
 _MOST_KEPT = 128  # columns, for which correlations are kept for `partial_fit`
+
+_TINY = 2**15  # multiplications in a product, for which BLAS never uses threads
 
 
 class Progress(NamedTuple):
@@ -87,12 +90,14 @@ class GradientDescent(LinearModel, Stepwise):
 
     @afresh
     def _fit(self, X: Any, y: Any, weights: Any, start: tuple[Any, Any], *given: Any) -> None:
-        settings, rng = settings_of(self, online=False), generator(self.random_state)
+        settings, seed = settings_of(self, online=False), seed_from(self.random_state)
         offered = any(part is not None for part in given)
         holds_out = not offered and check_flag("early_stopping", self.early_stopping)
-        with ExitStack() as files, serial_blas(), same_workers(), np.errstate(all="ignore"):
+        with ExitStack() as stack, np.errstate(all="ignore"):
             rows, aim = self._source(X, y, weights, first=True, fitting=True), self._aim()
-            rows, validation = self._divided(rows, settings, holds_out, rng, files)
+            _take_cores(rows, aim, stack)
+            rng = generator(seed) if holds_out or batch_of(rows, settings) < len(rows) else None
+            rows, validation = self._divided(rows, settings, holds_out, rng, stack)
             validation = self._validation_rows(*given) if offered else validation
             columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
             descent = Descent(rows, columns, aim, settings, rng)
@@ -103,7 +108,8 @@ class GradientDescent(LinearModel, Stepwise):
             if levelled and not settings.standardize and descent.is_stuck(aim):
                 outcome.reason = "stuck"
         settled = 0.0 if outcome.reason in _UNFINISHED else float(columns.rows)
-        self._keep(descent, history, outcome, rng, settled, aim.flatness(outcome.costs[-1]))
+        flatness = aim.flatness(outcome.costs[-1])
+        self._keep(descent, history, outcome, seed_from(rng or seed), settled, flatness)
         if descent.blurred:
             warn(BLURRED)
         self._comment(settings, outcome)
@@ -111,12 +117,14 @@ class GradientDescent(LinearModel, Stepwise):
     def _partial_fit(self, X: Any, y: Any, sample_weight: Any, forgetting: float) -> None:
         settings, progress = settings_of(self, online=True), getattr(self, "progress_", None)
         self._check_online(forgetting)
-        rng = generator(self.random_state if progress is None else progress.seed)
+        seed = seed_from(self.random_state) if progress is None else progress.seed
         history = History(settings.by_batch) if progress is None else self.history_
         records = len(history.cost)
-        with ExitStack() as files, serial_blas(), np.errstate(all="ignore"):
+        with ExitStack() as stack, np.errstate(all="ignore"):
             rows = self._source(X, y, sample_weight, first=progress is None, fitting=False)
-            rows, aim = self._divided(rows, settings, False, rng, files)[0], self._aim()
+            _take_cores(rows, aim := self._aim(), stack)
+            rng = generator(seed) if batch_of(rows, settings) < len(rows) else None
+            rows = self._divided(rows, settings, False, rng, stack)[0]
             columns = self._columns(rows, worth_whitening(rows, settings, aim.outputs))
             if progress is not None:
                 progress = progress.faded(forgetting)
@@ -130,7 +138,7 @@ class GradientDescent(LinearModel, Stepwise):
                 history.truncate(records)
                 raise
         earlier = (0.0, 1.0) if progress is None else (progress.settled, progress.flatness)
-        self._keep(descent, history, outcome, rng, *earlier)
+        self._keep(descent, history, outcome, seed_from(rng or seed), *earlier)
 
     def _source(self, X: Any, y: Any, weights: Any, first: bool, fitting: bool) -> Rows | PartRows:
         if (supply := self._supply(X, y, weights, first, fitting)) is None:
@@ -143,16 +151,16 @@ class GradientDescent(LinearModel, Stepwise):
         rows: Rows | PartRows,
         settings: Settings,
         holds_out: bool,
-        rng: np.random.Generator,
+        rng: np.random.Generator | None,
         files: ExitStack,
     ) -> tuple[Rows | PartRows, Rows | None]:
         """The rows to train on, in a form that gives their batches, and any to stop by."""
+        if rng is None:  # one batch of every row
+            return rows, None
         if isinstance(rows, Rows):
             if settings.shuffle and settings.batch_size == 1:
                 rows = rows.laid_by_row(self.n_jobs)
             return held_out(self, rows, self._aim().classifies, rng) if holds_out else (rows, None)
-        if not holds_out and batch_of(rows, settings) == len(rows):
-            return rows, None
         deck, validation = self._dealt(rows.supply, holds_out, rng, files)
         return PartRows(deck), validation and Rows.of(*validation)
 
@@ -169,7 +177,7 @@ class GradientDescent(LinearModel, Stepwise):
         descent: Descent,
         history: History,
         outcome: Outcome,
-        rng: np.random.Generator,
+        seed: int,
         settled: float,
         flatness: float,
     ) -> None:
@@ -184,7 +192,7 @@ class GradientDescent(LinearModel, Stepwise):
             columns = columns._replace(products=None)
         memory, rule = learner.memory.copy() if learner.memory.any() else None, learner.state.rule
         self.progress_ = Progress(
-            columns, memory, rule.kind, learner.steps, int(rng.integers(2**62)), settled, flatness
+            columns, memory, rule.kind, learner.steps, seed, settled, flatness
         )
 
     def _comment(self, settings: Settings, outcome: Outcome) -> None:
@@ -216,3 +224,11 @@ class GradientDescent(LinearModel, Stepwise):
             for w in weights.reshape(-1, aim.outputs, p + 1)
         ]
         return np.reshape(costs, weights.shape[: -len(shape)])[()]
+
+
+def _take_cores(rows: Rows | PartRows, aim: Aim, stack: ExitStack) -> None:
+    """Give the cores to our workers, and not to BLAS. On tiny data that would only take time."""
+    width = rows.columns + LANES
+    if width * width * max(len(rows), width, aim.outputs) > _TINY:
+        stack.enter_context(serial_blas())
+        stack.enter_context(same_workers())

@@ -113,7 +113,10 @@ def summarise(rows: Rows | PartRows, with_products: bool, n_jobs: int | None) ->
 
 @jit
 def _add_up_targets(piece: Piece, totals: np.ndarray) -> tuple[float, float]:
-    """The weights' sum and maximum. Writes y's `totals`, as `_add_up_dense` does a column's."""
+    """The weights' sum and maximum. Writes y's `totals`, as `_add_up_dense` does a column's.
+
+    Then every origin becomes the mean, and the squares are taken about that.
+    """
     weight, heaviest, sums, squares = 0.0, 0.0, 0.0, 0.0
     origin = low = high = piece.y[piece.picks[0]]
     for row in piece.picks:
@@ -123,6 +126,10 @@ def _add_up_targets(piece: Piece, totals: np.ndarray) -> tuple[float, float]:
         low, high = min(low, y), max(high, y)
     for line, value in enumerate((origin, sums, squares, low, high)):
         totals[line, -1] = value
+    for j in range(totals.shape[1]):
+        step = totals[1, j] / weight
+        totals[0, j] += step
+        totals[2, j] = np.maximum(totals[2, j] - totals[1, j] * step, 0.0)
     return weight, heaviest
 
 
@@ -168,11 +175,8 @@ def _add_up_sparse(piece: Piece, totals: np.ndarray) -> None:
 
 def _of_totals(piece: Piece, totals: np.ndarray, stored: np.ndarray) -> Columns:
     weight, heaviest = _add_up_targets(piece, totals)
-    origin, sums, squares, low, high = totals
-    step = sums / weight
-    squares = np.maximum(squares - sums * step, 0)
-    rows = len(piece.picks)
-    return Columns(rows, weight, heaviest, origin + step, squares, low, high, stored, None)
+    mean, squares, low, high = totals[0], totals[2], totals[3], totals[4]
+    return Columns(len(piece.picks), weight, heaviest, mean, squares, low, high, stored, None)
 
 
 def _of_dense(piece: Piece, with_products: bool) -> Columns:
@@ -186,7 +190,7 @@ def _of_dense(piece: Piece, with_products: bool) -> Columns:
     deviations = X.take(picks, axis=0) - columns.mean[:-1]
     if len(weights):
         deviations *= np.sqrt(weights[picks, None])
-    return columns._replace(products=deviations.T @ deviations)
+    return columns._replace(products=deviations.T.dot(deviations))
 
 
 def _of_sparse(rows: Rows, picks: np.ndarray, with_products: bool) -> Columns:
@@ -204,7 +208,7 @@ def _of_sparse(rows: Rows, picks: np.ndarray, with_products: bool) -> Columns:
     squares += zeros * origin * origin
     np.minimum(low, 0, out=low, where=gappy)
     np.maximum(high, 0, out=high, where=gappy)
-    columns = _of_totals(piece, totals, stored)
+    columns = _of_totals(piece, totals.copy(), stored)
     if not with_products:
         return columns
     X: Any = rows.X[picks].astype(np.float64, copy=False)

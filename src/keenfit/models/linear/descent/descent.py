@@ -61,7 +61,7 @@ class Descent:
         columns: Columns,
         aim: Aim,
         settings: Settings,
-        rng: np.random.Generator,
+        rng: np.random.Generator | None,
     ) -> None:
         self.settings, self.columns = settings, columns
         self.batch = batch = batch_of(rows, settings)
@@ -176,7 +176,7 @@ class Descent:
         )
         rows = self.objective.rows
         columns = summarise(rows, worth_whitening(rows, careful, given.outputs), careful.n_jobs)
-        trial = Descent(rows, columns, given, careful, np.random.default_rng(0))
+        trial = Descent(rows, columns, given, careful, None)
         coef, intercept = self.coordinates.line(self.learner.parameters)
         level = intercept + coef @ trial.coordinates.centre
         trial.learner.parameters[:] = trial.coordinates.parameters(coef, level)

@@ -12,12 +12,12 @@ from keenfit.models.linear.descent.single_rows import run_rows
 from keenfit.models.linear.descent.steps import Batching, State, Stretch, run_batches, take_step
 from keenfit.models.linear.descent.touched import run_entries, run_touched
 from keenfit.optimize.schedules import Schedule
-from keenfit.optimize.shuffle import shuffle
+from keenfit.optimize.shuffle import is_mixed, shuffle
 from keenfit.optimize.training import Stint
 
 _STINT = 2**24  # multiplications
 _MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
-_CACHED, _SHORT, _RUN = 2**23, 128, 8  # values, columns, rows
+_CACHED, _SHORT, _RUN = 2**23, 128, 16  # values, columns, rows
 _MOST_STEPS = 2**17  # in a stint
 
 
@@ -83,10 +83,12 @@ class BatchLearner(LinearLearner):
     def _run_length(self, rows: Rows) -> int:
         """Short rows that are far from the cache come several times sooner with their neighbours.
 
-        If rows are sorted, that adds to the noise, which only our own falling rate takes out again.
+        Neighbours that are alike add to the noise. If y shows that, rows are shuffled one by one;
+        what it does not show, only our own falling rate takes out again.
         """
         far = not rows.sparse and rows.X.size >= _CACHED and rows.columns <= _SHORT
-        return _RUN if far and self.simple and self.batching.even else 1
+        allowed = far and self.simple and self.batching.even
+        return _RUN if allowed and is_mixed(rows.y, _RUN) else 1
 
     def _pieces(self, rows: Rows, size: int, singly: bool) -> Iterator[Piece]:
         """Rows that must be converted are made ready on other threads, ahead of their turn."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from keenfit.compute.jit import jit, jit_leaf
 from keenfit.models.linear.descent.search import SearchLearner
+from keenfit.models.linear.descent.steps import add_whitened
 from keenfit.optimize.schedules import Schedule
 
 _MOST_PAIRS = 24
@@ -70,12 +71,11 @@ def _remember(
 
 @jit
 def _whitened(vector: np.ndarray, whitener: np.ndarray) -> np.ndarray:
-    width, result = len(whitener), np.zeros(len(vector))
-    if not width:
+    result = np.zeros(len(vector))
+    if not len(whitener):
         _add(result, 1.0, vector)
-    for j in range(len(vector) if width else 0):
-        start = j - j % width
-        _add(result[start : start + width], vector[j], whitener[j - start])
+    else:
+        add_whitened(whitener, vector.copy(), result)
     return result
 
 

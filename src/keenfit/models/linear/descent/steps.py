@@ -45,7 +45,7 @@ class Stretch(NamedTuple):
 
 
 @jit_leaf
-def _add_whitened(whitener: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
+def add_whitened(whitener: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
     """target += source @ whitener, for each output. Clears the source."""
     width = len(whitener)
     for start in range(0, len(source), width):
@@ -63,9 +63,9 @@ def take_step(state: State, rate: float, step: int) -> float:
     value = penalise(penalty, w, gradient)
     if len(whitener):  # the rule moves from zero, in coordinates that are not correlated
         spare[:] = 0.0
-        _add_whitened(whitener, gradient, spare)
+        add_whitened(whitener, gradient, spare)
         update(rule, gradient, spare, memory, rate, step)
-        _add_whitened(whitener, gradient, w)
+        add_whitened(whitener, gradient, w)
     else:
         update(rule, w, gradient, memory, rate, step)
         if penalty.has_l1:
