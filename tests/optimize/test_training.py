@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from keenfit.optimize.history import History
 from keenfit.optimize.schedules import Schedule
-from keenfit.optimize.shuffle import shuffle
+from keenfit.optimize.shuffle import is_mixed, shuffle
 from keenfit.optimize.training import Plan, Stint, Training
 from keenfit.optimize.updates import ADAM, MOMENTUM, PLAIN, RMSPROP, Rule, update
 
@@ -45,3 +45,11 @@ def test_every_order_is_as_likely():
         shuffle(order := np.arange(3, dtype=np.uint32), rng)
         seen[tuple(order)] += 1
     assert_allclose(list(seen.values()), [1000] * 6, atol=120)
+
+
+def test_sorted_or_grouped_values_are_not_mixed():
+    y = np.random.default_rng(0).normal(size=100_003)
+    labels, in_pairs = (y > 1) * 1.0, np.repeat(y, 2)
+    assert is_mixed(y + 1e9, 16)
+    assert is_mixed(labels, 16)
+    assert not any(is_mixed(values, 16) for values in (np.sort(y), np.sort(labels), in_pairs))

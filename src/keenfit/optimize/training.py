@@ -54,6 +54,7 @@ class Plan(NamedTuple):
     noisy: bool  # does the cost jitter, however long training goes on?
     must_fall: bool = False  # does any rise in the cost prove divergence?
     own_rate: bool = False  # a rate that the user did not choose is lowered if it diverges
+    searches: bool = False  # is a step taken only if it lowers the cost?
     restarts: bool = False  # is momentum dropped when the cost rises?
     headroom: float = 1.0  # how many times higher an adaptive rate may climb
     cost_unit: float = 1.0  # the learner's costs times this are the user's
@@ -120,9 +121,10 @@ class Training:
         steps, records = learner.steps, len(self.history.cost)
         limit = plan.first_cost * (4 if plan.own_rate else _EXPLODED)
         for _ in range(_RETRIES):
-            start, cost = learner.parameters.copy(), self._epoch(epoch)
+            start = self._safe if plan.searches else learner.parameters.copy()
+            cost = self._epoch(epoch)
             self._least_span = 1 if learner.steps - steps >= _MANY_STEPS else 3
-            if cost <= limit and _all_finite(learner.parameters):
+            if cost <= limit and (plan.searches or _all_finite(learner.parameters)):
                 self._safe = start  # an epoch's cost cannot vouch for its last step
                 return cost
             if not plan.own_rate:

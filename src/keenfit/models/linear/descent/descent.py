@@ -142,6 +142,7 @@ class Descent:
             noisy=noisy,
             must_fall=self.exact and aim.kind == SQUARED and self._constant_rate(),
             own_rate=own_rate,
+            searches=isinstance(self.learner, SearchLearner),
             restarts=own_rate and self.schedule.adaptive and not (noisy or settings.l1),
             headroom=_HEADROOM if aim.classifies and own_rate else 1,
             cost_unit=coordinates.cost_unit,

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.borrow import borrowed
@@ -25,6 +25,8 @@ from keenfit.optimize.losses import Loss, differentiate
 
 _TILE = 16  # rows standardised at a time, and then used four at a time
 _AHEAD = 16  # shuffled rows are asked for this long before their turn
+
+type Bundle = tuple[Any, Any, Any, Any]
 
 
 class Scaling(NamedTuple):
@@ -179,20 +181,20 @@ _scores = _by_layout(_dense_scores, _sparse_scores)
 _gradient = _by_layout(_dense_gradient, _sparse_gradient)
 
 
+@register_jitable
+def bundled(piece: Piece, scaling: Scaling, loss: Loss, scratch: Scratch) -> Bundle:
+    """As plain tuples. Numba would read their fields' names at each call, which few rows feel."""
+    return piece[:], scaling[:], loss[:], scratch[:]
+
+
 @jit
 def add_gradient(
-    piece: Piece,
-    start: int,
-    stop: int,
-    share: float,
-    scaling: Scaling,
-    loss: Loss,
-    w: np.ndarray,
-    gradient: np.ndarray,
-    scratch: Scratch,
+    bundle: Bundle, start: int, stop: int, share: float, w: np.ndarray, gradient: np.ndarray
 ) -> float:
     """`share` times the weighted loss of `picks[start:stop]`. Adds its gradient to `gradient`."""
-    piece, scaling, w, gradient, scratch = borrowed((piece, scaling, w, gradient, scratch))
+    bundle, w, gradient = borrowed((bundle, w, gradient))
+    piece, scaling = Piece(*bundle[0]), Scaling(*bundle[1])
+    loss, scratch = Loss(*bundle[2]), Scratch(*bundle[3])
     value = 0.0
     for first in range(start, stop, _TILE):
         count = min(_TILE, stop - first)

@@ -8,8 +8,8 @@ import numpy as np
 
 from keenfit.compute.arrays import aligned_zeros
 from keenfit.compute.threads import ordered_map
-from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
-from keenfit.models.linear.descent.rows import PIECE, PartRows, Piece, Rows, cut
+from keenfit.models.linear.descent.gradients import Bundle, Scaling, Scratch, add_gradient, bundled
+from keenfit.models.linear.descent.rows import PIECE, PartRows, Rows, cut
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise
 
@@ -49,10 +49,8 @@ class Objective:
             gradient, scratch, value = aligned_zeros(w.shape), self.scratch(), 0.0
             whole = self.rows.in_place
             for part in cut(block, len(block) if whole else self._rows_in_piece(scratch)):
-                piece = self.rows.piece(part)
-                value += add_gradient(
-                    piece, 0, len(part), share, self.scaling, self.loss, w, gradient, scratch
-                )
+                bundle = bundled(self.rows.piece(part), self.scaling, self.loss, scratch)
+                value += add_gradient(bundle, 0, len(part), share, w, gradient)
             return value, gradient
 
         if len(picks) <= self.block:
@@ -70,9 +68,8 @@ class Objective:
             return sums.loss / len(self.rows), sums.gradient / len(self.rows)
         if self._whole is None:
             return self.loss_and_gradient(w, self.rows.picks)
-        (piece, n, share, scratch), gradient = self._whole, np.zeros(len(w))
-        value = add_gradient(piece, 0, n, share, self.scaling, self.loss, w, gradient, scratch)
-        return value, gradient
+        (bundle, n, share), gradient = self._whole, np.zeros(len(w))
+        return add_gradient(bundle, 0, n, share, w, gradient), gradient
 
     def cost_and_gradient(self, w: np.ndarray) -> tuple[float, np.ndarray]:
         """Over all rows, with the penalty, and with the slope of its smooth part."""
@@ -82,12 +79,13 @@ class Objective:
         return value, gradient
 
     @cached_property
-    def _whole(self) -> tuple[Piece, int, float, Scratch] | None:
+    def _whole(self) -> tuple[Bundle, int, float] | None:
         """A single block is set up once: on few rows that takes longer than the arithmetic."""
         rows, n = self.rows, len(self.rows)
         if not (rows.in_place and n <= self.block):
             return None
-        return rows.piece(rows.picks), n, 1 / (self.mean_weight * n), self.own_scratch
+        bundle = bundled(rows.piece(rows.picks), self.scaling, self.loss, self.own_scratch)
+        return bundle, n, 1 / (self.mean_weight * n)
 
     def _rows_in_piece(self, scratch: Scratch) -> int:
         tile = len(scratch.weights)

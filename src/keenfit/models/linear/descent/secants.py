@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from keenfit.compute.jit import jit, jit_leaf
+from keenfit.compute.vector import LANES, fma, load, splat, store, total
 from keenfit.models.linear.descent.search import SearchLearner
 from keenfit.models.linear.descent.steps import add_whitened
 from keenfit.optimize.schedules import Schedule
@@ -27,8 +28,8 @@ class SecantLearner(SearchLearner):
 
     def _step(self, schedule: Schedule, cost: float, gradient: np.ndarray) -> None:
         w, pairs, whitener = self.parameters, self._pairs, self.state.whitener
-        move = -gradient
-        promise, rate = _turn(move, pairs, self._seen, whitener, schedule.rate)
+        move = np.empty(len(w))
+        promise, rate = _turn(gradient, move, pairs, self._seen, whitener, schedule.rate)
         while not self._is_rounding(promise, cost):
             if self._takes(w + move, cost - 1e-4 * promise):
                 assert self._here
@@ -41,16 +42,16 @@ class SecantLearner(SearchLearner):
 
 @jit_leaf
 def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    product = 0.0
-    for j in range(len(a)):
-        product += a[j] * b[j]
-    return product
+    products = splat(0.0)
+    for j in range(0, len(a), LANES):
+        products = fma(load(a, j), load(b, j), products)
+    return total(products)
 
 
 @jit_leaf
 def _add(target: np.ndarray, factor: float, source: np.ndarray) -> None:
-    for j in range(len(target)):
-        target[j] += factor * source[j]
+    for j in range(0, len(target), LANES):
+        store(target, j, fma(splat(factor), load(source, j), load(target, j)))
 
 
 @jit
@@ -81,10 +82,17 @@ def _whitened(vector: np.ndarray, whitener: np.ndarray) -> np.ndarray:
 
 @jit
 def _turn(
-    move: np.ndarray, pairs: np.ndarray, seen: int, whitener: np.ndarray, rate: float
+    gradient: np.ndarray,
+    move: np.ndarray,
+    pairs: np.ndarray,
+    seen: int,
+    whitener: np.ndarray,
+    rate: float,
 ) -> tuple[float, float]:
-    """Turn `move` from minus the gradient into a step. Gives the fall promised, and the rate."""
-    downhill, shares, oldest = move.copy(), np.empty(len(pairs)), max(seen - len(pairs), 0)
+    """Turn minus the gradient into a step, `move`. Gives the fall promised, and the rate."""
+    shares, oldest = np.empty(len(pairs)), max(seen - len(pairs), 0)
+    for j in range(len(move)):
+        move[j] = -gradient[j]
     for age in range(seen - 1, oldest - 1, -1):
         i = age % len(pairs)
         shares[i] = _dot(pairs[i, 0], move)
@@ -98,4 +106,4 @@ def _turn(
     for age in range(oldest, seen):
         i = age % len(pairs)
         _add(move, shares[i] - _dot(pairs[i, 1], move), pairs[i, 0])
-    return _dot(downhill, move), rate
+    return -_dot(gradient, move), rate

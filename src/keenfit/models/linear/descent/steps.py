@@ -7,7 +7,7 @@ import numpy as np
 from keenfit.compute.borrow import borrowed
 from keenfit.compute.jit import jit, jit_leaf, jit_part
 from keenfit.compute.vector import LANES, fma, load, splat, store
-from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient
+from keenfit.models.linear.descent.gradients import Scaling, Scratch, add_gradient, bundled
 from keenfit.models.linear.descent.rows import Piece
 from keenfit.optimize.losses import Loss
 from keenfit.optimize.penalties import Penalty, penalise, shrink
@@ -82,7 +82,8 @@ def add_batch(stretch: Stretch, step: int, state: State) -> tuple[int, int, floa
     stop = min(start + batching.size, len(piece.picks))
     divisor = batching.size if batching.even else stop - start
     share = 1 / (batching.mean_weight * divisor)
-    mean = add_gradient(piece, start, stop, share, scaling, loss, state.w, state.gradient, scratch)
+    bundle = bundled(piece, scaling, loss, scratch)
+    mean = add_gradient(bundle, start, stop, share, state.w, state.gradient)
     return start, stop, divisor * mean
 
 
