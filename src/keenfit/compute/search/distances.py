@@ -13,10 +13,8 @@ from numba.extending import overload
 from keenfit.compute.jit import jit_leaf
 from keenfit.compute.vector import LANES, load, splat, total
 
-EUCLIDEAN = 0
-COSINE = 1
-MANHATTAN = 2
-HYPOT = 3  # the Euclidean distance itself, for gaps whose squares are outside float64's range
+# HYPOT is the Euclidean distance itself, for gaps whose squares are outside float64's range.
+EUCLIDEAN, COSINE, MANHATTAN, HYPOT = range(4)
 
 _BYTE_RUN = 2**15  # this many squared bytes fit in an int32
 
