@@ -17,7 +17,8 @@ from keenfit.optimize.training import Stint
 
 _STINT = 2**24  # multiplications
 _MOST_GATHERERS = 4  # more would only hold memory while they wait for the steps
-_CACHED, _SHORT, _RUN = 2**23, 128, 16  # values, columns, rows
+_CACHED, _SHORT = 2**23, 128  # values, columns
+_SHORTEST_RUN, _LONGEST_RUN = 8, 32  # rows
 _MOST_STEPS = 2**17  # in a stint
 
 
@@ -84,11 +85,12 @@ class BatchLearner(LinearLearner):
         """Short rows that are far from the cache come several times sooner with their neighbours.
 
         Neighbours that are alike add to the noise. If y shows that, rows are shuffled one by one;
-        what it does not show, only our own falling rate takes out again.
+        what it does not show, only our own falling rate takes out again. A run of alike residuals
+        adds as much noise as that many more columns would, so wider rows may have longer runs.
         """
         far = not rows.sparse and rows.X.size >= _CACHED and rows.columns <= _SHORT
-        allowed = far and self.simple and self.batching.even
-        return _RUN if allowed and is_mixed(rows.y, _RUN) else 1
+        run = min(max(rows.columns // 2, _SHORTEST_RUN), _LONGEST_RUN)
+        return run if far and self.simple and self.batching.even and is_mixed(rows.y, run) else 1
 
     def _pieces(self, rows: Rows, size: int, singly: bool) -> Iterator[Piece]:
         """Rows that must be converted are made ready on other threads, ahead of their turn."""
