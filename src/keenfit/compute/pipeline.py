@@ -9,14 +9,17 @@ import hashlib
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from llvmlite.binding import Linkage, create_new_function_pass_manager
 from numba.core import serialize
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
+from numba.core.pythonapi import PythonAPI
 from numba.core.runtime import rtsys
 
 _NO_ENGINE = SimpleNamespace(set_env=lambda name, environment: None)
@@ -76,7 +79,28 @@ class KernelCompiler(Compiler):
         # Numba numbers its symbols as they come. A stored caller needs the same in every process.
         digest = hashlib.sha256(repr(tuple(self.state.args)).encode()).digest()
         self.state.func_id.unique_id = int.from_bytes(digest[:8])
+        context = self.state.targetctx  # this kernel's own copy
+        context.get_python_api = partial(_PythonApi, context)
         return super()._compile_bytecode()
+
+
+class _PythonApi(PythonAPI):
+    """Returns arrays without running Python code.
+
+    Numba unpickles their class. A Ctrl-C pressed during the kernel would be raised there, where
+    nothing checks for it, and come out as a SystemError.
+    """
+
+    def serialize_object(self, value: Any) -> Any:
+        return value if value is np.ndarray else super().serialize_object(value)
+
+    def unserialize(self, stored: Any) -> Any:
+        if stored is not np.ndarray:
+            return super().unserialize(stored)
+        module = self.import_module(self.context.insert_const_string(self.module, "numpy"))
+        kind = self.object_getattr_string(module, "ndarray")
+        self.decref(module)
+        return kind
 
 
 class _LazyLibrary(JITCodeLibrary):
