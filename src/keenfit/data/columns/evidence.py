@@ -4,6 +4,7 @@ A `Glance` settles plain numbers and plain words. For any other column it gives 
 which a `Breakdown` counts the cells that are numbers or dates.
 """
 
+import re
 from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
@@ -11,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from keenfit.data.columns.cells import MARKS, is_missing, number_pattern
+from keenfit.data.columns.cells import MARKS, MISSING_TEXT, is_missing, number_pattern
 from keenfit.data.columns.dates import FIRST_CELLS, are_days, date_forms, moments_by_order
 from keenfit.data.columns.numerals import (
+    DRESS,
     Notation,
     Signs,
     best_mark,
@@ -27,6 +29,8 @@ from keenfit.data.columns.numerals import (
 _VARIED = 10  # more different numbers than this are no set of labels
 _REMARKS = 3  # so few different words among numbers are remarks, such as <0.5
 _LONG = 20_000  # cells: of more, the distinct ones are found sooner than all are searched
+_SHORT = 2048  # cells: Python looks through so few before Polars has started
+_UNTIDY = re.compile(rf"^\s|\s$|{DRESS}")
 _SHARES = np.arange(100) * (5**0.5 - 1) / 2 % 1
 
 
@@ -38,7 +42,19 @@ class Cells:
         self._found: dict[Any, Any] = {}
 
     @cached_property
+    def is_bare(self) -> bool:
+        """Whether it is a short column of a few labels, with no padding, sign or marker."""
+        if len(self.raw) > _SHORT or self.raw.dtype != pl.String:
+            return False
+        distinct = set(self.raw.to_list()) - {None}
+        if len(distinct) > _SHORT // 8:
+            return False
+        return distinct.isdisjoint(MISSING_TEXT) and not any(map(_UNTIDY.search, distinct))
+
+    @cached_property
     def text(self) -> pl.Series:
+        if self.is_bare:
+            return self.raw
         return without_text_markers(self.raw.cast(pl.String).str.strip_chars())
 
     @cached_property
@@ -97,7 +113,7 @@ class Glance(NamedTuple):
                 return cls._of_plain(cells.plain(pl.Float64))
         # A sample settles most columns of words at little cost.
         filled = cells.text if count == len(cells.text) else cells.text.drop_nulls()
-        first, sample = filled.head(FIRST_CELLS), filled.gather(_spread(count))
+        first, sample = filled.head(FIRST_CELLS), _spread(filled)
         some = [cell for cell in sample.to_list() if not is_missing(cell)]
         if not (some and all(map(_is_surely_a_word, some))):
             numerals = without_markers(sample)
@@ -106,7 +122,7 @@ class Glance(NamedTuple):
                 return cls(None, tuple(first), Signs.of(cells.numerals))
         estimate = round(count * len(some) / len(sample))
         repeats = count > _LONG and 2 * len(set(some)) < len(some)
-        is_bare = repeats and not Signs.of(filled.unique()).is_dressed
+        is_bare = cells.is_bare or (repeats and not Signs.of(filled.unique()).is_dressed)
         signs = Signs() if is_bare else Signs.of(filled)
         return cls(None, tuple(first.to_list()), signs._replace(filled=estimate), estimate)
 
@@ -129,9 +145,9 @@ class Glance(NamedTuple):
         return style if may_be_numbers or style.forms else None
 
 
-def _spread(count: int) -> np.ndarray:
-    """Up to 100 rows of so many. Even steps could fall on just the cells that recur in a period."""
-    return np.arange(count) if count <= len(_SHARES) else (_SHARES * count).astype(int)
+def _spread(cells: pl.Series) -> pl.Series:
+    """Up to 100 of them. Even steps could fall on just the cells that recur in a period."""
+    return cells if len(cells) <= len(_SHARES) else cells.gather((_SHARES * len(cells)).astype(int))
 
 
 def _is_surely_a_word(cell: str | None) -> bool:

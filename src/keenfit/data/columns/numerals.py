@@ -16,7 +16,7 @@ from keenfit.data.columns.cells import (
 _CURRENCIES = "$€£¥₹"
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，－＋", "0123456789.,-+", strict=True))
 
-
+DRESS = f"[０-９{_CURRENCIES}]|[-)%]$"  # a pattern, for Python and Polars alike
 _NEGATIVE = r"^\((.+)\)$|^(.+)-$"
 
 
@@ -40,7 +40,7 @@ class Signs(NamedTuple):
 
     @classmethod
     def of(cls, cells: pl.Series) -> Signs:
-        if not cells.str.contains(f"[０-９{_CURRENCIES}]|[-)%]$").any():
+        if not cells.str.contains(DRESS).any():
             return cls(cells.count())
         signs = frozenset(s for s in _CURRENCIES if cells.str.contains(s, literal=True).any())
         cells = respelled(cells, Notation(True, min(signs) if len(signs) == 1 else ""))

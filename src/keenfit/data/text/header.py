@@ -6,7 +6,7 @@ A line above the table is dropped only if it cannot be a row. What could be eith
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, pairwise, zip_longest
 
 from keenfit.data.columns.cells import is_missing, is_number, is_word
 from keenfit.data.source import FilePath
@@ -31,7 +31,7 @@ class Shape:
         rows = [record.cells for record in sample if len(record.cells) == width]
         columns = list(zip(*rows[len(rows) // 2 :], strict=True))  # below any title or header
         used = [i for i, column in enumerate(columns) if any(column)] or [0]
-        numeric = [i for i in used if sum(map(is_number, columns[i])) >= max(1, _words(columns[i]))]
+        numeric = [i for i in used if _is_numeric(columns[i])]
         return cls(width, used[-1] + 1, used, numeric)
 
     def fits(self, record: Record) -> bool:
@@ -66,6 +66,11 @@ def find_start(
 
 def _words(cells: list[str] | tuple[str, ...]) -> int:
     return sum(map(is_word, cells))
+
+
+def _is_numeric(column: tuple[str, ...]) -> bool:
+    others = list(filterfalse(is_number, column))
+    return len(column) - len(others) >= max(1, _words(others))
 
 
 def _above_the_numbers(sample: list[Record], shape: Shape) -> Iterator[Record]:

@@ -1,5 +1,6 @@
 """How a delimited file is laid out, judged from its first records."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from keenfit.data.columns.cells import MARKS, is_missing, is_number, other_mark
@@ -63,13 +64,16 @@ def _padded(record: Record, width: int) -> list[str]:
 
 def _certain_mark(columns: list[tuple[str, ...]], delimiter: str, usual: str | None) -> str | None:
     """The decimal mark, unless the cells allow both (1.234) or disagree."""
-    cells = {cell for column in columns for cell in column}
-    marked = {mark: [c for c in cells if mark in c and is_number(c)] for mark in MARKS}
+    cells = set().union(*columns)
+
+    def marked(mark: str) -> Iterator[str]:
+        return (cell for cell in cells if mark in cell and is_number(cell))
+
     usual = None if delimiter == usual and len(columns) > 1 else usual
-    if not marked[","] and delimiter != ";" and usual != ",":
+    if not any(marked(",")) and delimiter != ";" and usual != ",":
         return "."
     proven = [
-        mark for mark in MARKS if not all(is_number(c, other_mark(mark)) for c in marked[mark])
+        mark for mark in MARKS if not all(is_number(c, other_mark(mark)) for c in marked(mark))
     ]
     return proven[0] if len(proven) == 1 else None if proven else usual
 
@@ -78,6 +82,6 @@ def _kind(column: tuple[str, ...], decimal: str | None) -> type:
     cells = [cell for cell in column if not is_missing(cell)]
     if cells and all(cell.lstrip("+-").isdecimal() for cell in cells):
         return int
-    if decimal and cells and all(other_mark(decimal) not in c and is_number(c) for c in cells):
-        return float
-    return str
+    if not (decimal and cells) or other_mark(decimal) in "".join(cells):
+        return str
+    return float if all(map(is_number, cells)) else str

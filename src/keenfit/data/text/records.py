@@ -83,7 +83,7 @@ class Text:
                 cells = line.split() if delimiter == SPACES else line.rstrip("\n").split(delimiter)
                 record = Record(number, number, cells)
             # A lone "" is how writers tell a one-column file's missing value from an empty line.
-            if record.extent or line.strip() == '""':
+            if any(map(str.strip, record.cells)) or line.strip() == '""':
                 yield record
 
     def sample(self, delimiter: str) -> list[Record]:
@@ -91,7 +91,8 @@ class Text:
         sample, rows, cells = [], 0, 0
         with suppress(InputError):  # a quote may look broken only because the delimiter is wrong
             for record in self.records(delimiter):
-                sample.append(record._replace(cells=[cell.strip() for cell in record.cells]))
+                stripped = list(map(str.strip, record.cells))
+                sample.append(Record(record.line, record.last_line, stripped))
                 if not record.is_comment:
                     rows, cells = rows + 1, cells + len(record.cells)
                 if rows >= _SAMPLE_RECORDS or (cells >= _SAMPLE_CELLS and rows >= _FEWEST_RECORDS):
@@ -124,5 +125,7 @@ def usual_width(sample: list[Record]) -> int:
     """The commonest number of cells. Rows that hold a number decide, since titles seldom do."""
     rows = [record for record in sample if not record.is_comment] or sample
     every = Counter(len(record.cells) for record in rows)
+    if len(every) == 1:
+        return len(rows[0].cells)
     numeric = Counter(len(record.cells) for record in rows if any(map(is_number, record.cells)))
     return max(every, key=lambda width: (numeric[width], every[width]), default=0)

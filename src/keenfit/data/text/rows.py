@@ -8,11 +8,12 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 import polars as pl
 
+from keenfit.compute.threads import spans
 from keenfit.data.columns.cells import MISSING_TEXT
 from keenfit.data.text.layout import Layout
 from keenfit.data.text.records import SPACES, Record
@@ -62,7 +63,7 @@ def _read_as_it_is(layout: Layout, is_part: bool) -> Rows | None:
         frame = _parse(content, layout, layout.delimiter, skip) if frame is None else frame
     except pl.exceptions.PolarsError:
         return None
-    if has_quotes and len(frame) != content.count(b"\n") + (content[-1:] != b"\n") - skip:
+    if has_quotes and len(frame) != _newlines(content) + (content[-1:] != b"\n") - skip:
         return None
     lines = np.arange(len(frame)) + skip + layout.body.first_line
     # Only a row that ends with nothing can be short or empty: its line says which.
@@ -95,7 +96,13 @@ def _has_loose_quote(content: bytes, delimiter: str) -> bool:
 
 def _lacks_cells(content: bytes, width: int) -> bool:
     """Polars would take a whole row's memory for each empty or short line."""
-    return content.count(b"\n") * width > 2 * len(content)
+    return _newlines(content) * width > 2 * len(content)
+
+
+def _newlines(content: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    text = np.frombuffer(content, np.uint8)
+    return sum(int(np.count_nonzero(text[span] == ord("\n"))) for span in spans(len(text), 1 << 18))
 
 
 def _is_aligned(content: bytes) -> bool:
@@ -153,10 +160,18 @@ def _schema(kinds: Sequence[type]) -> pl.Schema:
     return pl.Schema({f"column_{i}": _TYPES[kind] for i, kind in enumerate(kinds, 1)})
 
 
+def _possible_markers(content: bytes, skip: int) -> list[str]:
+    """Polars compares every cell with every marker, so leave out those that no row can hold."""
+    start = sum(map(len, islice(io.BytesIO(content), skip)))
+    absent = {sign for sign in "Nn?" if content.find(sign.encode(), start) < 0}
+    return [marker for marker in MISSING_TEXT if absent.isdisjoint(marker)]
+
+
 def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.DataFrame:
     """Parse with the sample's types. If a row defies them, leave integers, then all, as text."""
     if content.startswith((b"x^", b"x\x01")):  # which Polars takes for the start of packed data
         content, skip = b"\n" + content, skip + 1
+    markers = _possible_markers(content, skip)
 
     def parse(kinds: Sequence[type]) -> pl.DataFrame:
         return pl.read_csv(
@@ -165,7 +180,7 @@ def _parse(content: bytes, layout: Layout, delimiter: str, skip: int) -> pl.Data
             separator=delimiter,
             skip_lines=skip,
             schema=_schema(kinds),
-            null_values=list(MISSING_TEXT),
+            null_values=markers,
             decimal_comma=layout.decimal == "," and float in kinds,
         )
 
