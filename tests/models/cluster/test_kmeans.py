@@ -163,3 +163,15 @@ def test_forgetting_weighs_the_earlier_rows():
     model = KMeans(2, random_state=0).fit([[0], [2], [100], [102]])
     model.partial_fit([[4]], forgetting=0.5)
     assert sorted(model.cluster_centers_.ravel()) == [2.5, 101]
+
+
+@pytest.mark.parametrize("columns", [3, 11])
+def test_blocks_of_many_rows_are_predicted_exactly_and_checked(columns):
+    X = np.random.default_rng(0).integers(4, size=(160_001, columns)).astype(float)  # many ties
+    centres = np.unique(X[:50], axis=0)[::5]
+    model = KMeans(len(centres), init=centres).fit(centres)
+    assert_array_equal(model.predict(X), cdist(X, centres, "sqeuclidean").argmin(axis=1))
+    for value, message in [(np.nan, "NaN|missing"), (1e140, "too large")]:
+        X[-1, -1] = value
+        with pytest.raises(InputError, match=message):
+            model.predict(X)

@@ -7,7 +7,7 @@ import numpy as np
 
 from keenfit.compute.search.grid import Coded
 from keenfit.compute.search.sparse_centres import nearest_centre
-from keenfit.compute.threads import ordered_map, spans
+from keenfit.compute.threads import brief_map, spans
 from keenfit.models.cluster.bounds import add_drift, no_bounds
 from keenfit.models.cluster.floors import add_travel, floors_for, no_floors
 from keenfit.models.cluster.measure import measure_rows
@@ -69,7 +69,7 @@ class Assignment:
         likely_work = self._expired * self._row_work + rows * _CHECK
         threads = points.threads if likely_work >= _WORTH_THREADS else 1
         tasks = spans(rows, min(_LONGEST_TASK // self._row_work, -(-rows // (2 * threads))))
-        self._expired = sum(ordered_map(lambda s: label(s.start, s.stop), tasks, threads))
+        self._expired = sum(brief_map(lambda s: label(s.start, s.stop), tasks, threads))
 
     def _screen(self, sifting: bool, coded: Coded, panel: Panel, first: int, stop: int) -> int:
         """As `measure_rows`, from the codes."""
