@@ -4,16 +4,21 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
+from os import process_cpu_count
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import OURS, Benchmark, Call, fashion_mnist, held_to_avx2, mnist
-from keenfit.compute.threads import spans, thread_count
 
 _CHECKED = 50  # queries whose neighbours are compared with brute force
 _PAST_AVX2 = ("alder", "sierra", "skylake", "icelake", "genoa", "turin", "sapphire", "sapphireamx")
+
+
+def _spans(length: int, step: int) -> list[slice]:
+    """Not keenfit's own, since a peer may run where that is absent."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def _pixels(images: Callable[[], Any], k: int, scaled: bool) -> tuple[Any, ...]:
@@ -41,15 +46,15 @@ def _faiss(X: np.ndarray, queries: np.ndarray, k: int) -> Call:
 
 
 def _on_threads(search: Callable[[np.ndarray], Any], queries: np.ndarray, step: int) -> np.ndarray:
-    with threadpool_limits(1), ThreadPoolExecutor(thread_count()) as pool:
-        return np.vstack(list(pool.map(search, (queries[s] for s in spans(len(queries), step)))))
+    with threadpool_limits(1), ThreadPoolExecutor(process_cpu_count()) as pool:
+        return np.vstack(list(pool.map(search, (queries[s] for s in _spans(len(queries), step)))))
 
 
 def _running_best(rows: np.ndarray, halves: np.ndarray, k: int, queries: np.ndarray) -> np.ndarray:
     """Score a block of rows at a time, and sort only the scores that beat a query's k-th best."""
     count, negated = len(queries), -queries.astype(np.float32)
     best, indices = np.full((count, k), np.inf, np.float32), np.zeros((count, k), int)
-    for span in spans(len(rows), 2048):
+    for span in _spans(len(rows), 2048):
         scores = negated @ rows[span].T
         scores += halves[span]
         limits = best[:, -1:] if span.start else np.partition(scores, k)[:, k, None]
@@ -95,7 +100,7 @@ def _numkong(X: np.ndarray, queries: np.ndarray, k: int) -> Call:
         return span, numkong.dots_pack(X[span]), halves
 
     def call() -> np.ndarray:
-        return _on_threads(partial(search, list(map(pack, spans(len(X), 512)))), queries, 500)
+        return _on_threads(partial(search, list(map(pack, _spans(len(X), 512)))), queries, 500)
 
     return call
 
@@ -106,9 +111,9 @@ def _torch(X: np.ndarray, queries: np.ndarray, k: int) -> Call:
     def call() -> np.ndarray:
         rows, own = (torch.from_numpy((A ^ 128).view(np.int8)) for A in (X, queries))
         least, indices = torch.full((len(own),), 2**31 - 1), torch.zeros(len(own), dtype=torch.long)
-        for span in spans(len(rows), 4096):
+        for span in _spans(len(rows), 4096):
             halves = rows[span].int().square_().sum(1, dtype=torch.int32) // 2
-            for part in spans(len(own), 512):
+            for part in _spans(len(own), 512):
                 scores = torch._int_mm(own[part], rows[span].T)
                 places = torch.sub(halves, scores, out=scores).numpy().argmin(axis=1)
                 values = scores[np.arange(len(places)), places]
