@@ -57,6 +57,7 @@ def attack(makers, kinds, metric, directions, seed):
         patch.setattr(pruned, "_SHARD_BYTES", int(rng.choice([2**14, 2**27])))
         patch.setattr(sieve, "_MOST_WAITING", int(rng.choice([1, 2**29])))
         patch.setattr(groups, "_TURN", int(rng.choice([2**12, 2**28])))
+        patch.setattr(groups, "_DEVIATIONS", int(rng.choice([0, 3])))  # at 0, many guesses fail
         if rng.random() < 0.5:  # then the grid allows for no sum, and many wrap round
             patch.setattr(grid, "squared_gaps", lambda A, B: np.zeros((len(A), len(B))))
         checked_search(rows, unlike(rng, queries), k, metric, int(rng.integers(1, 4)))
@@ -102,6 +103,16 @@ def test_rows_that_rounding_puts_in_the_wrong_order(metric, directions):
     rows[70], rows[150] = 128 - 0.499 * signs, 128 + 0.501 * signs
     with sieve_forced(directions):
         found = checked_search(rows.astype("f4"), query[None].astype("f4"), 1, metric)
+    assert found.indices.tolist() == [[150]]
+
+
+@pytest.mark.parametrize("metric", [EUCLIDEAN, MANHATTAN])
+def test_a_wrong_guess_at_the_radius_loses_no_row(metric):
+    """All the rounding lies along the gaps. It brings row 70 nearer, and takes row 150 away."""
+    rows = np.random.default_rng(0).choice([0.0, 255.0], (200, 1024))
+    rows[70], rows[150] = 129.49, np.tile([126.49, 125.49], 512)
+    with sieve_forced(0):
+        found = checked_search(rows.astype("f4"), np.full((1, 1024), 127.51, "f4"), 1, metric)
     assert found.indices.tolist() == [[150]]
 
 

@@ -23,17 +23,25 @@ _GROUP = 96 * ROWS
 _PACKED_WORDS = 2**19  # in one task
 _TURN = 2**28  # what one call may cost: it must return for Ctrl-C
 _PATIENCE = 0.5  # the share of the scan's cost that checks may take before a group gives up
+# Rounding seldom lies along a gap: in d columns, only about 1 / sqrt(d) of it does.
+_DEVIATIONS = 3  # a guess allows for this many times as much
 
 
 class _Shard(NamedTuple):
     X: np.ndarray
     first: int
     side: Side
+    guessing: Side  # the same, `_understated`
     rounding: np.ndarray  # (3, 1): the greatest of each of `_roundings`
 
 
 def _roundings(own: Sketch) -> list[np.ndarray]:
     return [level.rounding for level in (own.levels[0], own.levels[-1], own.fine)]
+
+
+def _understated(side: Side, rounding: np.ndarray, share: float) -> Side:
+    """With only this share of the rounding in its errors. What clipping adds stays."""
+    return side._replace(error=side.error - (1 - share) * np.minimum(rounding, 1e30))
 
 
 class Groups:
@@ -52,7 +60,10 @@ class Groups:
         """Search these rows, which are numbered from `first`."""
         order, cells = by_cell(self._cells, rows.levels[0].codes, self._threads)
         side = self._side(rows, order, as_rows=True)
-        shard = _Shard(rows.X, first, side, np.array([[e.max()] for e in _roundings(rows)]))
+        greatest = np.array([[e.max()] for e in _roundings(rows)])
+        share = min(_DEVIATIONS / sqrt(rows.X.shape[1]), 1.0)
+        guessing = _understated(side, rows.fine.rounding[order], share)
+        shard = _Shard(rows.X, first, side, guessing, greatest)
         panels = scattered(len(side.levels[0].words))
         panel_cells = cells[:: panel_width(self._word)][panels]
         outcomes: list[bool] = []
@@ -61,7 +72,7 @@ class Groups:
             if outcomes.count(False) >= outcomes.count(True) + 2 * self._threads:
                 return False
             route = panels[self._cells.ranks[group.cell][panel_cells].argsort(kind="stable")]
-            outcomes.append(done := self._follow(shard, route, group.numbers, advance))
+            outcomes.append(done := self._follow(shard, route, group.numbers, share, advance))
             return done
 
         self.active = list(compress(self.active, ordered_map(run, self.active, self._threads)))
@@ -84,32 +95,40 @@ class Groups:
         return Packed(words, starts)
 
     def _follow(
-        self, shard: _Shard, route: np.ndarray, numbers: np.ndarray, advance: Advance
+        self, shard: _Shard, route: np.ndarray, numbers: np.ndarray, share: float, advance: Advance
     ) -> bool:
-        """Sieve these queries along a route of panels. False if too many pairs passed."""
+        """Sieve these queries along a route of panels. False if too many pairs passed.
+
+        Radii are guessed from this `share` of the rounding. Queries whose guess is not proven go
+        again with all of it.
+        """
         own, reach, width = self._queries, self._reach, panel_width(self._word)
         queries, best = self._side(own, numbers, False), Best(*(p[numbers] for p in self._best))
+        queries = _understated(queries, own.fine.rounding[numbers], share)
+        rows, ahead = shard.side if share == 1 else shard.guessing, route
         k, (count, columns) = best.indices.shape[1], shard.X.shape
         blurs = np.array([rounding[numbers] for rounding in _roundings(own)]) + shard.rounding
         limits = no_limits(queries.levels[1], k, blurs, sqrt(columns) if reach.squares else columns)
         room = room_for(queries.levels[1], width, k, columns)
-        sides = (shard.X, own.X), shard.side, shard.first, queries
-        measure_waiting = partial(measure, self._metric, reach, *sides, limits, room, best)
+        sides = (shard.X, own.X), rows, shard.first, queries
+        measure_waiting = partial(measure, self._metric, reach, *sides, limits, room, best, share)
         if shard.first:
             measure_waiting()  # the radii start from what earlier shards gave
         # The scan itself measures about k (1 + log(rows / k)) rows for a query.
         spare = count * scan_cost(shard.X, own.X) / check_cost(columns)
         left = len(numbers) * (_PATIENCE * spare + 2 * k * (1 + np.log1p(count / k)))
         step = 1 + int(_TURN / (len(numbers) * width * tile_cost(own.levels[-1].codes.shape[1])))
-        while len(route) and left > 0:
+        while len(ahead) and left > 0:
             checkpoint()
             allowed = 1 + int(min(left, _TURN / check_cost(columns)))
-            done, passed, full = sieve(
-                reach, shard.side, route[:step], queries, limits, room, allowed
-            )
-            route, left = route[done:], left - passed
-            if full or not len(route):
+            done, passed, full = sieve(reach, rows, ahead[:step], queries, limits, room, allowed)
+            ahead, left = ahead[done:], left - passed
+            if full or not len(ahead):
                 measure_waiting()
             advance(done * width * len(numbers))
-        self._best.distances[numbers], self._best.indices[numbers] = best
-        return not len(route)
+        if len(ahead):
+            return False
+        sure = limits.proven | (share == 1)
+        for whole, part in zip(self._best, best, strict=True):
+            whole[numbers[sure]] = part[sure]
+        return bool(sure.all()) or self._follow(shard, route, numbers[~sure], 1.0, lambda _: None)

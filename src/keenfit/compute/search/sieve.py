@@ -1,9 +1,13 @@
 """The loop nest over sketches: tiles on the gate and the coarse codes, then the fine codes.
 
-A query's *radius*, in steps of the fine grid, is sure to hold its k nearest rows. It comes from the
-k least upper bounds so far, or from the k least direct distances. A row is discarded only if it
-breaks (1) or (2) of `sketches` at that radius. The rest wait in a list, and by the time that it is
-measured (see `waiting`) the radius has shrunk and rules out most of them too.
+A query's *radius*, in steps of the fine grid, comes from the k least upper bounds so far, or from
+the k least direct distances. A row is discarded only if it breaks (1) or (2) of `sketches` at that
+radius. The rest wait in a list, and by the time that it is measured (see `waiting`) the radius has
+shrunk and rules out most of them too.
+
+If the sides' errors are whole, the radius is sure to hold the k nearest rows. If they are
+understated, it is a guess. A radius only shrinks, so no near row was lost if, at the end, the k-th
+least direct distance lies within it. The guess is then *proven*.
 """
 
 from typing import NamedTuple
@@ -41,6 +45,7 @@ class Limits(NamedTuple):
     blurs: np.ndarray  # (3, queries): e(q) + the greatest e(x), at each level and in fine codes
     fine: np.ndarray  # the radius plus its blur
     scores: np.ndarray  # (2, places): what that allows in the tile
+    proven: np.ndarray  # as of the last direct distances
     # The upper bounds so far, counted in bins:
     counts: np.ndarray  # (queries, _BINS)
     tops: np.ndarray  # the bin of the k-th least, or _BINS
@@ -65,7 +70,7 @@ def no_limits(strips: Packed, k: int, blurs: np.ndarray, diagonal: float) -> Lim
     scores = np.full((2, strips.starts.size), np.iinfo(word).min, word)
     scores[:, :count] = _WIDEST
     bins = np.zeros((count, _BINS), np.int32), np.full(count, _BINS), np.full(count, k)
-    return Limits(blurs, np.full(count, np.inf), scores, *bins, 3 / diagonal)
+    return Limits(blurs, np.full(count, np.inf), scores, np.zeros(count, bool), *bins, 3 / diagonal)
 
 
 def room_for(strips: Packed, width: int, k: int, columns: int) -> Room:
@@ -82,7 +87,8 @@ def room_for(strips: Packed, width: int, k: int, columns: int) -> Room:
 
 
 @jit_leaf
-def shrink(reach: Reach, queries: Side, limits: Limits, query: int, radius: float) -> None:
+def shrink(reach: Reach, queries: Side, limits: Limits, query: int, radius: float) -> bool:
+    """Says whether this radius is within the query's present one."""
     fine = radius * (1 + MARGIN) + reach.floor + limits.blurs[2, query]
     if fine < limits.fine[query]:
         limits.fine[query] = fine
@@ -91,6 +97,7 @@ def shrink(reach: Reach, queries: Side, limits: Limits, query: int, radius: floa
             start = queries.levels[level].starts.flat[query]
             score = (gap * gap - start) / 2 if reach.squares else gap
             limits.scores[level, query] = np.floor(min(score, _WIDEST))
+    return fine <= limits.fine[query]
 
 
 @jit_leaf
@@ -112,9 +119,15 @@ def _count_upper(limits: Limits, query: int, upper: float) -> bool:
 @jit_leaf
 def _fetch_share(rows: Packed, panel: int, part: int, lines: int) -> None:
     """Each tile asks for a few lines of the next panel: all at once would stall."""
-    first = panel * rows.words[0].size + part * lines * 64 // rows.words.itemsize
-    prefetch_lines(rows.words, first, lines)
-    prefetch(rows.starts, panel * rows.starts.shape[1] + part % 5 * 64 // rows.words.itemsize)
+    words = rows.words[np.uintp(panel)]
+    first = part * lines * (16 if words.itemsize == 4 else 8)  # a division would show
+    if first < words.size:
+        prefetch_lines(words, first, lines)
+
+
+@jit_leaf
+def _fetch_entries(by_place: np.ndarray, panel: int, width: int) -> None:
+    prefetch_lines(by_place, panel * width, 1 + width * by_place.itemsize // 64)
 
 
 @jit_leaf
@@ -124,6 +137,7 @@ def _through_gate(
     """List the strips that the gate does not rule out, and count them."""
     words, starts, count = rows.words[panel], rows.starts[panel], 0
     lines = 1 + words.nbytes // (64 * len(strips))
+    _fetch_entries(rows.starts, coming, len(starts))
     for strip in range(len(strips)):
         _fetch_share(rows, coming, strip, lines)
         room.strips[count] = strip
@@ -145,10 +159,12 @@ def _through_tile(
     words, starts, count, wanted = rows.levels[1].words[panel], rows.levels[1].starts[panel], 0, 0
     lines = min(1 + words.nbytes // (64 * listed), 32)
     row_lines = min(1 + rows.fine.shape[1] // 64, _MOST_LINES)
+    _fetch_entries(rows.levels[1].starts, coming, len(starts))
+    _fetch_entries(rows.numbers, coming, len(starts))
     for at in range(listed):
         _fetch_share(rows.levels[1], coming, at, lines)
-        strip, scores, passes = room.strips[at], room.scores[count], room.passes[count]
-        own = limits[strip * ROWS :]
+        strip, slot = np.uintp(room.strips[at]), np.uintp(count)
+        own, scores, passes = limits[strip * np.uintp(ROWS) :], room.scores[slot], room.passes[slot]
         columns = passing_columns(strips[strip], words, starts, own, scores, passes)
         if columns:
             room.strips[count], count = strip, count + 1

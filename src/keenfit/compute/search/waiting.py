@@ -8,7 +8,7 @@ from keenfit.compute.search.best import Best, offer
 from keenfit.compute.search.distances import direct
 from keenfit.compute.search.sieve import Limits, Room, Side, shrink
 from keenfit.compute.search.sketches import Reach
-from keenfit.compute.vector import prefetch_lines
+from keenfit.compute.vector import prefetch, prefetch_lines
 
 _AHEAD, _MOST_LINES = 24, 64  # cache lines of the coming rows that are asked for
 
@@ -23,11 +23,16 @@ def measure(
     limits: Limits,
     room: Room,
     best: Best,
+    share: float,
 ) -> None:
-    """Empty the list into `best`. `values` are the rows, numbered from `first`, and the queries."""
+    """Empty the list into `best`. `values` are the rows, numbered from `first`, and the queries.
+
+    The upper bounds allowed for this `share` of the rounding.
+    """
     taken = np.empty((room.waiting[0] + 1, 2), np.int32)
-    # A radius from upper bounds is too wide by about the blur, so the likely pairs go first.
-    for bounds in (limits.fine - 1.8 * np.minimum(limits.blurs[2], 1e30), limits.fine):
+    # A radius from upper bounds is too wide by that share of the blur: likely pairs go first.
+    likely = limits.fine - (1 + 0.8 * share) * np.minimum(limits.blurs[2], 1e30)
+    for bounds in (likely, limits.fine):
         pairs = taken[: _take(room, bounds, taken)]
         _offer_pairs(metric, *values, rows.numbers, first, queries.numbers, pairs, best)
         _shrink_to(reach, queries, limits, best)
@@ -59,6 +64,7 @@ def _offer_pairs(
     lines = min(1 + X.shape[1] * X.itemsize // 64, _MOST_LINES)
     ahead, best = 1 + _AHEAD // lines, borrowed(best)
     for at in range(len(pairs)):
+        prefetch(rows, pairs[min(at + 3 * ahead, len(pairs) - 1), 1])
         prefetch_lines(X, rows[pairs[min(at + ahead, len(pairs) - 1), 1]] * X.shape[1], lines)
         query, row = pairs[at, 0], rows[pairs[at, 1]]
         offer(best, query, direct(metric, Q, queries[query], X, row), first + row)
@@ -70,4 +76,4 @@ def _shrink_to(reach: Reach, queries: Side, limits: Limits, best: Best) -> None:
     for query in range(len(queries.numbers)):
         worst = best.distances[query, 0]
         radius = (np.sqrt(worst) if reach.squares else worst) * reach.scale
-        shrink(reach, queries, limits, query, radius)
+        limits.proven[query] = shrink(reach, queries, limits, query, radius)
