@@ -3,6 +3,7 @@
 import doctest
 import gzip
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -99,3 +100,8 @@ def test_commands_on_the_files_at_hand_run(readers_folder):
         command = [sys.executable, "-m", "keenfit", *words]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+
+
+def test_the_api_reference_is_that_of_the_docstrings():
+    made = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["reference"]()
+    assert made == (ROOT / "docs" / "api.md").read_text(encoding="utf-8"), "run docs/make_api.py"
