@@ -54,8 +54,9 @@ def package(tmp_path):
     source, copy = Path(keenfit.__file__).parent, tmp_path / "site" / "keenfit"
     (copy / "compute").mkdir(parents=True)
     shutil.copy(source / "__init__.py", copy)
-    for name in ("__init__.py", "cleanup.py", "files.py", "locks.py", "jit.py", "pipeline.py"):
+    for name in ("__init__.py", "jit.py", "pipeline.py"):
         shutil.copy(source / "compute" / name, copy / "compute")
+    shutil.copytree(source / "compute" / "disk", copy / "compute" / "disk")
     (copy / "callee.py").write_text(CALLEE)
     (copy / "caller.py").write_text(CALLER)
     return copy
