@@ -75,3 +75,9 @@ def _listed_weights(class_weight: Mapping[Any, Any], labels: list[Any]) -> np.nd
     return np.array(
         [check_number(f"class_weight[{label!r}]", class_weight.get(label, 1)) for label in labels]
     )
+
+
+def refuse_balancing(class_weight: Any) -> None:
+    """One batch does not show the classes' shares."""
+    if isinstance(class_weight, str):
+        raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")

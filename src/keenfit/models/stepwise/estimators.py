@@ -19,6 +19,7 @@ from keenfit.models.checked_parts import checked, count_classes, with_codes, wit
 from keenfit.models.classes import (
     class_factors,
     numbers_of,
+    refuse_balancing,
     require_two_classes,
     times_factors,
     with_class_weights,
@@ -107,8 +108,7 @@ class StepwiseClassifier(Stepwise):
         forgetting: float = 1.0,
     ) -> Self:
         """One more epoch, on these rows. The first call must name all the `classes` to come."""
-        if isinstance(self.class_weight, str):
-            raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
+        refuse_balancing(self.class_weight)
         named = None if classes is None else as_labels(classes, len(classes))[0]
         if not hasattr(self, "progress_"):
             self._first_fit(X, y, named, sample_weight, forgetting)

@@ -8,6 +8,7 @@ from keenfit.compute.parameters import check_flag, check_forgetting
 from keenfit.compute.threads import same_workers, serial_blas
 from keenfit.errors import InputError, warn
 from keenfit.models.base import afresh, is_trial, undone_on_error
+from keenfit.models.classes import refuse_balancing
 from keenfit.models.linear.logistic.base import LogisticModel, as_C, is_usual, shortfall
 from keenfit.models.linear.logistic.earlier_rows import Continued, EarlierRows
 from keenfit.models.linear.logistic.intake import (
@@ -133,8 +134,7 @@ class LogisticRegression(LogisticModel):
         Those count `forgetting` times as much. The first rows must hold every class.
         """
         check_forgetting(forgetting)
-        if isinstance(self.class_weight, str):
-            raise InputError("partial_fit cannot balance classes. Give class_weight as a dict.")
+        refuse_balancing(self.class_weight)
         with undone_on_error(self), serial_blas(), same_workers():
             if hasattr(self, "coef_"):
                 self._go_on(X, y, sample_weight, forgetting)
